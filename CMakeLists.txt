@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.20)
+project(kinfill VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Exact k-nearest-neighbour imputation for large tables")
+
+option(KINFILL_PROGRAM "Build the kinfill program, which needs MPI, HDF5 and Boost" ON)
+option(KINFILL_TESTS "Build the tests" OFF)
+option(KINFILL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KINFILL_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# A fused multiply-add would change a key's last bit from one CPU to the next. The other two flags
+# change no value, and let loops that test for gaps be vectorised.
+add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${KINFILL_WERROR}>:-Werror>)
+if(KINFILL_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_subdirectory(src)
+
+if(KINFILL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace kinfill {
+
+/// The caller's options or data are at fault. The message says what, where, and what to do.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace kinfill

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kinfill {
+
+inline constexpr std::size_t kMaxColumns = 1'000'000;
+inline constexpr std::size_t kMaxNeighbors = 1'000'000;
+/// With this bound on every cell, no sum of squared differences overflows.
+inline constexpr double kMaxMagnitude = 1e150;
+
+enum class Weights : std::uint8_t {
+  uniform,   ///< The donors' mean.
+  distance,  ///< Each donor counts in inverse proportion to its distance.
+};
+
+/// Everything that decides the answer, other than the tables.
+struct Options {
+  std::size_t neighbors = 5;
+  Weights weights = Weights::uniform;
+};
+
+/// What became of the gaps.
+struct Tally {
+  std::uint64_t from_donors = 0;
+  std::uint64_t from_mean = 0;
+  std::uint64_t left_missing = 0;
+
+  [[nodiscard]] std::uint64_t gaps() const { return from_donors + from_mean + left_missing; }
+
+  Tally& operator+=(const Tally& other) {
+    from_donors += other.from_donors;
+    from_mean += other.from_mean;
+    left_missing += other.left_missing;
+    return *this;
+  }
+  bool operator==(const Tally&) const = default;
+};
+
+}  // namespace kinfill

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "method/donor.hpp"
+#include "table/buffer.hpp"
+#include "table/range.hpp"
+
+namespace kinfill {
+
+/// A gap that wants donors.
+struct Gap {
+  /// What a donor must beat: the k-th best so far, here or on the shards already searched.
+  Standing limit;
+  std::uint32_t column = 0;
+  std::uint32_t held = 0;  ///< Donors in its list.
+};
+
+using QueryId = std::uint32_t;
+
+/// Rows with gaps, and the best donors found so far for each gap.
+///
+/// Threads may work on different queries at once. The rows' cells belong to the caller.
+class Queries {
+ public:
+  /// The set may grow until `bytes()` reaches `capacity_bytes`, and always holds one gap.
+  Queries(std::size_t columns, std::size_t k, std::size_t capacity_bytes)
+      : columns_(columns), k_(k), donors_(fit_count(capacity_bytes, bytes_per_gap(k)) * k) {}
+
+  [[nodiscard]] static constexpr std::size_t bytes_per_gap(std::size_t k) {
+    constexpr std::size_t kForItsQuery = 40;  // Here and in a search plan.
+    return sizeof(Gap) + k * sizeof(Donor) + kForItsQuery;
+  }
+
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  [[nodiscard]] std::size_t columns() const { return columns_; }
+  [[nodiscard]] std::size_t k() const { return k_; }
+  /// How many more gaps fit.
+  [[nodiscard]] std::size_t room() const { return donors_.size() / k_ - gaps_.size(); }
+
+  void clear() {
+    rows_.clear();
+    gaps_.clear();
+    first_gap_.resize(1);
+  }
+  /// Starts a query, to which `add_gap` then adds some or all of the row's gaps.
+  void add_query(const double* row) {
+    rows_.push_back(row);
+    first_gap_.push_back(first_gap_.back());
+  }
+  void add_gap(std::uint32_t column, Standing limit = {}) {
+    gaps_.push_back({limit, column, 0});
+    ++first_gap_.back();
+  }
+
+  [[nodiscard]] std::span<const double> row(QueryId query) const {
+    return {rows_[query], columns_};
+  }
+  [[nodiscard]] std::span<Gap> gaps() { return gaps_; }
+  [[nodiscard]] std::span<Gap> gaps(QueryId query) {
+    return {gaps_.data() + first_gap_[query], gaps_.data() + first_gap_[query + 1]};
+  }
+  /// The donors of one of this set's gaps, in no particular order.
+  [[nodiscard]] std::span<Donor> donors(const Gap& gap) {
+    return {&donors_[static_cast<std::size_t>(&gap - gaps_.data()) * k_], gap.held};
+  }
+
+  /// Keeps `donor` if it is among the gap's k best. No row may be offered to a gap twice.
+  void offer(Gap& gap, const Donor& donor) {
+    if (!(donor < gap.limit)) return;
+    Donor* list = donors(gap).data();
+    if (gap.held < k_) {
+      list[gap.held++] = donor;
+      if (gap.held < k_) return;
+      std::make_heap(list, list + k_);
+    } else {
+      replace_worst(list, donor);
+    }
+    gap.limit = list[0];
+  }
+
+ private:
+  /// A full list is a heap with its worst donor first.
+  void replace_worst(Donor* heap, const Donor& donor) const {
+    std::size_t hole = 0;
+    for (std::size_t child = 1; child < k_; child = 2 * hole + 1) {
+      child += child + 1 < k_ && heap[child] < heap[child + 1] ? 1 : 0;
+      if (heap[child] < donor) break;
+      heap[hole] = heap[child];
+      hole = child;
+    }
+    heap[hole] = donor;
+  }
+
+  std::size_t columns_;
+  std::size_t k_;
+  std::vector<const double*> rows_;
+  std::vector<std::uint32_t> first_gap_{0};
+  std::vector<Gap> gaps_;
+  Buffer<Donor> donors_;
+};
+
+}  // namespace kinfill

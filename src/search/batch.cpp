@@ -1,0 +1,42 @@
+#include "search/batch.hpp"
+
+namespace kinfill {
+
+Batch::Batch(const ColumnOrder& order, std::size_t capacity)
+    : whole(order),
+      order_(&order),
+      columns_(order.size()),
+      words_(bits::words_for(columns_)),
+      leading_(order.leading().size()),
+      observed_(capacity * words_) {}
+
+void Batch::load(Queries& queries, std::span<const QueryId> ids) {
+  queries_ = &queries;
+  size_ = ids.size();
+  for (std::size_t slot = 0; slot < size_; ++slot) {
+    rows_[slot] = queries.row(ids[slot]).data();
+    gaps_[slot] = queries.gaps(ids[slot]);
+    __builtin_prefetch(rows_[slot]);
+    __builtin_prefetch(gaps_[slot].data());
+    __builtin_prefetch(queries.donors(gaps_[slot].front()).data());
+  }
+  const auto leading = order_->leading();
+  for (std::size_t slot = 0; slot < size_; ++slot) {
+    const auto cells = row(slot);
+    for (std::size_t w = 0; w < words_; ++w) {
+      const Range word = Range{w * bits::kPerWord, columns_}.take(bits::kPerWord);
+      observed_[slot * words_ + w] = observed_bits(cells.subspan(word.begin, word.size()));
+    }
+    for (std::size_t place = 0; place < leading.size(); ++place) {
+      leading_[place][slot] = static_cast<float>(order_->to_box_units(place, cells[leading[place]]));
+    }
+  }
+}
+
+Slots Batch::all() const {
+  Slots slots{};
+  for (std::size_t slot = 0; slot < size_; ++slot) bits::add(slots.data(), slot);
+  return slots;
+}
+
+}  // namespace kinfill

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "method/queries.hpp"
+#include "search/column_order.hpp"
+#include "search/interval_codes.hpp"
+#include "search/product_batch.hpp"
+#include "search/scope.hpp"
+#include "search/stage_tuner.hpp"
+
+namespace kinfill {
+
+/// Queries that go down a tree together, so that each node is read once for all of them.
+/// One thread owns a batch and reuses it.
+class Batch {
+ public:
+  static constexpr std::size_t kBytesPerColumn = interval::Query::kBytesPerColumn + 1;
+
+  Batch(const ColumnOrder& order, std::size_t capacity);
+
+  /// Takes on some queries, in all that is needed to test them against boxes.
+  void load(Queries& queries, std::span<const QueryId> ids);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] Slots all() const;
+  [[nodiscard]] const ColumnOrder& order() const { return *order_; }
+  [[nodiscard]] std::size_t columns() const { return columns_; }
+  [[nodiscard]] Queries& queries() const { return *queries_; }
+  [[nodiscard]] std::span<const double> row(std::size_t slot) const {
+    return {rows_[slot], columns_};
+  }
+  [[nodiscard]] std::span<Gap> gaps(std::size_t slot) const { return gaps_[slot]; }
+  /// A leading column's cells, in box units.
+  [[nodiscard]] const BySlot<float>& leading(std::size_t place) const { return leading_[place]; }
+  /// The table columns that the query observes.
+  [[nodiscard]] std::span<const bits::Word> observed(std::size_t slot) const {
+    return {&observed_[slot * words_], words_};
+  }
+
+  /// Room for a scope nested `depth` deep in the whole.
+  [[nodiscard]] Scope& inner_scope(std::size_t depth) {
+    if (depth == inner_scopes_.size()) inner_scopes_.emplace_back(*order_);
+    return inner_scopes_[depth];
+  }
+
+  /// The scope of a whole shard. It is kept current, whereas an inner one may lag.
+  Scope whole;
+  /// The filter's running sums for each query that is still in play against the current leaf.
+  BySlot<std::array<Lane, kLeafRows>> sums{};
+  /// The queries as the shard's filter wants them; the other stays empty.
+  std::array<interval::Query, kMaxBatch> interval_queries;
+  product::Batch products;
+  StageTuner tuner;
+  std::size_t stage_columns = 0;  ///< The tuner's advice when the queries were coded.
+  std::uint64_t pairs_examined = 0;
+  std::uint64_t pairs_refined = 0;
+
+ private:
+  const ColumnOrder* order_;
+  std::size_t columns_;
+  std::size_t words_;
+  Queries* queries_ = nullptr;
+  std::size_t size_ = 0;
+  std::array<const double*, kMaxBatch> rows_{};
+  std::array<std::span<Gap>, kMaxBatch> gaps_{};
+  std::vector<BySlot<float>> leading_;
+  std::vector<bits::Word> observed_;
+  std::deque<Scope> inner_scopes_;
+};
+
+}  // namespace kinfill

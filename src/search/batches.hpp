@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "search/batch.hpp"
+#include "table/parallel.hpp"
+
+namespace kinfill {
+
+/// Shares `count` queries among the threads, calling `work(batch, Range)` for each batch of them.
+///
+/// A thread is handed the same Batch every time.
+template <class Work>
+void parallel_batches(const ColumnOrder& order, std::size_t count, const Work& work) {
+  constexpr std::size_t kBytesForAll = 32 * kMiB;
+  constexpr std::size_t kBytesForOne = 6 * kMiB;
+  constexpr std::size_t kBatchesPerThread = 4;
+  constexpr std::size_t kLeastWorthSharing = 16;
+  const std::size_t threads = thread_count();
+  const std::size_t that_fit = fit_count(std::min(kBytesForOne, kBytesForAll / threads),
+                                         Batch::kBytesPerColumn * order.size());
+  const std::size_t that_balance =
+      std::max(kLeastWorthSharing, divide_up(count, kBatchesPerThread * threads));
+  const std::size_t size = std::min({kMaxBatch, that_fit, that_balance});
+
+  std::vector<std::unique_ptr<Batch>> batches(threads);
+  parallel_pieces(count, size, [&](Range piece) {
+    std::unique_ptr<Batch>& batch = batches[thread_number()];
+    if (!batch) batch = std::make_unique<Batch>(order, size);
+    work(*batch, piece);
+  });
+}
+
+}  // namespace kinfill

@@ -1,0 +1,26 @@
+#include "search/column_order.hpp"
+
+#include <numeric>
+
+#include "method/key.hpp"
+#include "table/range.hpp"
+
+namespace kinfill {
+
+std::size_t ColumnOrder::sample_size(std::size_t columns) {
+  return std::min<std::size_t>(2048, fit_count(8 * kMiB, columns * sizeof(double)));
+}
+
+ColumnOrder::ColumnOrder(TableView sample)
+    : spreads_(measure_spreads(sample)), columns_(sample.columns) {
+  std::iota(columns_.begin(), columns_.end(), 0);
+  std::stable_sort(columns_.begin(), columns_.end(), [&](std::uint32_t a, std::uint32_t b) {
+    return spreads_[a].weight() > spreads_[b].weight();
+  });
+  // A float's squares have more room below 1 than lesser columns need above it.
+  if (size() > 0 && spread_at(0).deviation > 0) {
+    box_scale_ = 1 / std::max(0x1p-20 * spread_at(0).deviation, kLeastUnit);
+  }
+}
+
+}  // namespace kinfill

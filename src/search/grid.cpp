@@ -1,0 +1,134 @@
+#include "search/grid.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "method/key.hpp"
+#include "table/range.hpp"
+#include "table/select.hpp"
+
+namespace kinfill {
+namespace {
+
+constexpr std::size_t kSample = 32;
+constexpr std::size_t kProbes = 3;
+constexpr std::size_t kStrip = 16;
+/// A normal column spans 3.4 deviations either way in this many interquartile ranges.
+constexpr double kQuartileRanges = 5;
+
+struct Quantiles {
+  double lowest = 0;
+  double median = 0;
+  double highest = 0;
+  double quartile_range = 0;
+
+  [[nodiscard]] double range() const { return highest - lowest; }
+};
+
+using Strip = std::array<std::array<double, kStrip>, kSample>;
+
+/// Sorts each column of a strip with Batcher's network, which has no branch to mispredict.
+void sort_columns(Strip& strip) {
+  for (std::size_t run = 1; run < kSample; run *= 2) {
+    for (std::size_t gap = run; gap > 0; gap /= 2) {
+      for (std::size_t first = gap & (run - 1); first + gap < kSample; first += 2 * gap) {
+        if ((first ^ (first + gap)) >= 2 * run) continue;
+        for (std::size_t i = first; i < first + gap; ++i) {
+#pragma omp simd
+          for (std::size_t j = 0; j < kStrip; ++j) {
+            const double a = strip[i][j];
+            const double b = strip[i + gap][j];
+            strip[i][j] = a < b ? a : b;
+            strip[i + gap][j] = b > a ? b : a;
+          }
+        }
+      }
+    }
+  }
+}
+
+std::vector<Quantiles> measure_quantiles(TableView table, std::span<const LocalRow> sample) {
+  std::vector<Quantiles> quantiles(table.columns);
+  for (Range rest{0, table.columns}; !rest.empty();) {
+    const Range columns = rest.take(kStrip);
+    Strip strip;
+    std::array<std::size_t, kStrip> observed{};
+    for (auto& row : strip) row.fill(kInfinity);
+    for (std::size_t i = 0; i < sample.size(); ++i) {
+      const auto cells = table[sample[i]].subspan(columns.begin, columns.size());
+      for (std::size_t j = 0; j < cells.size(); ++j) {
+        strip[i][j] = cells[j] < kInfinity ? cells[j] : kInfinity;
+        observed[j] += is_gap(cells[j]) ? 0 : 1;
+      }
+    }
+    sort_columns(strip);
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const std::size_t n = observed[j];
+      if (n == 0) continue;
+      quantiles[columns.begin + j] = {strip[0][j], strip[n / 2][j], strip[n - 1][j],
+                                      strip[n - 1 - n / 4][j] - strip[n / 4][j]};
+    }
+  }
+  return quantiles;
+}
+
+/// The least step at which the distance from `probe` to its nearest unequal row is not clipped.
+double step_to_reach_neighbour(TableView table, std::span<const LocalRow> sample, LocalRow probe,
+                               double steps, double largest_sum) {
+  const auto row = table[probe];
+  double best_key = kInfinity;
+  LocalRow best = probe;
+  for (const LocalRow other : sample) {
+    const std::size_t shared = count_shared(row, table[other]);
+    const double key = shared == 0 ? 0 : exact_key(row, table[other], shared);
+    if (key > 0 && key < best_key) {
+      best_key = key;
+      best = other;
+    }
+  }
+  double widest = 0;
+  for (std::size_t j = 0; j < row.size(); ++j) {
+    widest = std::max(widest, std::abs(row[j] - table[best][j]));
+  }
+  return std::max(widest / (0.8 * steps),
+                  std::sqrt(sum_of_squares(row, table[best]) / (0.7 * largest_sum)));
+}
+
+}  // namespace
+
+Grid fit_grid(TableView table, std::span<const LocalRow> rows, double steps, double largest_sum) {
+  std::vector<LocalRow> sample(std::min(kSample, rows.size()));
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    sample[i] = rows[sample_place(i, sample.size(), rows.size())];
+  }
+  const std::vector<Quantiles> quantiles = measure_quantiles(table, sample);
+
+  double bulk = 0;
+  double range = 0;
+  for (const Quantiles& column : quantiles) {
+    bulk = std::max(bulk, std::min(column.range(), kQuartileRanges * column.quartile_range));
+    range = std::max(range, column.range());
+  }
+  // In few dimensions most queries that reach a leaf lie outside it.
+  const double margin = 1 + 4 / static_cast<double>(table.columns);
+  std::array<double, kProbes> reaches{};
+  for (std::size_t i = 0; i < kProbes; ++i) {
+    const LocalRow probe = sample[i * sample.size() / kProbes];
+    reaches[i] = step_to_reach_neighbour(table, sample, probe, steps, largest_sum);
+  }
+  std::ranges::sort(reaches);
+
+  Grid grid;
+  grid.step = std::max(
+      {(bulk > 0 ? bulk : range) * margin / steps, reaches[kProbes / 2], kLeastUnit});
+  const double half = grid.step * steps / 2;
+  grid.origins.reserve(table.columns);
+  for (const Quantiles& column : quantiles) {
+    const double slack = std::max(0.0, column.range() / 2 - half);
+    const double middle = column.lowest + column.range() / 2;
+    grid.origins.push_back(std::clamp(column.median, middle - slack, middle + slack) - half);
+  }
+  return grid;
+}
+
+}  // namespace kinfill

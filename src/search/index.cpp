@@ -1,0 +1,169 @@
+#include "search/index.hpp"
+
+#include <mutex>
+#include <utility>
+
+#include "search/batches.hpp"
+#include "search/sweep.hpp"
+#include "table/duplicates.hpp"
+#include "table/select.hpp"
+
+namespace kinfill {
+namespace {
+
+/// The rows that could win a place in a list of k.
+///
+/// A donor needs one cell to share and another to lend. Identical rows tie, and ties go to the
+/// lowest row, so only the first k copies matter.
+std::vector<LocalRow> possible_donors(TableView table, std::size_t k) {
+  if (table.columns < 2) return {};
+  std::vector<LocalRow> rows = rows_with_gaps(table, 0, table.columns - 2);
+  const Buffer<LocalRow> group = group_duplicates(table, rows);
+  Buffer<LocalRow> copies(rows.size());
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[kept] = rows[i];
+    kept += copies[group[i]]++ < k ? 1 : 0;
+  }
+  rows.resize(kept);
+  return rows;
+}
+
+}  // namespace
+
+/// One batch's way through the tree: each query to its home leaf first, where it gets limits that
+/// are nearly final, and then outwards.
+class Index::Walk {
+ public:
+  Walk(const Index& index, const Kernels& kernels, Batch& batch, std::span<const NodeId> homes,
+       const Poll& poll)
+      : index_(index),
+        kernels_(kernels),
+        batch_(batch),
+        homes_(homes),
+        poll_(poll),
+        sweep_(index.outline_, kernels, batch, *this) {}
+
+  void run() {
+    batch_.stage_columns = batch_.tuner.columns();
+    if (index_.products_) {
+      batch_.products.reset(*index_.products_, index_.order_, batch_.size(), batch_.stage_columns);
+    }
+    for (std::size_t slot = 0; slot < batch_.size(); ++slot) {
+      if (index_.products_) {
+        batch_.products.assign(slot, batch_.row(slot), batch_.gaps(slot));
+      } else {
+        batch_.interval_queries[slot].assign(batch_.row(slot), index_.order_);
+      }
+    }
+    descend(0, sweep_.begin(batch_.all()));
+  }
+
+  [[nodiscard]] Branch first_branch(NodeId id, const Slots& active) const {
+    return index_.tree_.nodes()[id].split.nearer(batch_.row(*bits::Members(active)));
+  }
+
+  void leaf(NodeId id, Scope& scope, const Slots& active) {
+    const Visit visit{batch_, scope, index_.leaves_[id], index_.shard_,
+                      index_.outline_.nodes[id].first_row};
+    if (index_.products_) {
+      kernels_.scan_products(visit, active, *index_.products_);
+    } else {
+      kernels_.scan_intervals(visit, active, *index_.intervals_);
+    }
+    constexpr std::uint64_t kCellsPerPoll = std::uint64_t{1} << 26;
+    if (poll_ && (batch_.pairs_examined - polled_at_) * batch_.columns() > kCellsPerPoll) {
+      polled_at_ = batch_.pairs_examined;
+      poll_();
+    }
+  }
+
+ private:
+  /// Searches a subtree for queries whose home is in it.
+  void descend(NodeId id, const Slots& residents) {
+    if (!bits::any(residents)) return;
+    const Tree::Node& node = index_.tree_.nodes()[id];
+    if (node.is_leaf()) return sweep_.from(id, residents);
+
+    Slots low{};
+    Slots high{};
+    for (const std::size_t slot : bits::Members(residents)) {
+      bits::add((homes_[slot] < node.children[kHigh] ? low : high).data(), slot);
+    }
+    descend(node.children[kLow], low);
+    descend(node.children[kHigh], high);
+    if (node.children[kLacking] != kNoChild) sweep_.from(node.children[kLacking], residents);
+    sweep_.from(node.children[kLow], high);
+    sweep_.from(node.children[kHigh], low);
+  }
+
+  const Index& index_;
+  const Kernels& kernels_;
+  Batch& batch_;
+  std::span<const NodeId> homes_;
+  const Poll& poll_;
+  std::uint64_t polled_at_ = 0;
+  Sweep<Walk> sweep_;
+};
+
+Index::Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Filter> filter)
+    : shard_(shard),
+      order_(std::move(order)),
+      tree_(shard.cells, possible_donors(shard.cells, k), order_, kLeafRows),
+      leaves_(tree_, shard.cells),
+      outline_(outline_tree(tree_, leaves_, shard, order_)) {
+  constexpr std::size_t kLeastColumnsForProducts = 20;
+  if (filter ? filter == Filter::product : order_.size() >= kLeastColumnsForProducts) {
+    products_.emplace(leaves_.all(), shard.cells, order_);
+    if (filter || products_pay(k)) return;
+    products_.reset();
+  }
+  intervals_.emplace(leaves_.all(), shard.cells, order_);
+}
+
+/// Searches for a few of the shard's own rows, to see whether one grid is too blunt for them.
+bool Index::products_pay(std::size_t k) const {
+  constexpr std::size_t kProbes = 16;
+  constexpr std::size_t kMostNeighbors = 8;  // Long lists need exact keys under any filter.
+  constexpr std::size_t kMostGaps = 64;
+  const std::size_t neighbors = std::min(k, kMostNeighbors) + 1;
+  const auto members = tree_.members(0);
+  const std::size_t probes = std::min(kProbes, members.size());
+  Queries queries(order_.size(), neighbors,
+                  probes * kMostGaps * Queries::bytes_per_gap(neighbors));
+  for (std::size_t i = 0; i < probes; ++i) {
+    const auto row = shard_.cells[members[sample_place(i, probes, members.size())]];
+    queries.add_query(row.data());
+    const auto gaps = [&] { return queries.gaps(static_cast<QueryId>(i)).size(); };
+    for (std::uint32_t j = 0; j < row.size() && gaps() < kMostGaps; ++j) {
+      if (is_gap(row[j])) queries.add_gap(j);
+    }
+    if (gaps() == 0) queries.add_gap(order_.all().front());
+  }
+  const Plan plan = plan_queries(tree_, queries);
+  const Work work = search(queries, plan, plan.all(), usable_kernels().front());
+
+  // An exact key costs about as much as the product filter saves on this many pairs.
+  constexpr std::uint64_t kPairsPerKey = 100;
+  const std::uint64_t unavoidable = 20 * neighbors * probes;
+  return work.refined <= unavoidable + work.examined / kPairsPerKey;
+}
+
+Work Index::search(Queries& queries, const Plan& plan, Range part, const Kernels& kernels,
+                   const Poll& poll) const {
+  Work total;
+  std::mutex adding;
+  const Poll no_poll;
+  parallel_batches(order_, part.size(), [&](Batch& batch, Range piece) {
+    piece = {part.begin + piece.begin, part.begin + piece.end};
+    const Poll& own_poll = thread_number() == 0 ? poll : no_poll;
+    batch.load(queries, plan.ids_in(piece));
+    Walk(*this, kernels, batch, std::span(plan.homes).subspan(piece.begin), own_poll).run();
+    if (own_poll) own_poll();
+    const std::scoped_lock lock(adding);
+    total += {std::exchange(batch.pairs_examined, 0), std::exchange(batch.pairs_refined, 0)};
+  });
+  return total;
+}
+
+}  // namespace kinfill

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "method/queries.hpp"
+#include "search/kernels.hpp"
+#include "search/plan.hpp"
+
+namespace kinfill {
+
+/// How much a search did.
+struct Work {
+  std::uint64_t examined = 0;  ///< Query-donor pairs given to the filter.
+  std::uint64_t refined = 0;   ///< Those that got an exact key.
+
+  Work& operator+=(const Work& other) {
+    examined += other.examined;
+    refined += other.refined;
+    return *this;
+  }
+};
+
+/// Called now and then, on the calling thread, during a search. It may throw to abandon it.
+using Poll = std::function<void()>;
+
+enum class Filter : std::uint8_t { interval, product };
+
+/// Finds the best donors in one shard. Searches may run at the same time.
+class Index {
+ public:
+  /// Builds in parallel, for lists of at most `k` donors. The shard must outlive the index.
+  /// Unless told which filter to use, it takes the one that is faster on these rows.
+  Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Filter> filter = {});
+
+  [[nodiscard]] Filter filter() const { return products_ ? Filter::product : Filter::interval; }
+  [[nodiscard]] const ColumnOrder& order() const { return order_; }
+  [[nodiscard]] const Tree& tree() const { return tree_; }
+  [[nodiscard]] const Outline& outline() const { return outline_; }
+
+  /// Offers each query in `part` of a plan for `tree()` every row that might make its lists.
+  Work search(Queries& queries, const Plan& plan, Range part, const Kernels& kernels,
+              const Poll& poll = {}) const;
+
+ private:
+  class Walk;
+
+  [[nodiscard]] bool products_pay(std::size_t k) const;
+
+  ShardView shard_;
+  ColumnOrder order_;
+  Tree tree_;
+  Leaves leaves_;
+  Outline outline_;
+  std::optional<interval::Donors> intervals_;
+  std::optional<product::Donors> products_;
+};
+
+}  // namespace kinfill

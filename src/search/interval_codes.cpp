@@ -1,0 +1,89 @@
+#include "search/interval_codes.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "search/grid.hpp"
+#include "table/parallel.hpp"
+
+namespace kinfill::interval {
+namespace {
+
+void pack(LeafCodes& codes, const Leaf& leaf, TableView table,
+          std::span<const std::uint32_t> order) {
+  const double largest_sum =
+      std::ldexp(std::numeric_limits<Lane>::max(), stage_shift(table.columns));
+  const Grid grid = fit_grid(table, leaf.members, kTopCode, largest_sum);
+  codes.steps_per_unit = 1 / grid.step;
+
+  // Each cell's low code and, in the byte above it, its high one.
+  std::vector<Lane> cells(codes.rows * table.columns);
+  for (std::size_t lane = 0; lane < codes.rows; ++lane) {
+    const auto row = table[leaf.members[std::min(lane, leaf.members.size() - 1)]];
+    for (std::size_t j = 0; j < row.size(); ++j) {
+      const double steps = (row[j] - grid.origins[j]) * codes.steps_per_unit + 0.5;
+      const int code = static_cast<int>(std::min(std::max(0.0, steps), double{kTopCode}));
+      cells[lane * row.size() + j] = static_cast<Lane>(is_gap(row[j]) ? 0xFF00 : code * 257 + 256);
+    }
+  }
+
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    const std::uint32_t column = order[place];
+    const std::size_t pair = place / 2;
+    PairValues& origins = codes.origins[pair / PairValues::kPairs];
+    (place % 2 == 0 ? origins.even : origins.odd)[pair % PairValues::kPairs] = grid.origins[column];
+    bits::add(codes.pairs, pair, bits::any(leaf.observers[column]));
+
+    Lane* low = codes.lanes + pair * 2 * codes.rows;
+    Lane* high = low + codes.rows;
+    const unsigned shift = place % 2 * 8;
+    for (std::size_t lane = 0; lane < codes.rows; ++lane) {
+      const Lane cell = cells[lane * table.columns + column];
+      low[lane] |= static_cast<Lane>((cell & 0xFF) << shift);
+      high[lane] |= static_cast<Lane>(cell >> 8 << shift);
+    }
+  }
+}
+
+}  // namespace
+
+Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order)
+    : codes_(leaves.size()) {
+  const std::size_t groups = groups_in(table.columns);
+  const std::size_t lanes_per_row = 2 * pairs_in(table.columns);
+  const std::size_t words = bits::words_for(pairs_in(table.columns));
+  std::vector<std::size_t> first_row{0};
+  for (const Leaf& leaf : leaves) {
+    codes_[leaf.number].rows = round_up(leaf.members.size(), kBlockRows);
+    first_row.push_back(first_row.back() + codes_[leaf.number].rows);
+  }
+  origins_ = Buffer<PairValues>(leaves.size() * groups);
+  lanes_ = Buffer<Lane>(first_row.back() * lanes_per_row);
+  pairs_ = Buffer<bits::Word>(leaves.size() * words);
+
+  parallel_for(leaves.size(), kLeafRows * table.columns, [&](std::size_t i) {
+    codes_[i].origins = &origins_[i * groups];
+    codes_[i].lanes = &lanes_[first_row[i] * lanes_per_row];
+    codes_[i].pairs = &pairs_[i * words];
+    pack(codes_[i], leaves[i], table, order.all());
+  });
+}
+
+void Query::assign(std::span<const double> row, const ColumnOrder& order) {
+  constexpr std::uint64_t kEvenBits = 0x00FF'00FF'00FF'00FF;
+  const auto columns = order.all();
+  groups.resize(groups_in(row.size()));
+  pairs.assign(bits::words_for(pairs_in(row.size())), 0);
+  for (std::size_t pair = 0; pair < pairs_in(row.size()); ++pair) {
+    const double even = row[columns[2 * pair]];
+    const double odd = 2 * pair + 1 < row.size() ? row[columns[2 * pair + 1]] : kGap;
+    Group& group = groups[pair / PairValues::kPairs];
+    const std::size_t i = pair % PairValues::kPairs;
+    group.values.even[i] = is_gap(even) ? 0 : even;
+    group.values.odd[i] = is_gap(odd) ? 0 : odd;
+    group.gap_bits[i] = (is_gap(even) ? kEvenBits : 0) | (is_gap(odd) ? ~kEvenBits : 0);
+    bits::add(pairs.data(), pair, ~group.gap_bits[i] != 0);
+  }
+}
+
+}  // namespace kinfill::interval

@@ -1,0 +1,188 @@
+// Gives a filter's survivors their exact keys. Included once for each instruction set.
+#if defined(KINFILL_SEARCH_REFINE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef KINFILL_SEARCH_REFINE_INL
+#undef KINFILL_SEARCH_REFINE_INL
+#else
+#define KINFILL_SEARCH_REFINE_INL
+#endif
+
+#include "method/key.hpp"
+#include "search/kernels.hpp"
+#include "search/ops-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace kinfill::HWY_NAMESPACE {
+
+/// Settles the queries that a filter could not drop, given its sum for each row of the leaf.
+template <class Filter>
+class Refiner {
+ public:
+  HWY_INLINE Refiner(const Visit& visit, const Filter& filter)
+      : visit_(visit), batch_(visit.batch), leaf_(visit.leaf), filter_(filter) {
+    const std::size_t rows = leaf_.members.size();
+    for (std::size_t w = 0; w * bits::kPerWord < rows; ++w) {
+      all_rows_[w] = bits::lowest(std::min(bits::kPerWord, rows - w * bits::kPerWord));
+    }
+  }
+
+  HWY_INLINE void add(std::size_t slot, Lane ceiling, const Lane* sums) {
+    sums_ = sums;
+    const RowSet rows = within(ceiling, all_rows_);
+    if (bits::count(rows) > kFew) return sift(slot, ceiling, rows);
+    enqueue(slot, rows);
+  }
+
+  /// Returns the queries whose lists changed.
+  HWY_INLINE Slots finish() {
+    flush();
+    return improved_;
+  }
+
+ private:
+  static constexpr std::size_t kFew = 6;
+  /// Rows wait until there are this many, so that their fetches from memory overlap.
+  static constexpr std::size_t kEnoughWaiting = 32;
+
+  struct Candidate {
+    std::uint32_t slot;
+    LocalRow row;
+    std::uint32_t shared;
+  };
+
+  [[nodiscard]] static HWY_INLINE RowSet without(RowSet rows, const RowSet& others) {
+    for (std::size_t w = 0; w < rows.size(); ++w) rows[w] &= ~others[w];
+    return rows;
+  }
+
+  [[nodiscard]] HWY_INLINE RowSet within(Lane ceiling, RowSet rows) const {
+    const Lanes ceilings = hn::Set(kLaneTag, ceiling);
+    // Lanes past the leaf's end hold stale sums, but are not in `rows`.
+    for (std::size_t w = 0; w < rows.size(); ++w) {
+      const Lane* sums = sums_ + w * bits::kPerWord;
+      bits::Word passed = 0;
+      for (std::size_t bit = 0; bit < bits::kPerWord; bit += kLanes) {
+        passed |= mask_bits(kLaneTag, at_most(hn::Load(kLaneTag, sums + bit), ceilings)) << bit;
+      }
+      rows[w] &= passed;
+    }
+    return rows;
+  }
+
+  [[nodiscard]] HWY_INLINE Lane ceiling_for(std::size_t slot, double limit) const {
+    return filter_.ceiling(slot, limit).at(visit_.scope.shared[slot]);
+  }
+
+  /// Takes the likeliest of many rows first, since the limits that they set rule out most others.
+  HWY_NOINLINE void sift(std::size_t slot, Lane ceiling, RowSet pending) {
+    for (std::size_t wanted = batch_.queries().k() + 2;; wanted *= 3) {
+      pending = useful(slot, pending);
+      if (bits::count(pending) <= 2 * wanted) return enqueue(slot, pending);
+
+      const RowSet likeliest = lowest(wanted, ceiling, pending);
+      enqueue(slot, likeliest);
+      flush();
+      ceiling = ceiling_for(slot, visit_.limit(slot));
+      pending = within(ceiling, without(pending, likeliest));
+    }
+  }
+
+  /// The rows that share a column with the query and are within the limit of a gap they can fill.
+  [[nodiscard]] HWY_INLINE RowSet useful(std::size_t slot, RowSet rows) const {
+    RowSet strangers = rows;
+    for (const std::size_t column : bits::Members(batch_.observed(slot))) {
+      strangers = without(strangers, leaf_.observers[column]);
+      if (!bits::any(strangers)) break;
+    }
+    rows = without(rows, strangers);
+
+    RowSet unwanted = rows;
+    for (const Gap& gap : batch_.gaps(slot)) {
+      const RowSet lenders = without(unwanted, without(unwanted, leaf_.observers[gap.column]));
+      if (!bits::any(lenders) || gap.limit < Standing{0, visit_.first_row}) continue;
+      unwanted = without(unwanted, within(ceiling_for(slot, gap.limit.key), lenders));
+    }
+    return without(rows, unwanted);
+  }
+
+  /// At least `wanted` of `rows`, those with the lowest sums, and seldom many more.
+  [[nodiscard]] HWY_INLINE RowSet lowest(std::size_t wanted, Lane top,
+                                         RowSet rows) const {
+    for (Lane bottom = 0; bottom < top && bits::count(rows) > wanted + wanted / 2;) {
+      const auto middle = static_cast<Lane>(bottom + (top - bottom) / 3);
+      const RowSet below = within(middle, rows);
+      if (bits::count(below) >= wanted) {
+        rows = below;
+        top = middle;
+      } else {
+        bottom = static_cast<Lane>(middle + 1);
+      }
+    }
+    return rows;
+  }
+
+  /// Tests rows again, now with their true counts of shared columns, and queues those that pass.
+  HWY_INLINE void enqueue(std::size_t slot, const RowSet& rows) {
+    const auto observed = batch_.observed(slot);
+    const Ceiling ceiling = filter_.ceiling(slot, visit_.limit(slot));
+    for (const std::size_t row : bits::Members(rows)) {
+      std::uint32_t shared = 0;
+      for (std::size_t w = 0; w < observed.size(); ++w) {
+        shared += std::popcount(observed[w] & leaf_.columns_of(row, w, batch_.columns()));
+      }
+      waiting_[count_] = {static_cast<std::uint32_t>(slot), leaf_.members[row], shared};
+      const bool near = sums_[row] <= ceiling.at(shared);
+      count_ += static_cast<std::size_t>(near) & static_cast<std::size_t>(shared > 0);
+    }
+    if (count_ >= kEnoughWaiting) flush();
+  }
+
+  HWY_NOINLINE void flush() {
+    const auto waiting = std::span(waiting_).first(std::exchange(count_, 0));
+    batch_.pairs_refined += waiting.size();
+    // The keys have a loop of their own, free of branches that would stall their loads.
+    std::array<double, kEnoughWaiting + kLeafRows> keys;
+    for (const Candidate& candidate : waiting) {
+      const auto cells = visit_.shard.cells[candidate.row];
+      for (std::size_t j = 0; j < std::min<std::size_t>(cells.size(), 64); j += 8) {
+        __builtin_prefetch(&cells[j]);
+      }
+    }
+    for (std::size_t i = 0; i < waiting.size(); ++i) {
+      const auto [slot, row, shared] = waiting[i];
+      keys[i] = exact_key(batch_.row(slot), visit_.shard.cells[row], shared);
+    }
+
+    Slots changed{};
+    for (std::size_t i = 0; i < waiting.size(); ++i) {
+      const auto [slot, row, shared] = waiting[i];
+      if (keys[i] > visit_.limit(slot)) continue;
+      const auto cells = visit_.shard.cells[row];
+      const Standing standing{keys[i], visit_.shard.number_of(row)};
+      for (Gap& gap : batch_.gaps(slot)) {
+        if (standing.key > gap.limit.key || is_gap(cells[gap.column])) continue;
+        batch_.queries().offer(gap, {standing, cells[gap.column]});
+      }
+      bits::add(changed.data(), slot);
+    }
+    for (const std::size_t slot : bits::Members(changed)) {
+      batch_.whole.settle(slot, batch_.gaps(slot));
+      if (&visit_.scope != &batch_.whole) visit_.scope.settle(slot, batch_.gaps(slot));
+      bits::add(improved_.data(), slot);
+    }
+  }
+
+  const Visit& visit_;
+  Batch& batch_;
+  const Leaf& leaf_;
+  const Filter& filter_;
+  const Lane* sums_ = nullptr;  ///< Of the query in hand.
+  RowSet all_rows_{};
+  Slots improved_{};
+  std::size_t count_ = 0;
+  std::array<Candidate, kEnoughWaiting + kLeafRows> waiting_;
+};
+
+}  // namespace kinfill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

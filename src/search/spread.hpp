@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "table/table.hpp"
+
+namespace kinfill {
+
+/// A rough description of one column of a sample.
+struct Spread {
+  double mean = 0;
+  double deviation = 0;  ///< Mean absolute deviation, which a few outliers sway less than variance.
+  double observed = 0;   ///< The fraction of cells that are not gaps.
+
+  /// The column's expected share of a sum of squared differences, up to a constant.
+  [[nodiscard]] double weight() const { return deviation * deviation * observed; }
+};
+
+[[nodiscard]] std::vector<Spread> measure_spreads(TableView sample);
+
+}  // namespace kinfill

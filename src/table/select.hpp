@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "table/table.hpp"
+
+namespace kinfill {
+
+/// The rows, in order, whose number of gaps is from `fewest` to `most`.
+[[nodiscard]] std::vector<LocalRow> rows_with_gaps(TableView table, std::size_t fewest,
+                                                   std::size_t most);
+
+/// The place of the i-th of `count` items sampled from `size`, where `count <= size`.
+///
+/// One item comes from each of `count` equal stretches, at a scrambled offset, so neither an order
+/// nor a period in the data biases the sample.
+[[nodiscard]] inline std::size_t sample_place(std::size_t i, std::size_t count, std::size_t size) {
+  const std::size_t begin = i * size / count;
+  const std::size_t length = (i + 1) * size / count - begin;
+  const std::size_t scrambled = (i + 1) * 0x9E37'79B9 & 0xFFFF'FFFF;
+  return begin + (scrambled * length >> 32);
+}
+
+/// A copy of up to `count` rows, spread over the table.
+[[nodiscard]] Table sample_rows(TableView table, std::size_t count);
+
+}  // namespace kinfill
