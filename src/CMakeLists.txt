@@ -20,3 +20,34 @@ target_compile_definitions(kinfill_search PRIVATE
 # GCC's expression forwarding hoists a kernel's loads until its sums spill from the registers.
 set_source_files_properties(search/kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
+
+if(NOT KINFILL_PROGRAM)
+  return()
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+find_package(Boost 1.70 CONFIG REQUIRED COMPONENTS program_options)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+kinfill_layer(comm kinfill_table MPI::MPI_CXX)
+kinfill_layer(io kinfill_table HDF5::HDF5)
+kinfill_layer(pipeline kinfill_impute kinfill_comm kinfill_io Threads::Threads)
+target_include_directories(kinfill_pipeline SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(kinfill ${cli_sources})
+target_link_libraries(kinfill PRIVATE
+  kinfill_pipeline Boost::program_options nlohmann_json::nlohmann_json)
+target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}")
+set_target_properties(kinfill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Debian's plugin for h5py's LZF filter expects the program to have loaded liblzf.
+find_library(LZF_LIBRARY lzf)
+if(LZF_LIBRARY)
+  target_link_libraries(kinfill PRIVATE
+    -Wl,--push-state,--no-as-needed ${LZF_LIBRARY} -Wl,--pop-state)
+endif()

@@ -1,9 +1,12 @@
 #include "impute/block.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <mutex>
-#include <numeric>
 #include <vector>
 
+#include "kinfill/error.hpp"
 #include "method/fill.hpp"
 #include "table/duplicates.hpp"
 #include "table/parallel.hpp"
@@ -12,92 +15,123 @@
 namespace kinfill {
 namespace {
 
-/// The fills for a block's distinct incomplete rows, one after another. They are kept apart from
-/// the block until the end, since a row's gaps may span waves and must look alike to each.
-class Fills {
+class BlockFiller {
  public:
-  explicit Fills(TableView block)
-      : rows_(rows_with_gaps(block, 1, block.columns)),
+  BlockFiller(TableSpan block, std::span<const double> means, Weights weights, Queries& wave,
+              const FindDonors& find_donors)
+      : block_(block),
+        means_(means),
+        weights_(weights),
+        wave_(wave),
+        find_donors_(find_donors),
+        rows_(rows_with_gaps(block, 1, block.columns)),
         group_(group_duplicates(block, rows_)),
-        first_(rows_.size() + 1) {
-    parallel_for(rows_.size(), block.columns, [&](std::size_t i) {
-      first_[i + 1] = group_[i] == i ? count_gaps(block[rows_[i]]) : 0;
-    });
-    std::partial_sum(first_.data(), first_.data() + first_.size(), first_.data());
-    values_ = Buffer<double>(first_[rows_.size()]);
+        copies_(rows_.size()) {
+    for (const LocalRow original : group_.span()) ++copies_[original];
   }
 
-  /// Loads the next gaps into `wave`, and returns where their fills go; nothing at the end.
-  std::span<double> next_wave(TableView block, Queries& wave) {
-    wave.clear();
-    for (; next_row_ < rows_.size(); ++next_row_, next_column_ = 0) {
-      if (group_[next_row_] != next_row_) continue;
-      const auto row = block[rows_[next_row_]];
-      const std::size_t wanted = first_[next_row_ + 1] - issued_ - wave.gaps().size();
-      if (wanted > wave.room() && wave.size() > 0) break;  // Only a lone row is split.
-      wave.add_query(row.data());
-      for (std::size_t left = std::min(wanted, wave.room()); left > 0; --left) {
-        while (!is_gap(row[next_column_])) ++next_column_;
-        wave.add_gap(next_column_++);
+  Tally run() {
+    wave_.clear();
+    std::vector<std::uint32_t> gaps(block_.columns + 1);
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      if (group_[i] != i) continue;
+      const auto row = block_[rows_[i]];
+      std::size_t count = 0;
+      for (std::uint32_t j = 0; j < row.size(); ++j) {
+        gaps[count] = j;
+        count += is_gap(row[j]) ? 1 : 0;
       }
-      if (issued_ + wave.gaps().size() < first_[next_row_ + 1]) break;
+      enqueue(i, std::span(gaps).first(count));
     }
-    issued_ += wave.gaps().size();
-    return values_.span().first(issued_).last(wave.gaps().size());
-  }
+    fill_wave(block_.rows);
 
-  /// Writes the fills to every copy of their rows. NaN stands for "no donor".
-  Tally apply(TableSpan block, std::span<const double> means) const {
-    Tally total;
-    std::mutex adding;
-    parallel_pieces(rows_.size(), fit_count(1 << 16, block.columns), [&](Range piece) {
-      Tally tally;
-      for (std::size_t i = piece.begin; i < piece.end; ++i) {
-        const auto row = block[rows_[i]];
-        const double* fill = &values_[first_[group_[i]]];
-        for (std::size_t j = 0; j < row.size(); ++j) {
-          if (!is_gap(row[j])) continue;
-          if (!is_gap(*fill)) {
-            row[j] = *fill;
-            ++tally.from_donors;
-          } else if (!is_gap(means[j])) {
-            row[j] = means[j];
-            ++tally.from_mean;
-          } else {
-            ++tally.left_missing;
-          }
-          ++fill;
-        }
-      }
-      const std::scoped_lock lock(adding);
-      total += tally;
+    parallel_for(rows_.size(), block_.columns, [&](std::size_t i) {
+      if (group_[i] != i) std::ranges::copy(block_[rows_[group_[i]]], block_[rows_[i]].begin());
     });
-    return total;
+    return tally_;
   }
 
  private:
-  std::vector<LocalRow> rows_;
+  void enqueue(std::size_t i, std::span<const std::uint32_t> gaps) {
+    const auto row = block_[rows_[i]];
+    if (gaps.size() > wave_.room_in_query()) fill_wave(rows_[i]);
+    if (gaps.size() <= wave_.room_in_query()) return add_query(i, row.data(), gaps);
+
+    // The row needs several waves, and the later ones must not see the fills of the earlier.
+    const std::vector<double> original(row.begin(), row.end());
+    for (Range rest{0, gaps.size()}; !rest.empty();) {
+      const Range part = rest.take(wave_.room_in_query());
+      add_query(i, original.data(), gaps.subspan(part.begin, part.size()));
+      fill_wave(rows_[i]);
+    }
+  }
+
+  void add_query(std::size_t i, const double* cells, std::span<const std::uint32_t> gaps) {
+    in_wave_.push_back(static_cast<LocalRow>(i));
+    wave_.add_query(cells);
+    for (const std::uint32_t column : gaps) wave_.add_gap(column);
+  }
+
+  /// The wave holds the queries up to row `end` of the block.
+  void fill_wave(std::size_t end) {
+    if (wave_.size() == 0) return;
+    find_donors_(wave_, {rows_[in_wave_.front()], end});
+    std::mutex adding;
+    const std::size_t donors_per_query = wave_.gaps().size() / wave_.size() * wave_.k();
+    parallel_pieces(wave_.size(), fit_count(1 << 13, donors_per_query), [&](Range piece) {
+      Tally tally;
+      for (auto query = static_cast<QueryId>(piece.begin); query < piece.end; ++query) {
+        fill_query(query, tally);
+      }
+      const std::scoped_lock lock(adding);
+      tally_ += tally;
+    });
+    wave_.clear();
+    in_wave_.clear();
+  }
+
+  void fill_query(QueryId query, Tally& tally) {
+    const auto row = block_[rows_[in_wave_[query]]];
+    const LocalRow copies = copies_[in_wave_[query]];
+    for (const Gap& gap : wave_.gaps(query)) {
+      if (gap.held > 0) {
+        row[gap.column] = fill_from(wave_.donors(gap), weights_, row.size());
+        tally.from_donors += copies;
+      } else if (!is_gap(means_[gap.column])) {
+        row[gap.column] = means_[gap.column];
+        tally.from_mean += copies;
+      } else {
+        tally.left_missing += copies;
+      }
+    }
+  }
+
+  TableSpan block_;
+  std::span<const double> means_;
+  Weights weights_;
+  Queries& wave_;
+  const FindDonors& find_donors_;
+  std::vector<LocalRow> rows_;  ///< Those with gaps. The arrays below hold positions in this one.
   Buffer<LocalRow> group_;
-  Buffer<std::size_t> first_;
-  Buffer<double> values_;
-  std::size_t next_row_ = 0;
-  std::uint32_t next_column_ = 0;
-  std::size_t issued_ = 0;
+  Buffer<LocalRow> copies_;
+  std::vector<LocalRow> in_wave_;
+  Tally tally_;
 };
 
 }  // namespace
 
+std::size_t list_length(const Options& options, RowNumber train_rows) {
+  const std::size_t length = std::min(options.neighbors, std::max<RowNumber>(1, train_rows));
+  if (length == 0 || length > kMaxNeighbors) {
+    throw InputError(fmt::format("the number of neighbours must be from 1 to {}, not {}",
+                                 kMaxNeighbors, options.neighbors));
+  }
+  return length;
+}
+
 Tally fill_block(TableSpan block, std::span<const double> means, Weights weights, Queries& wave,
                  const FindDonors& find_donors) {
-  Fills fills(block);
-  for (std::span<double> out; !(out = fills.next_wave(block, wave)).empty();) {
-    find_donors(wave);
-    parallel_for(out.size(), 8 * wave.k(), [&](std::size_t i) {
-      const auto donors = wave.donors(wave.gaps()[i]);
-      out[i] = donors.empty() ? kGap : fill_from(donors, weights, block.columns);
-    });
-  }
-  return fills.apply(block, means);
+  return BlockFiller(block, means, weights, wave, find_donors).run();
 }
 
 }  // namespace kinfill

@@ -9,8 +9,15 @@
 
 namespace kinfill {
 
-/// Completes the donor list of every gap in a set, from the whole training table.
-using FindDonors = std::function<void(Queries&)>;
+/// How many donors a list must hold. Throws InputError if that is none, or over kMaxNeighbors.
+[[nodiscard]] std::size_t list_length(const Options& options, RowNumber train_rows);
+
+/// Completes the donor list of every gap in a set, from the whole training table. The queries come
+/// from `rows` of the block.
+using FindDonors = std::function<void(Queries&, Range rows)>;
+
+/// What `fill_block` allocates for each row, at most.
+inline constexpr std::size_t kFillBytesPerRow = 20;
 
 /// Fills the gaps of `block` in place. `means` are the training table's.
 ///

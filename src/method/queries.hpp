@@ -27,7 +27,7 @@ using QueryId = std::uint32_t;
 /// Threads may work on different queries at once. The rows' cells belong to the caller.
 class Queries {
  public:
-  /// The set may grow until `bytes()` reaches `capacity_bytes`, and always holds one gap.
+  /// The set has room for as many gaps as fit in `capacity_bytes`, and always for one.
   Queries(std::size_t columns, std::size_t k, std::size_t capacity_bytes)
       : columns_(columns), k_(k), donors_(fit_count(capacity_bytes, bytes_per_gap(k)) * k) {}
 
@@ -41,6 +41,10 @@ class Queries {
   [[nodiscard]] std::size_t k() const { return k_; }
   /// How many more gaps fit.
   [[nodiscard]] std::size_t room() const { return donors_.size() / k_ - gaps_.size(); }
+
+  /// How many of those may belong to the next query.
+  [[nodiscard]] std::size_t room_in_query() const { return std::min(room(), most_query_gaps_); }
+  void limit_query_gaps(std::size_t most) { most_query_gaps_ = most; }
 
   void clear() {
     rows_.clear();
@@ -98,6 +102,7 @@ class Queries {
 
   std::size_t columns_;
   std::size_t k_;
+  std::size_t most_query_gaps_ = std::numeric_limits<std::size_t>::max();
   std::vector<const double*> rows_;
   std::vector<std::uint32_t> first_gap_{0};
   std::vector<Gap> gaps_;

@@ -28,7 +28,8 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
       observed_[slot * words_ + w] = observed_bits(cells.subspan(word.begin, word.size()));
     }
     for (std::size_t place = 0; place < leading.size(); ++place) {
-      leading_[place][slot] = static_cast<float>(order_->to_box_units(place, cells[leading[place]]));
+      leading_[place][slot] =
+          static_cast<float>(order_->to_box_units(place, cells[leading[place]]));
     }
   }
 }

@@ -119,8 +119,8 @@ Grid fit_grid(TableView table, std::span<const LocalRow> rows, double steps, dou
   std::ranges::sort(reaches);
 
   Grid grid;
-  grid.step = std::max(
-      {(bulk > 0 ? bulk : range) * margin / steps, reaches[kProbes / 2], kLeastUnit});
+  grid.step =
+      std::max({(bulk > 0 ? bulk : range) * margin / steps, reaches[kProbes / 2], kLeastUnit});
   const double half = grid.step * steps / 2;
   grid.origins.reserve(table.columns);
   for (const Quantiles& column : quantiles) {

@@ -1,5 +1,6 @@
 #include "search/index.hpp"
 
+#include <atomic>
 #include <mutex>
 #include <utility>
 
@@ -36,7 +37,7 @@ std::vector<LocalRow> possible_donors(TableView table, std::size_t k) {
 class Index::Walk {
  public:
   Walk(const Index& index, const Kernels& kernels, Batch& batch, std::span<const NodeId> homes,
-       const Poll& poll)
+       const std::function<void()>& poll)
       : index_(index),
         kernels_(kernels),
         batch_(batch),
@@ -72,7 +73,7 @@ class Index::Walk {
       kernels_.scan_intervals(visit, active, *index_.intervals_);
     }
     constexpr std::uint64_t kCellsPerPoll = std::uint64_t{1} << 26;
-    if (poll_ && (batch_.pairs_examined - polled_at_) * batch_.columns() > kCellsPerPoll) {
+    if ((batch_.pairs_examined - polled_at_) * batch_.columns() > kCellsPerPoll) {
       polled_at_ = batch_.pairs_examined;
       poll_();
     }
@@ -101,7 +102,7 @@ class Index::Walk {
   const Kernels& kernels_;
   Batch& batch_;
   std::span<const NodeId> homes_;
-  const Poll& poll_;
+  const std::function<void()>& poll_;
   std::uint64_t polled_at_ = 0;
   Sweep<Walk> sweep_;
 };
@@ -129,8 +130,7 @@ bool Index::products_pay(std::size_t k) const {
   const std::size_t neighbors = std::min(k, kMostNeighbors) + 1;
   const auto members = tree_.members(0);
   const std::size_t probes = std::min(kProbes, members.size());
-  Queries queries(order_.size(), neighbors,
-                  probes * kMostGaps * Queries::bytes_per_gap(neighbors));
+  Queries queries(order_.size(), neighbors, probes * kMostGaps * Queries::bytes_per_gap(neighbors));
   for (std::size_t i = 0; i < probes; ++i) {
     const auto row = shard_.cells[members[sample_place(i, probes, members.size())]];
     queries.add_query(row.data());
@@ -153,13 +153,18 @@ Work Index::search(Queries& queries, const Plan& plan, Range part, const Kernels
                    const Poll& poll) const {
   Work total;
   std::mutex adding;
-  const Poll no_poll;
+  std::atomic<std::size_t> done = 0;
+  const std::function<void()> own_poll = [&] {
+    if (poll && thread_number() == 0) {
+      poll(static_cast<double>(done) / static_cast<double>(part.size()));
+    }
+  };
   parallel_batches(order_, part.size(), [&](Batch& batch, Range piece) {
     piece = {part.begin + piece.begin, part.begin + piece.end};
-    const Poll& own_poll = thread_number() == 0 ? poll : no_poll;
     batch.load(queries, plan.ids_in(piece));
     Walk(*this, kernels, batch, std::span(plan.homes).subspan(piece.begin), own_poll).run();
-    if (own_poll) own_poll();
+    done += piece.size();
+    own_poll();
     const std::scoped_lock lock(adding);
     total += {std::exchange(batch.pairs_examined, 0), std::exchange(batch.pairs_refined, 0)};
   });

@@ -23,8 +23,9 @@ struct Work {
   }
 };
 
-/// Called now and then, on the calling thread, during a search. It may throw to abandon it.
-using Poll = std::function<void()>;
+/// Called now and then, on the calling thread, with the fraction of a search that is done. It may
+/// throw to abandon the search.
+using Poll = std::function<void(double)>;
 
 enum class Filter : std::uint8_t { interval, product };
 

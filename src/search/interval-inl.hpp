@@ -70,8 +70,9 @@ class IntervalFilter {
         const Lane* lows = lanes + pair * 2 * kRows + row;
         HWY_UNROLL(8)
         for (std::size_t v = 0; v < kVectors; ++v) {
-          const Lanes space = hn::Or(excess_bytes(low, hn::Load(kLaneTag, lows + kRows + v * kLanes)),
-                                     excess_bytes(hn::Load(kLaneTag, lows + v * kLanes), high));
+          const Lanes space =
+              hn::Or(excess_bytes(low, hn::Load(kLaneTag, lows + kRows + v * kLanes)),
+                     excess_bytes(hn::Load(kLaneTag, lows + v * kLanes), high));
           sums[v] = pinned(hn::SaturatedAdd(sums[v], dot_bytes(space, space)));
         }
       }
@@ -131,9 +132,9 @@ HWY_NOINLINE void scan_interval_rows(const Visit& visit, const Slots& active,
 inline void scan_intervals(const Visit& visit, const Slots& active,
                            const interval::Donors& donors) {
   static_assert(kLeafRows == 4 * kBlockRows);
-  constexpr std::array kByBlocks{
-      scan_interval_rows<kBlockRows>, scan_interval_rows<2 * kBlockRows>,
-      scan_interval_rows<3 * kBlockRows>, scan_interval_rows<4 * kBlockRows>};
+  constexpr std::array kByBlocks{scan_interval_rows<kBlockRows>, scan_interval_rows<2 * kBlockRows>,
+                                 scan_interval_rows<3 * kBlockRows>,
+                                 scan_interval_rows<4 * kBlockRows>};
   const interval::LeafCodes& codes = donors[visit.leaf];
   kByBlocks[codes.rows / kBlockRows - 1](visit, active, codes);
 }

@@ -25,7 +25,8 @@ namespace kinfill {
 std::span<const Kernels> usable_kernels() {
   static const std::vector<Kernels> usable = [] {
     std::vector<Kernels> list;
-#define KINFILL_KERNELS(name, space) Kernels{name, space::enter, space::prune, space::scan_intervals, space::scan_products}
+#define KINFILL_KERNELS(name, space) \
+  Kernels { name, space::enter, space::prune, space::scan_intervals, space::scan_products }
     [[maybe_unused]] const std::int64_t supported = hwy::SupportedTargets();
 #if HWY_TARGETS & HWY_AVX3
     if ((supported & HWY_AVX3) != 0) list.push_back(KINFILL_KERNELS("avx512", N_AVX3));

@@ -72,7 +72,8 @@ void absorb_children(NodeId id, Extents& extents, Outline& outline) {
 
 }  // namespace
 
-Outline outline_tree(const Tree& tree, const Leaves& leaves, ShardView shard, const ColumnOrder& order) {
+Outline outline_tree(const Tree& tree, const Leaves& leaves, ShardView shard,
+                     const ColumnOrder& order) {
   const std::size_t count = tree.nodes().size();
   const auto leading = order.leading();
   Outline outline;

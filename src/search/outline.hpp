@@ -47,7 +47,8 @@ struct Outline {
   }
 };
 
-[[nodiscard]] Outline outline_tree(const Tree& tree, const Leaves& leaves, ShardView shard, const ColumnOrder& order);
+[[nodiscard]] Outline outline_tree(const Tree& tree, const Leaves& leaves, ShardView shard,
+                                   const ColumnOrder& order);
 
 /// The root and the largest nodes below it, in about `bytes`.
 [[nodiscard]] Outline outline_top(const Outline& outline, const Tree& tree, std::size_t bytes);

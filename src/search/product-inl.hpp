@@ -42,7 +42,8 @@ class ProductFilter {
     }
   }
 
-  HWY_INLINE void sum(Range /*stage*/, std::size_t slot, std::size_t /*next_slot*/, Totals& totals) {
+  HWY_INLINE void sum(Range /*stage*/, std::size_t slot, std::size_t /*next_slot*/,
+                      Totals& totals) {
     const product::Batch::Stage& stage = stages_[slot];
     const std::span sections(sections_ + slot * (stage_columns_ / product::kSectionColumns),
                              section_count_);
@@ -72,7 +73,7 @@ class ProductFilter {
       }
 
       for (bits::Word rest = stage.gaps; rest != 0; rest &= rest - 1) {
- const auto column = static_cast<std::size_t>(std::countr_zero(rest));
+        const auto column = static_cast<std::size_t>(std::countr_zero(rest));
         HWY_UNROLL(8)
         for (std::size_t v = 0; v < sums.size(); ++v) {
           sums[v] = hn::Sub(sums[v], hn::Load(kLaneTag, squares_ + column * kRows + row_of(v)));

@@ -36,7 +36,8 @@ void charge_stage(std::span<const std::int8_t> codes, int toll, Batch::Stage& st
   const int unit = total_weight / 2 / (255 - observed) + 1;
   int start = 0;
   for (int& weight : std::span(weights).first(codes.size())) {
-    const auto quotient = static_cast<int>(static_cast<float>(weight) / static_cast<float>(2 * unit));
+    const auto quotient =
+        static_cast<int>(static_cast<float>(weight) / static_cast<float>(2 * unit));
     weight = quotient + (quotient * 2 * unit < weight ? 1 : 0);
     start += std::max(0, weight);
   }

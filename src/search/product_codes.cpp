@@ -57,7 +57,8 @@ double pack(const LeafCodes& codes, const Leaf& leaf, TableView table,
       norms[lane] += static_cast<Lane>(squares[lane] - kTopCode * y);
     }
     for (std::size_t lane = 0; lane < half; ++lane) {
-      const int both = (column[lane] == kGapCode ? 1 : 0) | (column[lane + half] == kGapCode ? 256 : 0);
+      const int both =
+          (column[lane] == kGapCode ? 1 : 0) | (column[lane + half] == kGapCode ? 256 : 0);
       gap_bits[lane] |= static_cast<Lane>(both * bit);
     }
     if ((place + 1) % kSectionColumns == 0 || place + 1 == order.size()) {

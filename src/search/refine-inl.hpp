@@ -49,11 +49,6 @@ class Refiner {
     std::uint32_t shared;
   };
 
-  [[nodiscard]] static HWY_INLINE RowSet without(RowSet rows, const RowSet& others) {
-    for (std::size_t w = 0; w < rows.size(); ++w) rows[w] &= ~others[w];
-    return rows;
-  }
-
   [[nodiscard]] HWY_INLINE RowSet within(Lane ceiling, RowSet rows) const {
     const Lanes ceilings = hn::Set(kLaneTag, ceiling);
     // Lanes past the leaf's end hold stale sums, but are not in `rows`.
@@ -82,7 +77,7 @@ class Refiner {
       enqueue(slot, likeliest);
       flush();
       ceiling = ceiling_for(slot, visit_.limit(slot));
-      pending = within(ceiling, without(pending, likeliest));
+      pending = within(ceiling, bits::without(pending, likeliest));
     }
   }
 
@@ -90,23 +85,23 @@ class Refiner {
   [[nodiscard]] HWY_INLINE RowSet useful(std::size_t slot, RowSet rows) const {
     RowSet strangers = rows;
     for (const std::size_t column : bits::Members(batch_.observed(slot))) {
-      strangers = without(strangers, leaf_.observers[column]);
+      strangers = bits::without(strangers, leaf_.observers[column]);
       if (!bits::any(strangers)) break;
     }
-    rows = without(rows, strangers);
+    rows = bits::without(rows, strangers);
 
     RowSet unwanted = rows;
     for (const Gap& gap : batch_.gaps(slot)) {
-      const RowSet lenders = without(unwanted, without(unwanted, leaf_.observers[gap.column]));
+      const RowSet lenders =
+          bits::without(unwanted, bits::without(unwanted, leaf_.observers[gap.column]));
       if (!bits::any(lenders) || gap.limit < Standing{0, visit_.first_row}) continue;
-      unwanted = without(unwanted, within(ceiling_for(slot, gap.limit.key), lenders));
+      unwanted = bits::without(unwanted, within(ceiling_for(slot, gap.limit.key), lenders));
     }
-    return without(rows, unwanted);
+    return bits::without(rows, unwanted);
   }
 
   /// At least `wanted` of `rows`, those with the lowest sums, and seldom many more.
-  [[nodiscard]] HWY_INLINE RowSet lowest(std::size_t wanted, Lane top,
-                                         RowSet rows) const {
+  [[nodiscard]] HWY_INLINE RowSet lowest(std::size_t wanted, Lane top, RowSet rows) const {
     for (Lane bottom = 0; bottom < top && bits::count(rows) > wanted + wanted / 2;) {
       const auto middle = static_cast<Lane>(bottom + (top - bottom) / 3);
       const RowSet below = within(middle, rows);

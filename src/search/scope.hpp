@@ -60,7 +60,7 @@ struct Scope {
   BySlot<std::uint32_t> loosest_column{};  ///< The gap that has that limit.
   BySlot<float> box_limit{};               ///< The limit in box units, rounded up.
   BySlot<float> last_row{};                ///< If the limit is zero, the last row that could win.
-  BySlot<float> shared{};                  ///< The most columns that a row can share with the query.
+  BySlot<float> shared{};  ///< The most columns that a row can share with the query.
   const bits::Word* columns = nullptr;
   double box_scale;
 };

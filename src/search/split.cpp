@@ -54,7 +54,8 @@ std::vector<Split::Axis> line_across(const Split& split, TableView sample) {
 
 }  // namespace
 
-Split choose_split(TableView sample, std::span<const std::uint32_t> columns, double fewest_lacking) {
+Split choose_split(TableView sample, std::span<const std::uint32_t> columns,
+                   double fewest_lacking) {
   const std::vector<Spread> spreads = measure_spreads(sample);
   const auto stunts = [&](const Spread& spread) {
     return spread.observed < 1 && 1 - spread.observed < fewest_lacking;

@@ -65,8 +65,7 @@ HWY_INLINE Slots play_stages(const Visit& visit, const Slots& active, Filter& fi
   std::array<Player, kMaxBatch + 1> players;
   std::size_t count = 0;
   for (const std::size_t slot : bits::Members(active)) {
-    players[count++] = {static_cast<std::uint32_t>(slot),
-                        filter.first_ceiling(visit, slot)};
+    players[count++] = {static_cast<std::uint32_t>(slot), filter.first_ceiling(visit, slot)};
   }
   batch.pairs_examined += count * visit.leaf.members.size();
 
@@ -79,7 +78,8 @@ HWY_INLINE Slots play_stages(const Visit& visit, const Slots& active, Filter& fi
     for (std::size_t i = 0; i < count; ++i) {
       const Player player = players[i];
       // Totals move up with their players, so a dropped query touches no new memory.
-      Totals totals(stage.begin == 0 ? nullptr : batch.sums[i].data(), batch.sums[kept].data(), shift);
+      Totals totals(stage.begin == 0 ? nullptr : batch.sums[i].data(), batch.sums[kept].data(),
+                    shift);
       filter.sum(stage, player.slot, players[i + 1].slot, totals);
       players[kept] = player;
       kept += totals.any_within(player.ceiling) ? 1 : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -41,6 +42,13 @@ inline void add(Word* set, std::size_t i, bool really = true) {
   Word all = 0;
   for (const Word word : set) all |= word;
   return all != 0;
+}
+
+template <std::size_t kWords>
+[[nodiscard]] std::array<Word, kWords> without(std::array<Word, kWords> set,
+                                               const std::array<Word, kWords>& others) {
+  for (std::size_t w = 0; w < kWords; ++w) set[w] &= ~others[w];
+  return set;
 }
 
 /// The members of a set in ascending order, for a range-based `for`.

@@ -3,23 +3,28 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "kinfill/error.hpp"
 #include "kinfill/options.hpp"
-#include "table/parallel.hpp"
 
 namespace kinfill {
 
+namespace {
+
+bool too_large(double cell) { return std::abs(cell) > kMaxMagnitude; }
+
+}  // namespace
+
+bool usable(std::span<const double> cells) {
+  double found = 0;
+#pragma omp simd reduction(+ : found)
+  for (std::size_t i = 0; i < cells.size(); ++i) found += too_large(cells[i]) ? 1.0 : 0.0;
+  return found == 0;
+}
+
 void check_cells(TableView block, RowNumber first_row, std::string_view name) {
   const auto cells = block.cells();
-  const auto too_large = [](double cell) { return std::abs(cell) > kMaxMagnitude; };
-  std::atomic<bool> found = false;
-  parallel_pieces(cells.size(), std::size_t{1} << 16, [&](Range piece) {
-    if (std::ranges::any_of(cells.subspan(piece.begin, piece.size()), too_large)) found = true;
-  });
-  if (!found) return;
-
+  if (usable(cells)) return;
   const auto at = static_cast<std::size_t>(std::ranges::find_if(cells, too_large) - cells.begin());
   throw InputError(fmt::format(
       "{}: row {}, column {} holds {}, but a value must be finite and at most {} in size; "

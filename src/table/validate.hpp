@@ -6,6 +6,9 @@
 
 namespace kinfill {
 
+/// Whether every cell is a gap or at most kMaxMagnitude in size.
+[[nodiscard]] bool usable(std::span<const double> cells);
+
 /// Throws InputError for the first cell that is infinite or beyond kMaxMagnitude.
 ///
 /// `block` starts at `first_row` of the table that the message calls `name`.

@@ -1,0 +1,100 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <vector>
+
+#include "kinfill/error.hpp"
+
+namespace kinfill::cli {
+namespace {
+
+template <class Number>
+bool parse(const std::string& text, Number& number) {
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number);
+  return result.ec == std::errc{} && result.ptr == end;
+}
+
+}  // namespace
+
+Arguments::Arguments(std::string_view command, std::span<const std::string> words,
+                     const po::options_description& options,
+                     std::initializer_list<const char*> operands) {
+  const auto refuse = [&](const std::string& why) {
+    throw InputError(fmt::format("{}; see 'kinfill {} --help'", why, command));
+  };
+  po::options_description all;
+  po::positional_options_description positions;
+  all.add(options);
+  for (const char* name : operands) {
+    all.add_options()(name, po::value<std::string>());
+    positions.add(name, 1);
+  }
+  try {
+    // Were abbreviations allowed, every new option could break somebody's script.
+    const int style =
+        po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+    po::store(po::command_line_parser(std::vector(words.begin(), words.end()))
+                  .options(all)
+                  .positional(positions)
+                  .style(style)
+                  .run(),
+              values_);
+  } catch (const po::too_many_positional_options_error&) {
+    refuse(fmt::format("too many arguments: expected only {}", fmt::join(operands, " and ")));
+  } catch (const po::error& error) {
+    refuse(error.what());
+  }
+  if (has("help")) return;
+  for (const char* name : operands) {
+    if (text(name).empty()) refuse(fmt::format("{} is missing", name));
+  }
+}
+
+std::string Arguments::text(const char* name) const {
+  return has(name) ? values_[name].as<std::string>() : "";
+}
+
+std::uint64_t Arguments::whole(const char* name, std::uint64_t least, std::uint64_t most) const {
+  std::uint64_t number = 0;
+  if (!parse(text(name), number) || number < least || number > most) {
+    const std::string range = most == UINT64_MAX ? fmt::format("of at least {}", least)
+                                                 : fmt::format("from {} to {}", least, most);
+    throw InputError(
+        fmt::format("--{} takes a whole number {}, not '{}'", name, range, text(name)));
+  }
+  return number;
+}
+
+double Arguments::real(const char* name, double least, double most) const {
+  double number = 0;
+  if (!parse(text(name), number) || !(number >= least && number <= most)) {
+    throw InputError(
+        fmt::format("--{} takes a number from {} to {}, not '{}'", name, least, most, text(name)));
+  }
+  return number;
+}
+
+std::size_t Arguments::choice(const char* name,
+                              std::initializer_list<std::string_view> choices) const {
+  const auto* found = std::ranges::find(choices, text(name));
+  if (found == choices.end()) {
+    throw InputError(
+        fmt::format("--{} takes {}, not '{}'", name, fmt::join(choices, " or "), text(name)));
+  }
+  return static_cast<std::size_t>(found - choices.begin());
+}
+
+po::typed_value<std::string>* value(const char* placeholder) {
+  return po::value<std::string>()->value_name(placeholder);
+}
+
+po::typed_value<std::string>* value(const char* placeholder, const char* fallback) {
+  return value(placeholder)->default_value(fallback);
+}
+
+}  // namespace kinfill::cli

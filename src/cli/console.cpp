@@ -1,0 +1,110 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include "pipeline/host.hpp"
+
+namespace kinfill::cli {
+namespace {
+
+constexpr std::size_t kBarWidth = 30;
+constexpr double kSecondsBetweenBars = 0.2;
+constexpr double kLeastSecondsBetweenLines = 10;
+constexpr double kMostSecondsBetweenLines = 600;
+
+/// Under mpirun a rank writes to a pipe, and it is mpirun's own output that may be a terminal.
+bool user_has_terminal() {
+  if (pipeline::environment("TERM") == "dumb") return false;
+  if (pipeline::environment("OMPI_COMM_WORLD_SIZE").empty()) return isatty(STDERR_FILENO) != 0;
+  std::error_code ignored;
+  const std::string device =
+      std::filesystem::read_symlink(fmt::format("/proc/{}/fd/2", getppid()), ignored).string();
+  return device.starts_with("/dev/pts/") || device.starts_with("/dev/tty");
+}
+
+void write(std::FILE* stream, std::string_view text) {
+  // A reader that has gone away is no reason to fail a run.
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
+  static_cast<void>(std::fflush(stream));
+}
+
+}  // namespace
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  const std::string number = fmt::format("{}", fmt::group_digits(count));
+  return noun.empty() ? number : fmt::format("{} {}{}", number, noun, count == 1 ? "" : "s");
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds < 59.5) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 0);
+  const auto whole = static_cast<std::uint64_t>(std::llround(std::min(seconds, 1e15)));
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+Console::Console(bool speaks) : speaks_(speaks), on_terminal_(user_has_terminal()) {}
+
+void Console::print(std::FILE* stream, std::string_view text) {
+  if (!speaks_) return;
+  if (std::exchange(bar_shown_, false)) write(stderr, "\r\x1b[K");
+  // Names from a file must not be able to steer the terminal.
+  std::string line(text);
+  std::ranges::replace_if(
+      line, [](unsigned char c) { return c < ' ' && c != '\n'; }, '?');
+  write(stream, line + "\n");
+}
+
+void Console::say(std::string_view text) {
+  if (!quiet_) answer(text);
+}
+
+void Console::answer(std::string_view text) { print(stdout, text); }
+
+void Console::fail(std::string_view text) { print(stderr, fmt::format("kinfill: {}", text)); }
+
+void Console::warn(const std::string& text) { fail("warning: " + text); }
+
+void Console::started(const pipeline::Shape& shape) {
+  say(fmt::format("{}: {} of {}, on {} of {} ({})", shape.table, counted(shape.rows, "row"),
+                  counted(shape.columns, "column"), counted(shape.ranks, "rank"),
+                  counted(shape.threads, "thread"), shape.isa));
+}
+
+void Console::resumed(RowNumber rows) {
+  rows_before_ = rows;
+  say(fmt::format("Resuming from a checkpoint of {}", counted(rows, "row")));
+}
+
+void Console::progress(RowNumber done, RowNumber total) {
+  if (!speaks_ || quiet_) return;
+  if (!working_) {
+    working_.emplace();
+    next_report_ = on_terminal_ ? kSecondsBetweenBars : kLeastSecondsBetweenLines;
+  }
+  const double elapsed = working_->seconds();
+  if (elapsed < next_report_ || done <= rows_before_) return;
+
+  const double fraction = static_cast<double>(done) / static_cast<double>(total);
+  const double left =
+      elapsed * static_cast<double>(total - done) / static_cast<double>(done - rows_before_);
+  const std::string status = fmt::format(
+      "{:3.0f}% of {}, about {} left", std::floor(100 * fraction), counted(total, "row"),
+      left < 59 ? fmt::format("{:.0f} s", std::ceil(left)) : format_seconds(left));
+  if (on_terminal_) {
+    const std::string filled(static_cast<std::size_t>(fraction * kBarWidth), '#');
+    write(stderr, fmt::format("\r[{:.<{}}] {}\x1b[K", filled, kBarWidth, status));
+    bar_shown_ = true;
+    next_report_ = elapsed + kSecondsBetweenBars;
+  } else {
+    print(stderr, status);
+    next_report_ =
+        elapsed + std::clamp(elapsed / 4, kLeastSecondsBetweenLines, kMostSecondsBetweenLines);
+  }
+}
+
+}  // namespace kinfill::cli

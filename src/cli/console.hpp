@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "pipeline/job.hpp"
+#include "pipeline/stopwatch.hpp"
+
+namespace kinfill::cli {
+
+/// Such as "1,234 rows" or "1 row".
+[[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun = {});
+/// Such as "0.25 s", "3 min 05 s" or "2 h 10 min".
+[[nodiscard]] std::string format_seconds(double seconds);
+
+/// Everything that the user sees. Results go to standard output; progress and trouble, to standard
+/// error. On every rank but the first it prints nothing.
+class Console : public pipeline::Observer {
+ public:
+  explicit Console(bool speaks);
+
+  /// From now on, only warnings and errors.
+  void be_quiet() { quiet_ = true; }
+
+  void say(std::string_view text);
+  /// Prints even when quiet: it is what the user asked for.
+  void answer(std::string_view text);
+  void fail(std::string_view text);
+
+  void started(const pipeline::Shape& shape) override;
+  void warn(const std::string& text) override;
+  void resumed(RowNumber rows) override;
+  void progress(RowNumber done, RowNumber total) override;
+
+ private:
+  void print(std::FILE* stream, std::string_view text);
+
+  bool speaks_;
+  bool on_terminal_;
+  bool quiet_ = false;
+  bool bar_shown_ = false;
+  RowNumber rows_before_ = 0;
+  std::optional<pipeline::Stopwatch> working_;
+  double next_report_ = 0;
+};
+
+}  // namespace kinfill::cli

@@ -1,0 +1,69 @@
+#include "pipeline/generate.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ostream.h>
+
+#include "cli/arguments.hpp"
+#include "cli/commands.hpp"
+#include "comm/agree.hpp"
+
+namespace kinfill::cli {
+namespace {
+
+constexpr std::string_view kHelp =
+    R"(Usage: [mpirun ... | srun ...] kinfill generate OUTPUT [options]
+
+Writes an HDF5 table to try kinfill on. Its rows fall in clusters, and its columns
+are correlated, with their own scales and gap rates. A seed always gives the same
+table, on any number of ranks.
+
+{}
+Example:
+  kinfill generate table.h5 --rows 1000000 --columns 8 --gap-rate 0.2)";
+
+po::options_description describe_options() {
+  po::options_description options("Options");
+  // clang-format off
+  options.add_options()
+      ("rows", value("N", "100000"), "rows in the table")
+      ("columns", value("N", "16"), "columns in the table")
+      ("gap-rate", value("FRACTION", "0.1"), "the fraction of cells that are gaps")
+      ("seed", value("N", "1"), "picks one of many such tables")
+      ("type", value("TYPE", "float64"), "float64 or float32")
+      ("dataset", value("PATH", "/X"), "where the table goes in OUTPUT")
+      ("force", "replace OUTPUT if it exists")
+      ("quiet", "print only errors and warnings")
+      ("help,h", "print this help");
+  // clang-format on
+  return options;
+}
+
+pipeline::Recipe make_recipe(const Arguments& arguments) {
+  const bool single = arguments.choice("type", {"float64", "float32"}) == 1;
+  return {.output = {arguments.text("OUTPUT"), arguments.text("dataset")},
+          .rows = arguments.whole("rows", 1, UINT64_MAX),
+          .columns = arguments.whole("columns", 1, kMaxColumns),
+          .gap_rate = arguments.real("gap-rate", 0, 1),
+          .seed = arguments.whole("seed", 0, UINT64_MAX),
+          .type = {.size = single ? sizeof(float) : sizeof(double)},
+          .force = arguments.has("force")};
+}
+
+}  // namespace
+
+void generate(const comm::Communicator& comm, std::span<const std::string> words,
+              Console& console) {
+  const po::options_description options = describe_options();
+  const auto arguments =
+      comm::together(comm, [&] { return Arguments("generate", words, options, {"OUTPUT"}); });
+  if (arguments.has("help")) return console.answer(fmt::format(kHelp, fmt::streamed(options)));
+  if (arguments.has("quiet")) console.be_quiet();
+  const pipeline::Recipe recipe = comm::together(comm, [&] { return make_recipe(arguments); });
+
+  const std::uint64_t gaps = pipeline::generate(comm, recipe, console);
+  console.say(fmt::format("Wrote {}:{}: {} of {}, with {}", recipe.output.file.string(),
+                          recipe.output.dataset, counted(recipe.rows, "row"),
+                          counted(recipe.columns, "column"), counted(gaps, "gap")));
+}
+
+}  // namespace kinfill::cli

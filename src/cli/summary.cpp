@@ -1,0 +1,83 @@
+#include "cli/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/console.hpp"
+#include "pipeline/host.hpp"
+
+namespace kinfill::cli {
+namespace {
+
+std::string size_of(std::uint64_t bytes) {
+  return pipeline::format_bytes(static_cast<double>(bytes));
+}
+
+double total_seconds(const pipeline::Account& account) {
+  double total = 0;
+  for (const auto& [phase, seconds] : account.seconds) total += seconds;
+  return total;
+}
+
+}  // namespace
+
+std::string account_text(const pipeline::Job& job, const pipeline::Account& account) {
+  std::vector<std::string> phases;
+  for (const auto& [phase, seconds] : account.seconds) {
+    if (seconds >= 0.005) phases.push_back(fmt::format("{} {}", phase, format_seconds(seconds)));
+  }
+  const Tally& tally = account.tally;
+  return fmt::format(
+      "{}: {} filled from donors, {} from the column mean, {} left missing\n"
+      "Wrote {} in {}{}; peak memory {} a rank",
+      counted(tally.gaps(), "gap"), counted(tally.from_donors), counted(tally.from_mean),
+      counted(tally.left_missing), job.output.string(), format_seconds(total_seconds(account)),
+      phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
+      size_of(account.peak_memory_bytes));
+}
+
+std::string account_json(const pipeline::Job& job, const pipeline::Account& account) {
+  nlohmann::ordered_json seconds;
+  for (const auto& [phase, spent] : account.seconds) seconds[std::string(phase)] = spent;
+  seconds["total"] = total_seconds(account);
+  const pipeline::Shape& shape = account.shape;
+  const nlohmann::ordered_json summary{
+      {"version", KINFILL_VERSION},
+      {"rows", shape.rows},
+      {"columns", shape.columns},
+      {"train_rows", shape.train_rows},
+      {"neighbors", job.options.neighbors},
+      {"weights", job.options.weights == Weights::uniform ? "uniform" : "distance"},
+      {"gaps", account.tally.gaps()},
+      {"filled_from_donors", account.tally.from_donors},
+      {"filled_from_mean", account.tally.from_mean},
+      {"left_missing", account.tally.left_missing},
+      {"resumed_rows", account.resumed_rows},
+      {"ranks", shape.ranks},
+      {"threads", shape.threads},
+      {"isa", shape.isa},
+      {"pairs_examined", account.pairs_examined},
+      {"pairs_refined", account.pairs_refined},
+      {"busiest_rank_pairs", account.busiest_rank_pairs},
+      {"bytes_sent", account.bytes_sent},
+      {"peak_memory_bytes", account.peak_memory_bytes},
+      {"seconds", seconds}};
+  return summary.dump(2) + "\n";
+}
+
+std::string forecast_text(const pipeline::Forecast& forecast) {
+  const pipeline::Shape& shape = forecast.shape;
+  const pipeline::Budget& budget = forecast.budget;
+  return fmt::format(
+      "Shards:  {} of up to {} ({} as float64)\n"
+      "Memory:  up to {} for each rank\n"
+      "Time:    roughly {}, estimated from a sample of {}\n"
+      "Dry run: nothing was written",
+      counted(shape.ranks), counted(budget.shard_rows, "training row"),
+      size_of(budget.shard_rows * shape.columns * sizeof(double)), size_of(budget.peak_bytes),
+      format_seconds(forecast.seconds), counted(forecast.sampled_rows, "row"));
+}
+
+}  // namespace kinfill::cli

@@ -1,0 +1,138 @@
+#include "comm/communicator.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+#include "comm/tags.hpp"
+
+namespace kinfill::comm {
+namespace {
+
+/// Calls `transfer(start, count)` on pieces that are short enough for MPI's `int`.
+template <class Byte, class Transfer>
+void in_pieces(std::span<Byte> bytes, const Transfer& transfer) {
+  for (Range rest{0, bytes.size()}; !rest.empty();) {
+    const Range piece = rest.take(1024 * kMiB);
+    transfer(&bytes[piece.begin], to_count(piece.size()));
+  }
+}
+
+}  // namespace
+
+int to_count(std::size_t count) {
+  if (count > static_cast<std::size_t>(std::numeric_limits<int>::max())) {
+    throw std::length_error("a message is too long for MPI");
+  }
+  return static_cast<int>(count);
+}
+
+Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
+  int rank = 0;
+  int size = 0;
+  MPI_Comm_rank(handle, &rank);
+  MPI_Comm_size(handle, &size);
+  rank_ = static_cast<Rank>(rank);
+  size_ = static_cast<std::size_t>(size);
+}
+
+void Communicator::sum_words(std::span<std::uint64_t> words) const {
+  MPI_Allreduce(MPI_IN_PLACE, words.data(), to_count(words.size()), MPI_UINT64_T, MPI_SUM, handle_);
+}
+
+void Communicator::sum_below(std::span<std::uint64_t> words) const {
+  const std::vector<std::uint64_t> own(words.begin(), words.end());
+  MPI_Exscan(own.data(), words.data(), to_count(words.size()), MPI_UINT64_T, MPI_SUM, handle_);
+  if (is_root()) std::ranges::fill(words, 0);  // The standard leaves it undefined there.
+}
+
+std::uint64_t Communicator::max(std::uint64_t value) const {
+  // Some libraries compare unsigned words as signed, so the order is mapped onto signed ones.
+  constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
+  auto shifted = static_cast<std::int64_t>(value ^ kSign);
+  MPI_Allreduce(MPI_IN_PLACE, &shifted, 1, MPI_INT64_T, MPI_MAX, handle_);
+  return static_cast<std::uint64_t>(shifted) ^ kSign;
+}
+
+void Communicator::broadcast(Bytes& bytes, Rank from) const {
+  std::uint64_t size = bytes.size();
+  MPI_Bcast(&size, 1, MPI_UINT64_T, to_count(from), handle_);
+  bytes.resize(size);
+  MPI_Bcast(bytes.data(), to_count(size), MPI_BYTE, to_count(from), handle_);
+}
+
+std::vector<Bytes> Communicator::all_gather(const Bytes& own) const {
+  const int count = to_count(own.size());
+  std::vector<int> counts(size_);
+  MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, handle_);
+  std::vector<int> starts;
+  std::size_t total = 0;
+  for (const int each : counts) {
+    starts.push_back(to_count(total));
+    total += static_cast<std::size_t>(each);
+  }
+  Bytes all(total);
+  MPI_Allgatherv(own.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE,
+                 handle_);
+  std::vector<Bytes> parts;
+  for (Rank r = 0; r < size_; ++r) {
+    parts.emplace_back(all.begin() + starts[r], all.begin() + starts[r] + counts[r]);
+  }
+  return parts;
+}
+
+void Communicator::gather_each(const Bytes& own,
+                               const std::function<void(const Bytes&)>& take) const {
+  const std::uint64_t size = own.size();
+  std::vector<std::uint64_t> sizes(size_);
+  MPI_Gather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, handle_);
+  if (!is_root()) {
+    in_pieces(std::span(own), [&](const std::byte* piece, int count) {
+      MPI_Send(piece, count, MPI_BYTE, 0, kExchangeTag, handle_);
+    });
+    return;
+  }
+  take(own);
+  for (Rank peer = 1; peer < size_; ++peer) {
+    Bytes bytes(sizes[peer]);
+    in_pieces(std::span(bytes), [&](std::byte* piece, int count) {
+      MPI_Recv(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_, MPI_STATUS_IGNORE);
+    });
+    take(bytes);
+  }
+}
+
+std::vector<std::uint64_t> Communicator::transpose(std::span<const std::uint64_t> words) const {
+  std::vector<std::uint64_t> received(size_);
+  MPI_Alltoall(words.data(), 1, MPI_UINT64_T, received.data(), 1, MPI_UINT64_T, handle_);
+  return received;
+}
+
+void Communicator::exchange(std::span<const std::span<const std::byte>> out,
+                            std::span<const std::span<std::byte>> in) const {
+  // Unlike MPI_Alltoallv, this needs no `int` displacements, so buffers may be of any size.
+  std::vector<MPI_Request> requests;
+  for (std::size_t step = 0; step < size_; ++step) {
+    const Rank peer = (rank_ + step) % size_;
+    in_pieces(in[peer], [&](std::byte* piece, int count) {
+      MPI_Irecv(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_,
+                &requests.emplace_back());
+    });
+    in_pieces(out[peer], [&](const std::byte* piece, int count) {
+      MPI_Isend(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_,
+                &requests.emplace_back());
+    });
+  }
+  MPI_Waitall(to_count(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
+std::vector<Rank> Communicator::node_mates() const {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  std::vector<Rank> mates = Communicator(node).concatenate(std::span(&rank_, 1));
+  MPI_Comm_free(&node);
+  return mates;
+}
+
+}  // namespace kinfill::comm

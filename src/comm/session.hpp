@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace kinfill::comm {
+
+/// Starts MPI for a program whose main thread alone calls it. Works with no launcher too.
+void initialize(int& argc, char**& argv);
+
+/// Collective on the world. It is a call and not a destructor, so no rank can unwind into it alone.
+void finalize();
+
+/// The MPI library's name and version. It needs no `initialize`.
+[[nodiscard]] std::string library_version();
+
+}  // namespace kinfill::comm

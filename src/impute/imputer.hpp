@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "kinfill/options.hpp"
+#include "search/index.hpp"
+
+namespace kinfill {
+
+/// Imputes in one process, from a training table in memory that must outlive it.
+class Imputer {
+ public:
+  /// Choices that affect speed and memory, but never the answer.
+  struct Tactics {
+    const Kernels* kernels = &usable_kernels().front();
+    std::optional<Filter> filter;
+    std::size_t wave_bytes = 64 * kMiB;
+  };
+
+  struct Result {
+    Tally tally;
+    Work work;
+  };
+
+  Imputer(TableView train, const Options& options, const Tactics& tactics);
+
+  /// Fills the gaps of a table of the same width, which must not be the training table's memory.
+  Result fill(TableSpan table) const;
+
+ private:
+  Weights weights_;
+  std::size_t k_;
+  Tactics tactics_;
+  std::vector<double> means_;
+  Index index_;
+};
+
+}  // namespace kinfill

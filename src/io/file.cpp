@@ -1,0 +1,111 @@
+#include "io/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <iterator>
+#include <system_error>
+#include <vector>
+
+namespace kinfill::io {
+namespace {
+
+int flags_for(File::Mode mode) {
+  if (mode == File::Mode::read) return O_RDONLY;
+  return O_WRONLY | O_CREAT | (mode == File::Mode::create_new ? O_EXCL : 0);
+}
+
+}  // namespace
+
+File::File(Path path, Mode mode)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags_for(mode) | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail(mode == Mode::read ? "open" : "write");
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void File::fail(const char* action) const {
+  const int error = errno;
+  throw std::system_error(error, std::generic_category(),
+                          fmt::format("cannot {} {}", action, path_.string()));
+}
+
+std::uint64_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) fail("measure");
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+void File::read(std::uint64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t done = pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (done == 0) errno = ENODATA;
+    if (done <= 0) fail("read");
+    bytes = bytes.subspan(static_cast<std::size_t>(done));
+    offset += static_cast<std::uint64_t>(done);
+  }
+}
+
+void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  for (std::size_t written = 0; written < bytes.size();) {
+    const ssize_t done = pwrite(descriptor_, &bytes[written], bytes.size() - written,
+                                static_cast<off_t>(offset + written));
+    if (done < 0) fail("write");
+    written += static_cast<std::size_t>(done);
+  }
+  if (bytes.size() >= kMiB) {
+    sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes.size()),
+                    SYNC_FILE_RANGE_WRITE);
+  }
+}
+
+void File::allocate(std::uint64_t size) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("write");
+  if (size > 0 && fallocate(descriptor_, 0, 0, static_cast<off_t>(size)) != 0 &&
+      errno != EOPNOTSUPP) {
+    fail("write");
+  }
+}
+
+void File::sync() const {
+  if (fsync(descriptor_) != 0) fail("write");
+}
+
+void copy_bytes(const File& from, Range bytes, const File& to, std::uint64_t offset) {
+  std::vector<std::byte> buffer(std::min(bytes.size(), 8 * kMiB));
+  while (!bytes.empty()) {
+    const Range piece = bytes.take(buffer.size());
+    from.read(piece.begin, std::span(buffer).first(piece.size()));
+    to.write(offset, std::span(buffer).first(piece.size()));
+    offset += piece.size();
+  }
+}
+
+std::string read_text(const Path& path) {
+  std::ifstream stream(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(stream), {}};
+}
+
+void write_text(const Path& path, const std::string& text) {
+  std::ofstream stream(path, std::ios::binary);
+  stream << text << std::flush;
+  if (!stream) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+  }
+}
+
+bool same_file(const Path& a, const Path& b) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (fs::equivalent(a, b, ignored)) return true;
+  const Path resolved = fs::weakly_canonical(fs::absolute(a, ignored), ignored);
+  return !resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(b, ignored), ignored);
+}
+
+}  // namespace kinfill::io

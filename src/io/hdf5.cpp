@@ -1,0 +1,76 @@
+#include "io/hdf5.hpp"
+
+#include <fmt/format.h>
+
+#include <string_view>
+
+namespace kinfill::io::h5 {
+
+void throw_last_error() {
+  std::string cause = "unknown HDF5 error";
+  H5Ewalk2(
+      H5E_DEFAULT, H5E_WALK_DOWNWARD,
+      [](unsigned /*depth*/, const H5E_error2_t* error, void* innermost) -> herr_t {
+        // The search for a filter's plugin adds only noise.
+        if (error->desc != nullptr && error->maj_num != H5E_PLUGIN) {
+          *static_cast<std::string*>(innermost) = error->desc;
+        }
+        return 0;
+      },
+      &cause);
+  H5Eclear2(H5E_DEFAULT);
+
+  // A failed system call comes with a page of details, of which one matters.
+  constexpr std::string_view kLabel = "error message = '";
+  if (const auto label = cause.find(kLabel); label != std::string::npos) {
+    const auto start = label + kLabel.size();
+    cause = cause.substr(start, cause.find('\'', start) - start);
+  }
+  throw Error(cause);
+}
+
+Id file_access() {
+  // Every file is opened through here, so this comes before any other call. HDF5's own clean-up at
+  // exit crashes on a file that failed to close.
+  static const bool started = H5dont_atexit() >= 0;
+  static_cast<void>(started);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  Id access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_file_locking(access, false, true));
+  return access;
+}
+
+Id open_file(const Path& path, unsigned flags) {
+  return Id(H5Fopen(path.c_str(), flags, file_access()));
+}
+
+Id within_file() {
+  Id access(H5Pcreate(H5P_DATASET_ACCESS));
+  const H5L_elink_traverse_t refuse = [](auto... /*link*/) -> herr_t { return -1; };
+  check(H5Pset_elink_cb(access, refuse, nullptr));
+  return access;
+}
+
+Path file_of(hid_t object) {
+  return get_name([&](char* name, std::size_t size) { return H5Fget_name(object, name, size); });
+}
+
+Id make_space(const Extent& extent) { return Id(H5Screate_simple(2, extent.data(), nullptr)); }
+
+Id select_rows(hid_t dataset, Range rows, hsize_t columns) {
+  Id space(H5Dget_space(dataset));
+  const Extent start{rows.begin, 0};
+  const Extent count{rows.size(), columns};
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+  return space;
+}
+
+std::string library_version() {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  H5get_libversion(&major, &minor, &release);
+  return fmt::format("HDF5 {}.{}.{}", major, minor, release);
+}
+
+}  // namespace kinfill::io::h5

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <array>
+#include <concepts>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "io/file.hpp"
+
+/// Ownership and errors for the HDF5 C library, which only one thread may call.
+namespace kinfill::io::h5 {
+
+/// Carries the innermost cause from HDF5's error stack. Callers add what they were doing.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] void throw_last_error();
+
+/// Passes on the result of an HDF5 call, unless it is negative.
+template <class Result>
+Result check(Result result) {
+  if (static_cast<long long>(result) < 0) throw_last_error();
+  return result;
+}
+
+/// Owns an identifier of any kind.
+class Id {
+ public:
+  explicit Id(hid_t id) : id_(check(id)) {}
+  Id(Id&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Id& operator=(Id&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Id() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  // NOLINTNEXTLINE(google-explicit-constructor): it stands in for the identifier in every call.
+  operator hid_t() const { return id_; }
+
+  /// Closing flushes, so whatever was written to must be closed this way, which reports failure.
+  void close() { check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID))); }
+
+ private:
+  hid_t id_;
+};
+
+/// Calls one of the functions that write a name into a buffer and return its length.
+template <std::invocable<char*, std::size_t> Get>
+std::string get_name(const Get& get) {
+  std::string name(static_cast<std::size_t>(check(get(nullptr, 0))), '\0');
+  check(get(name.data(), name.size() + 1));
+  return name;
+}
+
+using Extent = std::array<hsize_t, 2>;
+
+/// File locks are off: they fail on some cluster file systems, and nothing here needs them.
+[[nodiscard]] Id file_access();
+[[nodiscard]] Id open_file(const Path& path, unsigned flags = H5F_ACC_RDONLY);
+/// Dataset access properties that refuse to follow an external link.
+[[nodiscard]] Id within_file();
+[[nodiscard]] Path file_of(hid_t object);
+[[nodiscard]] Id make_space(const Extent& extent);
+/// The dataset's space, with these whole rows selected.
+[[nodiscard]] Id select_rows(hid_t dataset, Range rows, hsize_t columns);
+
+[[nodiscard]] std::string library_version();
+
+}  // namespace kinfill::io::h5

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "comm/communicator.hpp"
+#include "pipeline/job.hpp"
+
+namespace kinfill::pipeline {
+
+/// How a rank spends its memory, which is at most 2.5 times its shard plus 256 MiB.
+struct Budget {
+  std::uint64_t shard_rows = 0;
+  std::uint64_t peak_bytes = 0;  ///< Expected, at most.
+  std::uint64_t block_rows = 0;  ///< Rows of the input in hand at once.
+  std::uint64_t wave_bytes = 0;  ///< Donor lists of its own queries.
+  std::uint64_t serving_bytes =
+      0;  ///< Donor lists of other ranks' queries, or replies on their way.
+  std::uint64_t letter_bytes = 0;  ///< Requests on their way out; and as much again, coming in.
+};
+
+/// A cap on the memory of some ranks of one node.
+struct MemoryLimit {
+  std::uint64_t bytes = 0;
+  std::uint64_t ranks = 1;
+  std::string_view name;
+  bool per_rank = false;
+};
+
+/// Collective on `comm`. The limit that leaves least for each rank, on any node.
+[[nodiscard]] MemoryLimit tightest_memory_limit(const comm::Communicator& comm,
+                                                std::span<const comm::Rank> mates);
+
+/// Throws InputError, with the ranks or nodes that would do, if the job cannot fit.
+/// `chunk_bytes` is the most that HDF5 decodes at once.
+[[nodiscard]] Budget plan_budget(const Shape& shape, std::uint64_t chunk_bytes,
+                                 const MemoryLimit& limit);
+
+}  // namespace kinfill::pipeline

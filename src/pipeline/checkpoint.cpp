@@ -1,0 +1,111 @@
+#include "pipeline/checkpoint.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+
+#include "comm/agree.hpp"
+#include "pipeline/scan.hpp"
+
+namespace kinfill::pipeline {
+namespace {
+
+static_assert(sizeof(Record) == 80 && std::has_unique_object_representations_v<Record>);
+
+std::uint64_t checksum_of(const Record& record) {
+  const auto fields = std::as_bytes(std::span(&record, 1)).first(offsetof(Record, checksum));
+  return fingerprint(fields, fields.size(), 0);
+}
+
+/// The rows of `ranges`, laid end to end, that fall in `part` of that line.
+std::vector<Range> slice(const std::vector<Range>& ranges, Range part) {
+  std::vector<Range> pieces;
+  std::uint64_t skip = part.begin;
+  std::uint64_t wanted = part.size();
+  for (Range range : ranges) {
+    skip -= range.take(skip).size();
+    const Range piece = range.take(wanted);
+    wanted -= piece.size();
+    if (!piece.empty()) pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+}  // namespace
+
+/// A journal with nothing for this job is removed.
+std::vector<Record> Checkpoint::read_journals(RowNumber rows) const {
+  std::vector<Record> records;
+  for (const io::Path& journal : workspace_.journal_files()) {
+    const std::string bytes = io::read_text(journal);
+    const std::size_t before = records.size();
+    for (std::size_t at = 0; at + sizeof(Record) <= bytes.size(); at += sizeof(Record)) {
+      Record record;
+      std::memcpy(static_cast<void*>(&record), &bytes[at], sizeof record);
+      if (record.magic == Record::kMagic && record.version == Record::kVersion &&
+          record.checksum == checksum_of(record) && record.job == job_ &&
+          record.rows.begin < record.rows.end && record.rows.end <= rows) {
+        records.push_back(record);
+      }
+    }
+    if (records.size() == before) std::filesystem::remove(journal);
+  }
+  std::ranges::sort(records, {}, [](const Record& record) { return record.rows.begin; });
+  return records;
+}
+
+Resumed Checkpoint::resume(const comm::Communicator& comm, RowNumber rows) {
+  const std::vector<Record> records = comm::on_root(comm, [&] { return read_journals(rows); });
+  std::vector<std::uint64_t> sound(records.size());
+  comm::together(comm, [&] {
+    for (std::size_t i = comm.rank(); i < records.size(); i += comm.size()) {
+      sound[i] = stage_.read_fingerprint(records[i].rows) == records[i].contents ? 1 : 0;
+    }
+  });
+  comm.sum_words(sound);
+
+  Resumed resumed;
+  std::vector<Range> left;
+  RowNumber reached = 0;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    // Records overlap where damaged rows were done again.
+    if (sound[i] == 0 || records[i].rows.begin < reached) continue;
+    left.push_back({reached, records[i].rows.begin});
+    reached = records[i].rows.end;
+    resumed.rows += records[i].rows.size();
+    resumed.tally += records[i].tally;
+  }
+  left.push_back({reached, rows});
+  resumed.own_share = slice(left, Range{0, rows - resumed.rows}.part(comm.rank(), comm.size()));
+  since_saved_.lap();
+  return resumed;
+}
+
+void Checkpoint::add(Range rows, const Tally& tally, std::uint64_t contents) {
+  Record& record = unsaved_.emplace_back(
+      Record{.job = job_, .rows = rows, .tally = tally, .contents = contents});
+  record.checksum = checksum_of(record);
+}
+
+void Checkpoint::save_if_due() {
+  if (since_saved_.seconds() >= period_) save();
+}
+
+void Checkpoint::save() {
+  if (unsaved_.empty()) return;
+  since_saved_.lap();
+  stage_.sync();
+  if (!journal_) {
+    std::random_device random;
+    journal_.emplace(workspace_.journal_file(fmt::format("{:08x}{:08x}", random(), random())),
+                     io::File::Mode::create_new);
+  }
+  journal_->write(journal_->size(), std::as_bytes(std::span(unsaved_)));
+  journal_->sync();
+  unsaved_.clear();
+  seconds_spent_ += since_saved_.seconds();
+}
+
+}  // namespace kinfill::pipeline

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "kinfill/options.hpp"
+#include "pipeline/stage.hpp"
+#include "pipeline/stopwatch.hpp"
+
+namespace kinfill::pipeline {
+
+/// Says that some rows in the Stage are finished. docs/formats.md gives the layout.
+struct Record {
+  static constexpr std::uint64_t kMagic = 0x4C4C'4946'4E49'4B00;  ///< "\0KINFILL"
+  static constexpr std::uint64_t kVersion = 1;
+
+  std::uint64_t magic = kMagic;
+  std::uint64_t version = kVersion;
+  std::uint64_t job = 0;  ///< A checksum of everything that the answer depends on.
+  Range rows;
+  Tally tally;
+  std::uint64_t contents = 0;  ///< The rows' fingerprint.
+  std::uint64_t checksum = 0;  ///< Of the fields above.
+};
+
+/// What earlier runs finished, and what is left.
+struct Resumed {
+  RowNumber rows = 0;
+  Tally tally;
+  std::vector<Range> own_share;  ///< This rank's part of the rest.
+};
+
+/// A rank's list of its finished rows. Each rank saves its own, in its own time.
+class Checkpoint {
+ public:
+  Checkpoint(const Workspace& workspace, const Stage& stage, std::uint64_t job, double period)
+      : workspace_(workspace), stage_(stage), job_(job), period_(period) {}
+
+  /// Collective on `comm`. Trusts only records of this job whose rows still have their fingerprint.
+  [[nodiscard]] Resumed resume(const comm::Communicator& comm, RowNumber rows);
+
+  void add(Range rows, const Tally& tally, std::uint64_t contents);
+  void save();
+  void save_if_due();
+  [[nodiscard]] double seconds_spent() const { return seconds_spent_; }
+
+ private:
+  [[nodiscard]] std::vector<Record> read_journals(RowNumber rows) const;
+
+  const Workspace& workspace_;
+  const Stage& stage_;
+  std::uint64_t job_;
+  double period_;
+  Stopwatch since_saved_;
+  double seconds_spent_ = 0;
+  std::vector<Record> unsaved_;
+  std::optional<io::File> journal_;
+};
+
+}  // namespace kinfill::pipeline

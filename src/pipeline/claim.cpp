@@ -1,0 +1,149 @@
+#include "pipeline/claim.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <condition_variable>
+#include <optional>
+#include <sstream>
+#include <system_error>
+
+#include "kinfill/error.hpp"
+#include "pipeline/host.hpp"
+#include "pipeline/stopwatch.hpp"
+
+namespace kinfill::pipeline {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// A launcher gives the ranks of a killed run about this long to end.
+constexpr double kSecondsToDie = 3;
+/// An owner that cannot be looked up is dead once its counter has stood still for this long.
+constexpr double kSecondsOfSilence = 10;
+
+/// When a live process started, which tells it from a later one with the same number.
+std::string start_time(const std::string& process) {
+  const std::string status = io::read_text("/proc/" + process + "/stat");
+  std::istringstream fields(status.substr(status.rfind(')') + 1));  // After the program's name.
+  std::string field;
+  if (!(fields >> field) || field == "Z" || field == "X") return {};
+  constexpr int kFieldsToStartTime = 19;
+  for (int i = 0; i < kFieldsToStartTime; ++i) fields >> field;
+  return field;
+}
+
+struct Owner {
+  std::string host;
+  std::string process_table;  ///< Process numbers mean the same only if this is the same.
+  std::string process;
+  std::string started;
+  std::string job;
+  std::string attempt;
+
+  static Owner self() {
+    std::array<char, HOST_NAME_MAX + 1> name{};
+    gethostname(name.data(), name.size() - 1);
+    std::error_code ignored;
+    const std::string boot = io::read_text("/proc/sys/kernel/random/boot_id").substr(0, 36);
+    const auto or_none = [](const std::string& text) { return text.empty() ? "-" : text; };
+    return {or_none(name.data()),
+            or_none(boot + fs::read_symlink("/proc/self/ns/pid", ignored).string()),
+            std::to_string(getpid()),
+            or_none(start_time("self")),
+            or_none(environment("SLURM_JOB_ID")),
+            or_none(environment("SLURM_RESTART_COUNT"))};
+  }
+
+  static Owner parse(const std::string& text) {
+    Owner owner;
+    std::istringstream(text) >> owner.host >> owner.process_table >> owner.process >>
+        owner.started >> owner.job >> owner.attempt;
+    return owner;
+  }
+
+  [[nodiscard]] std::string line() const {
+    return fmt::format("{} {} {} {} {} {}\n", host, process_table, process, started, job, attempt);
+  }
+};
+
+/// Waits as long as it takes to tell. Returns the owner if it is alive.
+std::optional<Owner> living_owner(const io::Path& file, const Owner& self) {
+  const std::string first_seen = io::read_text(file);
+  for (const Stopwatch waited; fs::exists(file); std::this_thread::sleep_for(50ms)) {
+    const std::string text = io::read_text(file);
+    const Owner owner = Owner::parse(text);
+    if (owner.process_table == self.process_table) {
+      if (start_time(owner.process) != owner.started) break;
+      if (waited.seconds() > kSecondsToDie) return owner;
+    } else if (owner.job != "-" && owner.job == self.job && owner.attempt != self.attempt) {
+      break;  // Slurm ends one attempt at a job before it starts the next.
+    } else if (text != first_seen) {
+      return owner;
+    } else if (waited.seconds() > (text.empty() ? 1 : kSecondsOfSilence)) {
+      break;
+    }
+  }
+  return {};
+}
+
+io::File take_over(const io::Path& file, const io::Path& output, const Owner& self) {
+  for (;;) {
+    try {
+      return {file, io::File::Mode::create_new};
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::file_exists) throw;
+    }
+    if (const auto owner = living_owner(file, self)) {
+      throw InputError(fmt::format(
+          "another run is writing {} (process {} on {}{}); wait for it, or choose another output",
+          output.string(), owner->process, owner->host,
+          owner->job == "-" ? "" : ", Slurm job " + owner->job));
+    }
+    fs::remove(file);
+  }
+}
+
+}  // namespace
+
+Claim::Claim(io::Path file, const io::Path& output)
+    : file_(std::move(file)), identity_(Owner::self().line()) {
+  io::File owned = take_over(file_, output, Owner::self());
+  const auto stamp = [identity = identity_](const io::File& to, std::uint64_t ticks) {
+    const std::string text = fmt::format("{}{}\n", identity, ticks);
+    to.write(0, std::as_bytes(std::span(text)));
+  };
+  try {
+    stamp(owned, 0);
+  } catch (const std::system_error&) {
+    fs::remove(file_);
+    throw;
+  }
+  ticker_ = std::jthread([stamp, owned = std::move(owned)](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any stopped;
+    for (std::uint64_t ticks = 1; !stop.stop_requested(); ++ticks) {
+      if (stopped.wait_for(lock, stop, 1s, [&] { return stop.stop_requested(); })) break;
+      try {
+        stamp(owned, ticks);
+        owned.sync();  // Other hosts see only what has left this one.
+      } catch (const std::system_error&) {
+        continue;  // The run's own writes will report what is wrong with the disk.
+      }
+    }
+  });
+}
+
+Claim::~Claim() {
+  ticker_ = {};
+  std::error_code ignored;
+  if (is_held()) fs::remove(file_, ignored);
+}
+
+bool Claim::is_held() const { return io::read_text(file_).starts_with(identity_); }
+
+}  // namespace kinfill::pipeline

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "search/shard.hpp"
+#include "search/tree.hpp"
+
+namespace kinfill::pipeline {
+
+/// The training rows that one rank holds.
+struct Shard {
+  Table cells;
+  Buffer<RowNumber> numbers;  ///< Empty if it is the whole table.
+
+  [[nodiscard]] ShardView view() const { return {cells.view(), numbers.span()}; }
+};
+
+/// Collective on `comm`. The same rows, sampled from every rank's slice, on every rank.
+[[nodiscard]] Table share_sample(const comm::Communicator& comm, TableView slice);
+
+/// The top of the tree, which every rank knows, and the shards that are cut along it.
+///
+/// The training rows are lined up by the leaf that they fall in, and the line is cut into equal
+/// lengths. Shards are then compact, and equal in size however the rows cluster.
+class Cuts {
+ public:
+  Cuts(TableView sample, const ColumnOrder& order, std::size_t ranks);
+
+  /// Collective on `comm`. Trades `slice`, the rows from `first_row` on, for this rank's shard.
+  [[nodiscard]] Shard deal(const comm::Communicator& comm, Table slice, RowNumber first_row);
+
+  [[nodiscard]] const Tree& tree() const { return tree_; }
+  /// After `deal`: a rank that holds rows of a leaf. `salt` picks one if there are several.
+  [[nodiscard]] comm::Rank holder_of(NodeId leaf, std::uint64_t salt) const;
+
+ private:
+  [[nodiscard]] comm::Rank rank_at(RowNumber position) const;
+  [[nodiscard]] Buffer<std::uint32_t> destinations(const comm::Communicator& comm, TableView slice);
+
+  Tree tree_;
+  std::size_t ranks_;
+  std::vector<RowNumber> starts_;  ///< Where each node's rows start in the line; then its length.
+};
+
+}  // namespace kinfill::pipeline

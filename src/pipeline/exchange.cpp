@@ -1,0 +1,223 @@
+#include "pipeline/exchange.hpp"
+
+#include <thread>
+
+#include "pipeline/letters.hpp"
+#include "table/parallel.hpp"
+
+namespace kinfill::pipeline {
+namespace {
+
+/// A rank's own errand is searched in this many parts, and requests are served in between.
+constexpr std::size_t kOwnParts = 4;
+/// A request takes at most this fraction of the room for letters, or for serving.
+constexpr std::size_t kRequestsInRoom = 4;
+
+void rest() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+
+}  // namespace
+
+/// One set of errands, from the first request to the last reply.
+class Exchange::Round {
+ public:
+  Round(Exchange& exchange, Queries& wave, const Plan& plan, const Errands& errands)
+      : exchange_(exchange), wave_(wave), plan_(plan), awaited_(errands.size()) {
+    const comm::Rank own = exchange.comm_.rank();
+    for (std::size_t step = 1; step < errands.size(); ++step) {
+      const comm::Rank peer = (own + step) % errands.size();
+      if (bits::any(errands[peer])) unsent_.push_back({peer, bits::Members(errands[peer])});
+    }
+    send_requests();
+    std::vector<QueryId> ids;
+    for (const std::size_t position : bits::Members(errands[own]))
+      ids.push_back(plan.ids[position]);
+    own_plan_ = plan_queries(exchange.index_.tree(), wave, ids);
+  }
+
+  void run() {
+    const std::size_t part = std::max(divide_up(own_plan_.ids.size(), kOwnParts),
+                                      std::uint64_t{kMaxBatch * thread_count()});
+    for (Range own = own_plan_.all(); !own.empty() || !unsent_.empty() || open_ > 0;) {
+      exchange_.poll();
+      const bool merged = merge_replies();
+      send_requests();
+      if (exchange_.serve()) continue;  // Somebody is waiting for that, so it goes first.
+      if (!own.empty()) {
+        exchange_.search(wave_, own_plan_, own.take(part), [&](double) { exchange_.poll(); });
+      } else if (!merged) {
+        rest();
+      }
+    }
+  }
+
+ private:
+  struct Unsent {
+    comm::Rank peer;
+    bits::Members positions;
+  };
+
+  /// Peers take turns, so that all have work soon. Limits are read now, so they are the latest.
+  void send_requests() {
+    const Budget& budget = exchange_.budget_;
+    while (!unsent_.empty() && exchange_.requests_.bytes_leaving() < budget.letter_bytes) {
+      Unsent next = unsent_.front();
+      unsent_.pop_front();
+      std::vector<QueryId> ids;
+      std::size_t bytes = 0;
+      std::size_t gaps = 0;
+      for (; next.positions != bits::Members::end(); ++next.positions) {
+        const QueryId id = plan_.ids[*next.positions];
+        bytes += Request::bytes_for(wave_, id);
+        gaps += wave_.gaps(id).size();
+        if (!ids.empty() && (bytes > budget.letter_bytes / kRequestsInRoom ||
+                             gaps > exchange_.served_capacity_ / kRequestsInRoom)) {
+          unsent_.push_back(next);
+          break;
+        }
+        ids.push_back(id);
+      }
+      exchange_.requests_.send({next.peer, Request::write(wave_, ids)});
+      awaited_[next.peer].push_back(std::move(ids));
+      ++open_;
+    }
+  }
+
+  bool merge_replies() {
+    const std::size_t before = open_;
+    for (; exchange_.replies_.peek() != nullptr; --open_) {
+      const comm::Letter reply = exchange_.replies_.take();
+      merge_reply(reply.bytes, wave_, awaited_[reply.peer].front());
+      awaited_[reply.peer].pop_front();
+    }
+    return open_ < before;
+  }
+
+  Exchange& exchange_;
+  Queries& wave_;
+  const Plan& plan_;
+  Plan own_plan_;
+  std::deque<Unsent> unsent_;
+  std::vector<std::list<std::vector<QueryId>>> awaited_;  ///< By peer, which replies in order.
+  std::size_t open_ = 0;
+};
+
+Exchange::Exchange(const comm::Communicator& comm, const Index& index, const Router& router,
+                   const Kernels& kernels, const Budget& budget, std::size_t k, Tick tick)
+    : comm_(comm),
+      index_(index),
+      router_(router),
+      kernels_(kernels),
+      budget_(budget),
+      tick_(std::move(tick)),
+      requests_(comm, comm::kRequestTag),
+      replies_(comm, comm::kReplyTag),
+      pulse_(comm),
+      served_(index.order().size(), k, budget.serving_bytes),
+      served_capacity_(served_.room()) {}
+
+Queries Exchange::make_wave() const {
+  Queries wave(served_.columns(), served_.k(), budget_.wave_bytes);
+  if (comm_.size() > 1)
+    wave.limit_query_gaps(served_capacity_);  // So any rank can serve any query.
+  return wave;
+}
+
+void Exchange::report(RowNumber rows_done) {
+  state_.rows_done = rows_done;
+  poll();
+  serve();
+}
+
+void Exchange::poll() {
+  requests_.progress(budget_.letter_bytes);
+  replies_.progress(budget_.letter_bytes);
+  pulse_.beat(state_);
+  if (pulse_.total().giving_up > 0) throw Abandoned{};
+  tick_(pulse_.total().rows_done);
+}
+
+void Exchange::search(Queries& queries, const Plan& plan, Range part, const Poll& poll) {
+  work_ += index_.search(queries, plan, part, kernels_, poll);
+}
+
+/// Searches for all the requests that have arrived at once, which makes for tighter batches.
+bool Exchange::serve() {
+  if (replies_.bytes_leaving() >= budget_.serving_bytes / 2) return false;
+  served_.clear();
+  std::vector<comm::Letter> letters;
+  while (const comm::Letter* letter = requests_.peek()) {
+    if (Request(letter->bytes).gaps.size() > served_.room()) break;
+    Request(letters.emplace_back(requests_.take()).bytes).add_to(served_);
+  }
+  if (letters.empty()) return false;
+
+  const Plan plan = plan_queries(index_.tree(), served_);
+  search(served_, plan, plan.all(), [&](double) { poll(); });
+  std::span<const Gap> gaps = served_.gaps();
+  for (const comm::Letter& letter : letters) {
+    const std::size_t count = Request(letter.bytes).gaps.size();
+    replies_.send({letter.peer, write_reply(served_, gaps.first(count))});
+    gaps = gaps.subspan(count);
+  }
+  return true;
+}
+
+void Exchange::find_donors(Queries& wave, Range rows) {
+  const auto reach = [&](double fraction) {
+    state_.rows_done =
+        rows.begin + static_cast<RowNumber>(fraction * static_cast<double>(rows.size()));
+  };
+  if (comm_.size() == 1) {
+    const Plan plan = plan_queries(index_.tree(), wave);
+    search(wave, plan, plan.all(), [&](double fraction) {
+      reach(fraction);
+      poll();
+    });
+  } else {
+    const Plan plan = router_.plan(wave);
+    const Errands first = router_.first_errands(plan);
+    Round(*this, wave, plan, first).run();
+    reach(0.5);
+    const Errands second = router_.second_errands(wave, plan);
+    Round(*this, wave, plan, second).run();
+  }
+  reach(1);
+}
+
+std::exception_ptr Exchange::run(const std::function<void()>& work) {
+  std::exception_ptr failure;
+  try {
+    work();
+    for (state_.finished = 1; poll(), !pulse_.over();) {
+      if (!serve()) rest();
+    }
+  } catch (const Abandoned&) {
+    state_.finished = 1;
+  } catch (...) {
+    failure = std::current_exception();
+    state_.finished = state_.giving_up = 1;
+  }
+  drain();
+  return failure;
+}
+
+/// Throws letters away until none is left anywhere, since MPI must end with nothing in flight.
+void Exchange::drain() {
+  const auto discard_until = [&](const auto& done) {
+    while (!done()) {
+      for (comm::Mailbox* mailbox : {&requests_, &replies_}) {
+        mailbox->progress(budget_.letter_bytes + 1);
+        while (mailbox->peek() != nullptr) mailbox->take();
+      }
+      rest();
+    }
+  };
+  discard_until([&] { return pulse_.beat(state_), pulse_.over(); });
+  // Nobody sends any more. A letter that has left has been let in, so it only remains to finish.
+  comm::Pulse sent(comm_);
+  discard_until([&] { return requests_.bytes_leaving() + replies_.bytes_leaving() == 0; });
+  discard_until([&] { return sent.beat({.finished = 1}), sent.over(); });
+  discard_until([&] { return requests_.idle() && replies_.idle(); });
+}
+
+}  // namespace kinfill::pipeline

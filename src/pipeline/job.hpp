@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "io/table_file.hpp"
+#include "kinfill/options.hpp"
+
+namespace kinfill::pipeline {
+
+/// What the user asked `impute` for.
+struct Job {
+  io::TableName input;
+  std::optional<io::TableName> train;
+  io::Path output;
+  /// Files that the caller will write afterwards. They are checked along with the output.
+  std::vector<io::Path> side_outputs;
+  Options options;
+  std::string isa;          ///< Empty for each CPU's best.
+  std::size_t threads = 0;  ///< For each rank; zero for its fair share.
+  double checkpoint_seconds = 60;
+  bool force = false;
+};
+
+/// The shape of a job, known before any cell is read.
+struct Shape {
+  RowNumber rows = 0;
+  RowNumber train_rows = 0;
+  std::size_t columns = 0;
+  std::size_t ranks = 0;
+  std::size_t threads = 0;  ///< On the first rank.
+  std::string_view isa;     ///< On the first rank.
+  std::string table;
+};
+
+/// What a finished job did, over all ranks.
+struct Account {
+  Shape shape;
+  Tally tally;
+  RowNumber resumed_rows = 0;
+  std::uint64_t pairs_examined = 0;
+  std::uint64_t pairs_refined = 0;
+  std::uint64_t busiest_rank_pairs = 0;
+  std::uint64_t bytes_sent = 0;  ///< Queries and donors, between ranks.
+  std::uint64_t peak_memory_bytes = 0;
+  std::vector<std::pair<std::string_view, double>> seconds;  ///< By phase, on the first rank.
+};
+
+/// Told how a job is going. Every rank has one, and all but the first should keep quiet.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void started(const Shape& shape) = 0;
+  virtual void warn(const std::string& text) = 0;
+  virtual void resumed(RowNumber rows) = 0;
+  /// Called often while rows are being filled or written.
+  virtual void progress(RowNumber done, RowNumber total) = 0;
+};
+
+}  // namespace kinfill::pipeline
