@@ -80,6 +80,7 @@ int run(std::span<const std::string> words) {
 
 int main(int argc, char** argv) {
   kinfill::pipeline::catch_signals();
+  kinfill::io::h5::initialize();
   kinfill::comm::initialize(argc, argv);
   const int status = kinfill::cli::run(std::vector<std::string>(argv + 1, argv + argc));
   kinfill::comm::finalize();

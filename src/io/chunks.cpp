@@ -10,7 +10,7 @@ using h5::Id;
 
 /// A dataset of one chunk, in memory, with the same filters as `like`.
 Id make_scratch(hid_t like, hid_t type, const h5::Extent& shape) {
-  const Id access = h5::file_access();
+  const Id access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_fapl_core(access, kMiB, false));
   // The name cannot exist, so the library finds no file to load.
   const Id file(H5Fcreate("/dev/null/chunk", H5F_ACC_TRUNC, H5P_DEFAULT, access));

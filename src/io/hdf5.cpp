@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <string_view>
 
 namespace kinfill::io::h5 {
@@ -29,19 +30,16 @@ void throw_last_error() {
   throw Error(cause);
 }
 
-Id file_access() {
-  // Every file is opened through here, so this comes before any other call. HDF5's own clean-up at
-  // exit crashes on a file that failed to close.
-  static const bool started = H5dont_atexit() >= 0;
-  static_cast<void>(started);
+void initialize() {
+  // Locks fail on some cluster file systems, and nothing here needs them. Unlike a file access
+  // property, this also reaches the files behind links and virtual datasets.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);  // NOLINT(concurrency-mt-unsafe)
+  H5dont_atexit();  // Its clean-up crashes on a file that failed to close.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  Id access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_file_locking(access, false, true));
-  return access;
 }
 
 Id open_file(const Path& path, unsigned flags) {
-  return Id(H5Fopen(path.c_str(), flags, file_access()));
+  return Id(H5Fopen(path.c_str(), flags, H5P_DEFAULT));
 }
 
 Id within_file() {

@@ -61,8 +61,9 @@ std::string get_name(const Get& get) {
 
 using Extent = std::array<hsize_t, 2>;
 
-/// File locks are off: they fail on some cluster file systems, and nothing here needs them.
-[[nodiscard]] Id file_access();
+/// Must come before any other use of HDF5, and before any thread is started.
+void initialize();
+
 [[nodiscard]] Id open_file(const Path& path, unsigned flags = H5F_ACC_RDONLY);
 /// Dataset access properties that refuse to follow an external link.
 [[nodiscard]] Id within_file();

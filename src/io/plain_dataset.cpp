@@ -114,7 +114,7 @@ std::string clear_way(hid_t original, hid_t file, const std::string& path) {
 
 std::uint64_t create_plain_file(const Path& file, const std::string& dataset,
                                 const h5::Extent& extent, CellType type) {
-  Id created(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, h5::file_access()));
+  Id created(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
   Id plain = create_plain(
       created, dataset, type.size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, extent);
   return finish(created, plain);

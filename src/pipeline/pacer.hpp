@@ -24,6 +24,7 @@ class Pacer {
   [[nodiscard]] std::uint64_t next(std::uint64_t left) const {
     const double wanted = rows_ == 0 ? kFirstSeconds : std::max(1.0, kGrowth * seconds_);
     double rows = std::max(kFewestRows, rows_per_second_ * std::min(wanted, longest_));
+    if (rows_ == 0) rows = std::min(rows, kFewestRows + kFirstShare * static_cast<double>(left));
     if (static_cast<double>(left) < 1.5 * rows) rows = static_cast<double>(left);  // No stub.
     return static_cast<std::uint64_t>(std::min(rows, most_rows_));
   }
@@ -39,6 +40,7 @@ class Pacer {
  private:
   static constexpr double kCellPairsPerSecond = 5e10;
   static constexpr double kFirstSeconds = 0.25;
+  static constexpr double kFirstShare = 0.03;
   static constexpr double kLongestSeconds = 10;
   static constexpr double kGrowth = 8;
   static constexpr double kFewestRows = 64;

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+add_library(kinfill_test_support STATIC support/random_tables.cpp support/reference.cpp)
+target_include_directories(kinfill_test_support PUBLIC .)
+target_link_libraries(kinfill_test_support PUBLIC kinfill_impute GTest::gtest)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE kinfill_test_support GTest::gtest_main)
+add_test(NAME unit COMMAND unit_tests)
+
+if(NOT KINFILL_PROGRAM)
+  return()
+endif()
+
+file(GLOB rank_sources CONFIGURE_DEPENDS ranks/*.cpp)
+add_executable(rank_tests ${rank_sources})
+target_link_libraries(rank_tests PRIVATE kinfill_test_support kinfill_pipeline)
+foreach(ranks 1 2 3 7)
+  add_test(NAME ranks_${ranks}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/launch ${ranks} $<TARGET_FILE:rank_tests>)
+  # MPI libraries keep memory until the process ends.
+  set_tests_properties(ranks_${ranks} PROPERTIES
+    TIMEOUT 900 ENVIRONMENT "ASAN_OPTIONS=detect_leaks=0")
+endforeach()

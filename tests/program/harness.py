@@ -1,0 +1,86 @@
+"""Runs the built program, and reads and writes its tables."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+KINFILL = Path(os.environ.get("KINFILL", ROOT / "build" / "kinfill"))
+LAUNCH = ROOT / "tests" / "support" / "launch"
+NAN = np.nan
+
+
+def command(*words, ranks=None):
+    return [str(word) for word in ([LAUNCH, ranks] if ranks else []) + [KINFILL, *words]]
+
+
+def run(*words, ranks=None, status=0, wrapper=(), **options):
+    result = subprocess.run(
+        [*wrapper, *command(*words, ranks=ranks)],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        **options,
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def start(*words, ranks=None):
+    return subprocess.Popen(
+        command(*words, ranks=ranks), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.005)
+
+
+def snapshot():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def refused(*words, status=2, **options):
+    """Returns the run's one error, having checked that it left the folder as it was."""
+    before = snapshot()
+    errors = run(*words, status=status, **options).stderr
+    assert errors.count("kinfill: error:") == 1, errors
+    assert "HDF5-DIAG" not in errors
+    assert snapshot() == before
+    return errors
+
+
+def impute(*options, source="in.h5", **how):
+    """Imputes to out.h5, and returns the summary."""
+    run("impute", source, "out.h5", "--force", "--summary", "run.json", *options, **how)
+    assert not Path("out.h5.kinfill").exists()
+    return json.loads(Path("run.json").read_text())
+
+
+def save(name, table, path="X", **storage):
+    with h5py.File(name, "a") as file:
+        file.create_dataset(path, data=table, **storage)
+
+
+def load(name="out.h5", path="X"):
+    with h5py.File(name) as file:
+        return file[path][...]
+
+
+def gappy(rows=300, columns=7, rate=0.15, seed=0):
+    rng = np.random.default_rng(seed)
+    table = rng.normal(size=(rows, columns))
+    table[rng.random(table.shape) < rate] = NAN
+    return table
+
+
+def same_bits(a, b):
+    return a.dtype == b.dtype and a.shape == b.shape and a.tobytes() == b.tobytes()

@@ -1,0 +1,83 @@
+import os
+import pty
+import re
+import subprocess
+
+import numpy as np
+import pytest
+
+from harness import ROOT, command, gappy, impute, load, run, same_bits, save, snapshot
+
+
+def test_help_and_version():
+    for words in [(), ("impute",), ("generate",)]:
+        assert "Example" in run(*words, "--help").stdout
+    assert re.search(r"MPI.*\nHDF5 \d.*\nInstruction set: \w+", run("--version").stdout)
+
+
+def test_the_account_is_printed_once_unless_quiet():
+    save("in.h5", gappy())
+    assert run("impute", "in.h5", "out.h5", ranks=3).stdout.count("filled from donors") == 1
+    quiet = run("impute", "in.h5", "out.h5", "--force", "--quiet")
+    assert quiet.stdout + quiet.stderr == ""
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_terminal_gets_a_bar(slow, ranks):
+    screen, terminal = pty.openpty()
+    words = command("impute", slow[0], "out.h5", "--isa", "portable", "--threads", 1, ranks=ranks)
+    subprocess.run(words, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)
+    os.write(terminal, b"\n")
+    assert re.search(rb"\r\[#*\.*\] +\d+% of 12,000 rows, about .* left", os.read(screen, 4096))
+
+
+def test_threads_are_shared_fairly():
+    save("in.h5", gappy())
+    plain = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    alone = impute(env=plain)["threads"]
+    assert impute(ranks=2, env=plain)["threads"] == max(1, alone // 2)
+    assert impute(env=plain | {"OMP_PROC_BIND": "true"})["threads"] == alone
+    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    assert impute(wrapper=one_cpu, env=plain)["threads"] == 1
+
+
+def test_dry_run_writes_nothing():
+    save("in.h5", gappy())
+    before = snapshot()
+    plan = run("impute", "in.h5", "out.h5", "--dry-run", ranks=3).stdout
+    assert re.search(r"Shards: +3 of up to 100 .*\nMemory: .*MiB.*\nTime: ", plan)
+    assert snapshot() == before
+
+
+def test_generate():
+    options = ["--rows", 5000, "--columns", 6, "--gap-rate", 0.2, "--type", "float32"]
+    run("generate", "one.h5", *options)
+    run("generate", "three.h5", *options, ranks=3)
+    run("generate", "other.h5", *options, "--seed", 2, "--dataset", "a/b")
+    table = load("one.h5")
+    assert same_bits(table, load("three.h5"))
+    assert not same_bits(table, load("other.h5", "a/b"))
+    assert (table.shape, table.dtype) == ((5000, 6), np.float32)
+    assert np.isnan(table).mean() == pytest.approx(0.2, abs=0.01)
+    complete = table[~np.isnan(table).any(axis=1)]
+    assert np.abs(np.corrcoef(complete.T) - np.eye(6)).max() > 0.5
+
+
+@pytest.mark.parametrize(("ranks", "k"), [(None, 5), (None, 2000), (3, 2000)])
+def test_memory_stays_within_the_bound(ranks, k):
+    # The queries, or their donor lists, are far larger than the bound.
+    run("generate", "in.h5", "--rows", 1_500_000 if k == 5 else 4000, "--columns", 32)
+    run("generate", "train.h5", "--rows", 200 if k == 5 else 3000, "--columns", 32)
+    summary = impute("--train", "train.h5", "-k", k, ranks=ranks)
+    assert summary["peak_memory_bytes"] <= 2.5 * summary["train_rows"] * 32 * 8 + 2**28
+
+
+def test_each_folder_uses_only_those_above_it():
+    layers = ["table", "method", "search", "impute", "comm", "io", "pipeline", "cli"]
+    first_user = {"hwy/": "search", "mpi.h": "comm", "hdf5.h": "io", "boost/": "cli"}
+    for source in (ROOT / "src").rglob("*.[ch]pp"):
+        allowed = layers[: layers.index(source.parent.name) + 1]
+        text = source.read_text()
+        assert set(re.findall(r'#include "(\w+)/', text)) <= {*allowed, "kinfill"}, source
+        for header, layer in first_user.items():
+            assert f"#include <{header}" not in text or layer in allowed, source

@@ -1,0 +1,117 @@
+#include "pipeline/exchange.hpp"
+
+#include <gtest/gtest.h>
+
+#include "comm/agree.hpp"
+#include "impute/block.hpp"
+#include "kinfill/error.hpp"
+#include "pipeline/model.hpp"
+#include "support/random_tables.hpp"
+#include "support/reference.hpp"
+#include "table/synthetic.hpp"
+
+namespace kinfill::pipeline {
+namespace {
+
+using testing::copy_of;
+
+constexpr Budget kRoomy{.wave_bytes = 8 * kMiB, .serving_bytes = 8 * kMiB, .letter_bytes = kMiB};
+/// Rows are split among waves, and every letter waits for the one before.
+constexpr Budget kCramped{.wave_bytes = 30000, .serving_bytes = 6000, .letter_bytes = 1};
+
+class Ranks : public ::testing::Test {
+ protected:
+  [[nodiscard]] Range own_rows(TableView table) const {
+    return Range{0, table.rows}.part(comm.rank(), comm.size());
+  }
+  [[nodiscard]] TableView own_part(TableView table) const {
+    return table.slice(own_rows(table).begin, own_rows(table).size());
+  }
+
+  [[nodiscard]] Model fit(TableView train, std::size_t k, const Kernels& kernels) const {
+    return {comm, copy_of(own_part(train)), own_rows(train).begin, k, kernels};
+  }
+
+  Tally fill(const testing::Problem& problem, const Kernels& kernels, const Budget& budget,
+             TableSpan rows, const Exchange::Tick& tick) const {
+    const std::size_t k = list_length(problem.options, problem.train.view().rows);
+    const Model model = fit(problem.train.view(), k, kernels);
+    Exchange exchange(comm, model.index(), model.router(), kernels, budget, k, tick);
+    Tally tally;
+    comm::agree(comm, exchange.run([&] {
+      Queries wave = exchange.make_wave();
+      tally =
+          fill_block(rows, model.means(), problem.options.weights, wave,
+                     [&](Queries& queries, Range part) { exchange.find_donors(queries, part); });
+    }));
+    return tally;
+  }
+
+  comm::Communicator comm{MPI_COMM_WORLD};
+};
+
+TEST_F(Ranks, GiveTheReferenceBits) {
+  for (std::uint64_t seed = 1000; seed < 1000 + testing::seed_count(120); ++seed) {
+    const testing::Problem problem = testing::random_problem(seed);
+    SCOPED_TRACE(problem.description);
+    const TableView input = own_part(problem.input.view());
+    const auto answer = testing::reference_answer(problem.train.view(), input, problem.options);
+    // Each rank has another instruction set, as on a mixed cluster.
+    const Kernels& kernels = usable_kernels()[(seed + comm.rank()) % usable_kernels().size()];
+    const bool cramped = seed % 4 == 0 && problem.options.neighbors <= 20;
+
+    Table filled = copy_of(input);
+    const Tally tally =
+        fill(problem, kernels, cramped ? kCramped : kRoomy, filled.span(), [](RowNumber) {});
+    EXPECT_TRUE(testing::same_bits(filled.view(), answer.filled.view()));
+    EXPECT_EQ(tally, answer.tally);
+  }
+}
+
+TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
+  Table train(10000, 3);
+  SyntheticTable(3, 0.1, 1).make(0, train.span().slice(0, 3000));
+  const Model model = fit(train.view(), 5, usable_kernels().front());
+  const ShardView shard = model.shard();
+  EXPECT_LE(shard.cells.rows, divide_up(10000, comm.size()));
+  EXPECT_EQ(comm.sum(std::uint64_t{shard.cells.rows}), 10000U);
+  EXPECT_TRUE(std::ranges::is_sorted(shard.numbers));
+  for (LocalRow row = 0; row < shard.cells.rows; ++row) {
+    EXPECT_TRUE(
+        testing::same_bits(shard.cells.slice(row, 1), train.view().slice(shard.number_of(row), 1)));
+  }
+}
+
+TEST_F(Ranks, AllEndWhenOneFailsAtAnyMoment) {
+  Table table(3000, 8);
+  SyntheticTable(8, 0.2, 2).make(0, table.span());
+  const testing::Problem problem{copy_of(table.view()), copy_of(table.view()), {}, {}};
+  for (std::size_t moment = 0; moment < 24; ++moment) {
+    Table rows = copy_of(own_part(table.view()));
+    std::size_t ticks = 0;
+    try {
+      fill(problem, usable_kernels().front(), kCramped, rows.span(), [&](RowNumber) {
+        if (comm.rank() == moment % comm.size() && ticks++ == moment) throw InputError("the cause");
+      });
+      ADD_FAILURE() << "no failure at moment " << moment;
+    } catch (const comm::AgreedFailure& failure) {
+      EXPECT_STREQ(failure.what(), "the cause");
+      EXPECT_EQ(failure.cause(), comm::Cause::bad_input);
+    }
+  }
+}
+
+TEST_F(Ranks, AgreeOnTheGravestFailure) {
+  try {
+    comm::together(comm, [&] {
+      if (comm.rank() + 1 == comm.size()) throw std::runtime_error("broken");
+      throw comm::Stopped("signalled");
+    });
+    ADD_FAILURE();
+  } catch (const comm::AgreedFailure& failure) {
+    EXPECT_STREQ(failure.what(), "broken");
+  }
+}
+
+}  // namespace
+}  // namespace kinfill::pipeline

@@ -1,0 +1,83 @@
+#include "impute/imputer.hpp"
+
+#include <gtest/gtest.h>
+#include <omp.h>
+
+#include "kinfill/error.hpp"
+#include "support/random_tables.hpp"
+#include "support/reference.hpp"
+#include "table/synthetic.hpp"
+
+namespace kinfill {
+namespace {
+
+using testing::copy_of;
+
+void expect_answer(const testing::Problem& problem, const testing::Answer& answer,
+                   const Imputer::Tactics& tactics) {
+  Table filled = copy_of(problem.input.view());
+  const auto result = Imputer(problem.train.view(), problem.options, tactics).fill(filled.span());
+  EXPECT_TRUE(testing::same_bits(filled.view(), answer.filled.view()));
+  EXPECT_EQ(result.tally, answer.tally);
+}
+
+TEST(Imputer, GivesTheReferenceBitsWithEveryKernel) {
+  for (std::uint64_t seed = 0; seed < testing::seed_count(340); ++seed) {
+    const testing::Problem problem = testing::random_problem(seed);
+    SCOPED_TRACE(problem.description);
+    const auto answer =
+        testing::reference_answer(problem.train.view(), problem.input.view(), problem.options);
+    omp_set_num_threads(static_cast<int>(1 + seed % 2));
+    for (const Kernels& kernels : usable_kernels()) {
+      SCOPED_TRACE(kernels.isa);
+      for (const Filter filter : {Filter::interval, Filter::product}) {
+        expect_answer(problem, answer, {.kernels = &kernels, .filter = filter});
+      }
+    }
+    // Waves so small that they split rows.
+    expect_answer(problem, answer, {.filter = {}, .wave_bytes = 4096});
+    if (HasFailure()) return;
+  }
+}
+
+Table synthetic(std::size_t rows, std::size_t columns, double gap_rate) {
+  Table table(rows, columns);
+  SyntheticTable(columns, gap_rate, 7).make(0, table.span());
+  return table;
+}
+
+TEST(Imputer, GivesTheReferenceBitsOverManyFullBatches) {
+  for (const std::size_t columns : {6, 40}) {
+    const Table table = synthetic(2500, columns, 0.15);
+    const testing::Problem problem{copy_of(table.view()), copy_of(table.view()), {}, {}};
+    expect_answer(problem, testing::reference_answer(table.view(), table.view(), {}), {});
+  }
+}
+
+Work work_on(const Table& table) {
+  Table queries = copy_of(table.view().slice(0, 2000));
+  return Imputer(table.view(), {}, {}).fill(queries.span()).work;
+}
+
+TEST(Imputer, SkipsMostPairsOfANarrowTable) {
+  const Work work = work_on(synthetic(100000, 4, 0.1));
+  EXPECT_LT(work.examined, 700 * 100000 / 20);
+  EXPECT_LT(work.refined, work.examined / 20);
+}
+
+TEST(Imputer, RefinesFewPairsOfAWideTable) {
+  EXPECT_LT(work_on(synthetic(10000, 100, 0.1)).refined, 2000 * 200);
+}
+
+TEST(Imputer, SearchesEqualRowsOnceAndKeepsOnlyKCopies) {
+  Table table(50000, 3);
+  for (std::size_t row = 0; row < 50000; row += 2) table.span()[row][2] = kGap;
+  EXPECT_LE(work_on(table).examined, 10U);
+}
+
+TEST(Imputer, RefusesZeroNeighbours) {
+  EXPECT_THROW(Imputer(synthetic(3, 2, 0).view(), {.neighbors = 0}, {}), InputError);
+}
+
+}  // namespace
+}  // namespace kinfill

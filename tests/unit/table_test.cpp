@@ -1,0 +1,113 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "kinfill/error.hpp"
+#include "support/reference.hpp"
+#include "table/duplicates.hpp"
+#include "table/means.hpp"
+#include "table/range.hpp"
+#include "table/synthetic.hpp"
+#include "table/validate.hpp"
+
+namespace kinfill {
+namespace {
+
+double exact_mean(const std::vector<double>& values) {
+  return column_means({values.data(), values.size(), 1}).front();
+}
+
+TEST(ExactSum, SurvivesCancellation) {
+  EXPECT_EQ(exact_mean({1e150, 1, -1e150}), 1.0 / 3);
+  EXPECT_EQ(exact_mean({-1e150, -1e-300, kGap, 1e150}), -1e-300 / 3);
+  EXPECT_EQ(exact_mean({2.5, -2.5}), 0);
+  EXPECT_TRUE(is_gap(exact_mean({kGap})));
+}
+
+TEST(ExactSum, RoundsOnceToEven) {
+  EXPECT_EQ(exact_mean({0.1, 0.1, 0.1}), 0.1);
+  EXPECT_EQ(exact_mean({1, 1 + 0x1p-52}), 1);
+  EXPECT_EQ(exact_mean({1 + 0x1p-52, 1 + 0x1p-51}), 1 + 0x1p-51);
+  EXPECT_EQ(exact_mean({2, 2 + 0x1p-51, 0x1p-900, 0}), 1 + 0x1p-52);
+  EXPECT_EQ(exact_mean({0x3p-1074, 0}), 0x2p-1074);
+  EXPECT_EQ(exact_mean({0x1p-1074, 0}), 0);
+}
+
+TEST(ExactSum, AgreesWithOneDivisionAtEveryScale) {
+  std::mt19937_64 random(1);
+  for (int exponent = -1074; exponent < 440; ++exponent) {
+    std::vector<double> values(1 + random() % 9);
+    values.back() = std::ldexp(static_cast<double>(random() >> 11) - 0x1p52, exponent);
+    EXPECT_EQ(exact_mean(values), values.back() / static_cast<double>(values.size()));
+  }
+}
+
+TEST(ColumnMeans, DoNotDependOnHowRowsAreSplit) {
+  Table table(5000, 70);
+  SyntheticTable(70, 0.2, 1).make(0, table.span());
+  const TableView rows = table.view();
+  const auto with_the_rest = [&](std::span<ExactSum> sums) {
+    static_cast<void>(column_means(rows.slice(0, 123), [&](std::span<ExactSum> others) {
+      for (std::size_t j = 0; j < sums.size(); ++j) sums[j].merge(others[j]);
+    }));
+  };
+  EXPECT_EQ(column_means(rows.slice(123, 5000 - 123), with_the_rest), column_means(rows));
+}
+
+TEST(Range, PartsTileItBeyond32Bits) {
+  const Range whole{7, (std::uint64_t{1} << 60) + 3};
+  std::uint64_t reached = whole.begin;
+  for (std::uint64_t i = 0; i < 1000; ++i) {
+    const Range part = whole.part(i, 1000);
+    EXPECT_EQ(part.begin, reached);
+    EXPECT_LE(part.size() - whole.size() / 1000, 1U);
+    reached = part.end;
+  }
+  EXPECT_EQ(reached, whole.end);
+}
+
+TEST(Duplicates, GroupsExactlyTheEqualRows) {
+  std::mt19937_64 random(2);
+  Table table(50000, 3);
+  for (double& cell : table.span().cells()) cell = static_cast<double>(random() % 20);
+  std::vector<LocalRow> rows(50000);
+  std::iota(rows.begin(), rows.end(), 0);
+  const Buffer<LocalRow> group = group_duplicates(table.view(), rows);
+
+  std::vector<std::vector<double>> originals;
+  for (const LocalRow row : rows) {
+    ASSERT_TRUE(std::ranges::equal(table.view()[row], table.view()[group[row]]));
+    if (group[row] == row)
+      originals.emplace_back(table.view()[row].begin(), table.view()[row].end());
+  }
+  std::ranges::sort(originals);
+  EXPECT_EQ(std::ranges::adjacent_find(originals), originals.end());
+}
+
+TEST(CheckCells, NamesTheFirstBadCellBeyond32Bits) {
+  const std::vector<double> cells{1e150, kGap, -1.1e150, kInfinity};
+  EXPECT_NO_THROW(check_cells({cells.data(), 1, 2}, 0, "t"));
+  try {
+    check_cells({cells.data(), 2, 2}, 5'000'000'000, "t");
+    FAIL();
+  } catch (const InputError& error) {
+    EXPECT_TRUE(
+        std::string(error.what()).starts_with("t: row 5000000001, column 0 holds -1.1e+150"));
+  }
+}
+
+TEST(SyntheticTable, MakesAnyBlockAloneAndKeepsItsGapRate) {
+  const SyntheticTable source(9, 0.3, 5);
+  Table whole(20000, 9);
+  Table block(10, 9);
+  source.make(0, whole.span());
+  source.make(777, block.span());
+  EXPECT_TRUE(testing::same_bits(block.view(), whole.view().slice(777, 10)));
+  EXPECT_NEAR(static_cast<double>(count_gaps(whole.view().cells())) / (20000 * 9), 0.3, 0.005);
+}
+
+}  // namespace
+}  // namespace kinfill
