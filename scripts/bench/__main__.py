@@ -1,0 +1,68 @@
+"""Times kinfill beside other imputers on the same cores, and prints a Markdown table."""
+
+import argparse
+from pathlib import Path
+
+from bench import peers, plot, program, tables
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*titles: str) -> None:
+    print_row(*titles)
+    print_row(*["---"] * len(titles))
+
+
+def race(args: argparse.Namespace) -> None:
+    rivals = list(peers.PEERS) if args.all_peers else ["scikit-learn"]
+    print_head("Table", "Shape", "kinfill, s", *(f"{rival}, s" for rival in rivals))
+    results = {}
+    for name in args.tables:
+        problem = tables.make(name, args.seed, args.scale)
+        ours = program.run(problem)["wall"]
+        theirs = {rival: peers.seconds(rival, problem) for rival in rivals}
+        results[Path(name).name] = {"kinfill": ours, **theirs}
+        shape = "{:,} x {:,}".format(*problem.donors.shape)
+        cells = (f"{time:,.0f} ({time / ours:,.0f}x)" for time in theirs.values())
+        print_row(Path(name).name, shape, f"{ours:.2f}", *cells)
+    if args.plot:
+        plot.draw(results, args.plot)
+
+
+def scale_out(args: argparse.Namespace) -> None:
+    print_head("Table", "Ranks", "Seconds", "Pairs", "Busiest rank", "Sent, MB", "Peak, MiB")
+    for name in args.tables:
+        problem = tables.make(name, args.seed, args.scale)
+        for ranks in args.ranks:
+            run = program.run(problem, ranks=ranks)
+            busiest = run["busiest_rank_pairs"] * ranks / run["pairs_examined"]
+            print_row(
+                Path(name).name,
+                ranks,
+                f"{run['wall']:.2f}",
+                f"{run['pairs_examined']:.3g}",
+                f"{busiest:.2f}",
+                f"{run['bytes_sent'] / 1e6:,.0f}",
+                run["peak_memory_bytes"] >> 20,
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    names = ", ".join(tables.USUAL | tables.AWKWARD).replace("%", "%%")
+    parser.add_argument("tables", nargs="*", help=f"HDF5 files with a dataset /X, or: {names}")
+    parser.add_argument("--awkward", action="store_true", help="the tables that hunt for cliffs")
+    parser.add_argument("--all-peers", action="store_true", help="not only scikit-learn")
+    parser.add_argument("--ranks", type=int, nargs="+", help="compare these rank counts instead")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the row counts")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--plot", type=Path, help="draw the race in this image file")
+    args = parser.parse_args()
+    args.tables = args.tables or list(tables.AWKWARD if args.awkward else tables.USUAL)
+    (scale_out if args.ranks else race)(args)
+
+
+if __name__ == "__main__":
+    main()
