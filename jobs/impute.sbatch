@@ -34,7 +34,9 @@ status=$?
 ((status == 75 || status > 128)) || exit "$status"
 after=$(saved_work)
 if [[ $after == "$before" || $after == "$nothing" ]]; then
-  echo "kinfill: giving up, as this attempt made no progress; ask for more time or more ranks" >&2
+  advice="ask for more time or more ranks"
+  ((status == 75)) || advice="a rank was killed by signal $((status - 128)); was it out of memory?"
+  echo "kinfill: giving up, as this attempt made no progress; $advice" >&2
   exit 1
 fi
 echo "kinfill: requeueing job $SLURM_JOB_ID to go on from its checkpoint" >&2

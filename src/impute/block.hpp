@@ -16,8 +16,8 @@ namespace kinfill {
 /// from `rows` of the block.
 using FindDonors = std::function<void(Queries&, Range rows)>;
 
-/// What `fill_block` allocates for each row, at most.
-inline constexpr std::size_t kFillBytesPerRow = 20;
+/// What filling a block takes for each row, at most, besides its cells.
+inline constexpr std::size_t kFillBytesPerRow = 24;
 
 /// Fills the gaps of `block` in place. `means` are the training table's.
 ///

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "table/parallel.hpp"
+
 namespace kinfill::io {
 namespace {
 
@@ -27,47 +29,69 @@ ChunkEncoder::ChunkEncoder(const TableFile& like)
       shape_(like.chunk().value()),
       type_(H5Tcopy(Id(H5Dget_type(like.dataset())))),
       scratch_(make_scratch(like.dataset(), type_, shape_)),
-      cells_(shape_[0] * shape_[1] * like.cell_type().size) {}
+      gzip_(GzipFilters::of(Id(H5Dget_create_plist(like.dataset())))) {}
 
 std::uint64_t ChunkEncoder::chunk_count() const {
   return divide_up(like_.rows(), shape_[0]) * divide_up(like_.columns(), shape_[1]);
 }
 
-void ChunkEncoder::gather(const h5::Extent& corner, const File& rows) {
-  const std::size_t cell = like_.cell_type().size;
+h5::Extent ChunkEncoder::corner_of(std::uint64_t number) const {
+  const std::uint64_t across = divide_up(like_.columns(), shape_[1]);
+  return {number / across * shape_[0], number % across * shape_[1]};
+}
+
+/// Each row is read once, and dealt out to all the chunks that lie across it.
+void ChunkEncoder::gather(Range chunks, const File& rows, std::span<std::byte> cells) const {
+  const std::uint64_t across = divide_up(like_.columns(), shape_[1]);
   const std::size_t row_bytes = like_.row_bytes();
-  const std::size_t width = std::min<hsize_t>(shape_[1], like_.columns() - corner[1]) * cell;
-  std::ranges::fill(cells_, std::byte{0});
-  for (Range rest = Range{corner[0], like_.rows()}.take(shape_[0]); !rest.empty();) {
-    // Whole rows are read, and kept for the chunks beside this one.
-    const Range part = rest.take(fit_count(32 * kMiB, row_bytes));
-    if (part != band_rows_) {
-      band_.resize(part.size() * row_bytes);
-      rows.read(part.begin * row_bytes, band_);
-      band_rows_ = part;
-    }
-    for (std::uint64_t row = part.begin; row < part.end; ++row) {
-      std::copy_n(&band_[(row - part.begin) * row_bytes + corner[1] * cell], width,
-                  &cells_[(row - corner[0]) * shape_[1] * cell]);
+  const std::size_t piece_bytes = shape_[1] * like_.cell_type().size;
+  std::vector<std::byte> buffer;
+  for (Range rest = chunks; !rest.empty();) {
+    const Range beside = rest.take(across - rest.begin % across);
+    const hsize_t top = corner_of(beside.begin)[0];
+    for (Range band = Range{top, like_.rows()}.take(shape_[0]); !band.empty();) {
+      const Range part = band.take(fit_count(kMiB, row_bytes));
+      buffer.resize(part.size() * row_bytes);
+      rows.read(part.begin * row_bytes, buffer);
+      for (std::uint64_t number = beside.begin; number < beside.end; ++number) {
+        const std::size_t left = number % across * piece_bytes;
+        std::byte* chunk = &cells[(number - chunks.begin) * chunk_bytes()];
+        for (std::uint64_t row = part.begin; row < part.end; ++row) {
+          std::copy_n(&buffer[(row - part.begin) * row_bytes + left],
+                      std::min(piece_bytes, row_bytes - left), chunk + (row - top) * piece_bytes);
+        }
+      }
     }
   }
 }
 
-void ChunkEncoder::encode(Range chunks, const File& rows, const Emit& emit) {
-  const std::uint64_t across = divide_up(like_.columns(), shape_[1]);
-  std::vector<std::byte> encoded;
-  for (std::uint64_t number = chunks.begin; number < chunks.end; ++number) {
-    const h5::Extent corner{number / across * shape_[0], number % across * shape_[1]};
-    gather(corner, rows);
-    check(H5Dwrite(scratch_, type_, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells_.data()));
+void ChunkEncoder::encode_by_library(std::span<const std::byte> cells, const h5::Extent& corner,
+                                     const Emit& emit) const {
+  check(H5Dwrite(scratch_, type_, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells.data()));
+  constexpr h5::Extent kOrigin{};
+  hsize_t size = 0;
+  std::uint32_t skipped = 0;
+  check(H5Dget_chunk_storage_size(scratch_, kOrigin.data(), &size));
+  std::vector<std::byte> encoded(size);
+  check(H5Dread_chunk(scratch_, H5P_DEFAULT, kOrigin.data(), &skipped, encoded.data()));
+  emit({corner, skipped}, encoded);
+}
 
-    constexpr h5::Extent kOrigin{};
-    hsize_t size = 0;
-    std::uint32_t skipped = 0;
-    check(H5Dget_chunk_storage_size(scratch_, kOrigin.data(), &size));
-    encoded.resize(size);
-    check(H5Dread_chunk(scratch_, H5P_DEFAULT, kOrigin.data(), &skipped, encoded.data()));
-    emit({corner, skipped}, encoded);
+void ChunkEncoder::encode(Range chunks, const File& rows, const Emit& emit) const {
+  Buffer<std::byte> cells(chunks.size() * chunk_bytes());
+  gather(chunks, rows, cells.span());
+  const auto chunk = [&](std::size_t i) {
+    return cells.span().subspan(i * chunk_bytes(), chunk_bytes());
+  };
+  std::vector<std::vector<std::byte>> encoded(gzip_ ? chunks.size() : 0);
+  parallel_for(encoded.size(), chunk_bytes(),
+               [&](std::size_t i) { encoded[i] = gzip_->encode(chunk(i)); });
+  for (std::size_t i = 0; i < chunks.size(); ++i) {
+    if (gzip_) {
+      emit({corner_of(chunks.begin + i), 0}, encoded[i]);
+    } else {
+      encode_by_library(chunk(i), corner_of(chunks.begin + i), emit);
+    }
   }
 }
 

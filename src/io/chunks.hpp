@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "io/gzip.hpp"
 #include "io/table_file.hpp"
 
 namespace kinfill::io {
@@ -22,22 +23,26 @@ class ChunkEncoder {
 
   /// Chunks are numbered row by row.
   [[nodiscard]] std::uint64_t chunk_count() const;
-  [[nodiscard]] std::uint64_t chunk_bytes() const { return cells_.size(); }
+  [[nodiscard]] std::uint64_t chunk_bytes() const {
+    return shape_[0] * shape_[1] * like_.cell_type().size;
+  }
 
   using Emit = std::function<void(const ChunkHeader&, std::span<const std::byte>)>;
-  /// Encodes some chunks from `rows`, which holds the whole table row after row.
-  void encode(Range chunks, const File& rows, const Emit& emit);
+  /// Encodes some chunks, all held in memory at once, from `rows`, which holds the whole table row
+  /// after row.
+  void encode(Range chunks, const File& rows, const Emit& emit) const;
 
  private:
-  void gather(const h5::Extent& corner, const File& rows);
+  [[nodiscard]] h5::Extent corner_of(std::uint64_t number) const;
+  void gather(Range chunks, const File& rows, std::span<std::byte> cells) const;
+  void encode_by_library(std::span<const std::byte> cells, const h5::Extent& corner,
+                         const Emit& emit) const;
 
   const TableFile& like_;
   h5::Extent shape_;
   h5::Id type_;
   h5::Id scratch_;
-  std::vector<std::byte> cells_;
-  std::vector<std::byte> band_;
-  Range band_rows_;
+  std::optional<GzipFilters> gzip_;
 };
 
 /// Replaces the chunks of a dataset. Only one process may do that to a file.

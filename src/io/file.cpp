@@ -100,6 +100,13 @@ void write_text(const Path& path, const std::string& text) {
   }
 }
 
+std::uint64_t change_stamp(const Path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return 0;
+  return std::hash<std::string>{}(fmt::format("{} {} {} {}", status.st_ino, status.st_size,
+                                              status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+}
+
 bool same_file(const Path& a, const Path& b) {
   namespace fs = std::filesystem;
   std::error_code ignored;

@@ -51,6 +51,9 @@ void copy_bytes(const File& from, Range bytes, const File& to, std::uint64_t off
 [[nodiscard]] std::string read_text(const Path& path);
 void write_text(const Path& path, const std::string& text);
 
+/// A number that changes whenever the file is written, replaced or removed.
+[[nodiscard]] std::uint64_t change_stamp(const Path& path);
+
 /// Whether both names, however spelled or linked, lead to one file or would create the same one.
 [[nodiscard]] bool same_file(const Path& a, const Path& b);
 

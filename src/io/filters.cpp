@@ -3,30 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
 
 namespace kinfill::io {
-namespace {
-
-struct Filter {
-  H5Z_filter_t id;
-  std::string name;
-};
 
 std::vector<Filter> filters_of(hid_t creation) {
   std::vector<Filter> filters;
   for (int i = 0; i < h5::check(H5Pget_nfilters(creation)); ++i) {
     std::array<char, 64> name{};
-    std::size_t values = 0;
+    std::size_t values = 1;
+    unsigned setting = 0;
     const H5Z_filter_t id =
-        h5::check(H5Pget_filter2(creation, static_cast<unsigned>(i), nullptr, &values, nullptr,
+        h5::check(H5Pget_filter2(creation, static_cast<unsigned>(i), nullptr, &values, &setting,
                                  name.size() - 1, name.data(), nullptr));
-    filters.push_back({id, fmt::format("'{}' (number {})", name.data(), id)});
+    filters.push_back({id, setting, fmt::format("'{}' (number {})", name.data(), id)});
   }
   return filters;
 }
-
-}  // namespace
 
 void require_filters(hid_t creation) {
   for (const Filter& filter : filters_of(creation)) {

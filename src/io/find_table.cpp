@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
+#include "io/retarget.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::io {
@@ -55,20 +57,17 @@ Entry describe(hid_t file, const std::string& path) {
                              : fmt::format("is {}-D", extent.size())};
 }
 
-/// Describes every dataset below a group, and those that external links lead to. A soft link is
-/// only another name for one of them.
+/// Describes every dataset below a group, and those that external links lead to. A soft link, or a
+/// second hard one, is only another name for one of them.
 void survey(hid_t file, const std::string& group, int hops, std::vector<Entry>& entries) {
-  std::vector<std::pair<std::string, H5L_type_t>> links;
-  check(H5Lvisit_by_name(
-      file, group.c_str(), H5_INDEX_NAME, H5_ITER_INC,
-      [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* found) -> herr_t {
-        static_cast<decltype(links)*>(found)->emplace_back(name, link->type);
-        return 0;
-      },
-      &links, H5P_DEFAULT));
-  for (const auto& [name, type] : links) {
+  std::set<hobj_ref_t> seen;
+  for (const auto& [path, type] : h5::links_below(file, group)) {
     if (type == H5L_TYPE_SOFT) continue;
-    Entry entry = describe(file, group + name);
+    Entry entry = describe(file, path);
+    if (type == H5L_TYPE_HARD && entry.objection.empty() &&
+        !seen.insert(reference_to(file, path)).second) {
+      continue;
+    }
     if (entry.objection != "is not a dataset") {
       entries.push_back(std::move(entry));
     } else if (type == H5L_TYPE_EXTERNAL && hops < kMostExternalHops) {

@@ -49,6 +49,19 @@ Id within_file() {
   return access;
 }
 
+std::vector<Link> links_below(hid_t file, const std::string& group) {
+  std::vector<Link> links;
+  check(H5Lvisit_by_name(
+      file, group.c_str(), H5_INDEX_NAME, H5_ITER_INC,
+      [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* found) -> herr_t {
+        static_cast<decltype(links)*>(found)->push_back({name, link->type});
+        return 0;
+      },
+      &links, H5P_DEFAULT));
+  for (Link& link : links) link.path.insert(0, group);
+  return links;
+}
+
 Path file_of(hid_t object) {
   return get_name([&](char* name, std::size_t size) { return H5Fget_name(object, name, size); });
 }

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "io/file.hpp"
 
@@ -58,6 +59,14 @@ std::string get_name(const Get& get) {
   check(get(name.data(), name.size() + 1));
   return name;
 }
+
+struct Link {
+  std::string path;
+  H5L_type_t type;
+};
+
+/// Every link that hard links lead to from `group`, whose path ends in a slash.
+[[nodiscard]] std::vector<Link> links_below(hid_t file, const std::string& group);
 
 using Extent = std::array<hsize_t, 2>;
 

@@ -3,6 +3,9 @@
 #include <deque>
 #include <vector>
 
+#include "io/attribute.hpp"
+#include "io/retarget.hpp"
+
 namespace kinfill::io {
 namespace {
 
@@ -28,33 +31,12 @@ std::uint64_t finish(Id& file, Id& dataset) {
   return offset;
 }
 
-void copy_attribute(hid_t from, const std::string& name, hid_t to, bool same_addresses) {
-  const Id source(H5Aopen(from, name.c_str(), H5P_DEFAULT));
-  const Id type(H5Tcopy(Id(H5Aget_type(source))));
-  const Id space(H5Aget_space(source));
-  const Id copy(
-      H5Acreate2(to, name.c_str(), type, space, Id(H5Aget_create_plist(source)), H5P_DEFAULT));
-  const auto count = static_cast<std::size_t>(H5Sget_simple_extent_npoints(space));
-  // A reference into another file would point at anything here, so it stays null.
-  if (count == 0 || (!same_addresses && H5Tdetect_class(type, H5T_REFERENCE) > 0)) return;
-
-  std::vector<std::byte> values(count * H5Tget_size(type));
-  check(H5Aread(source, type, values.data()));
-  const herr_t written = H5Awrite(copy, type, values.data());
-  H5Dvlen_reclaim(type, space, H5P_DEFAULT, values.data());
-  check(written);
-}
-
+/// A reference into another file would point at anything here, so it is left null.
 void copy_attributes(hid_t from, hid_t to, bool same_addresses) {
-  std::vector<std::string> names;
-  check(H5Aiterate2(
-      from, H5_INDEX_NAME, H5_ITER_INC, nullptr,
-      [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* found) -> herr_t {
-        static_cast<decltype(names)*>(found)->emplace_back(name);
-        return 0;
-      },
-      &names));
-  for (const std::string& name : names) copy_attribute(from, name, to, same_addresses);
+  for (const std::string& name : Attribute::names(from)) {
+    Attribute attribute(from, name);
+    attribute.copy_to(to, same_addresses || !attribute.has_references());
+  }
 }
 
 /// Copies in a group that an external link leads to, apart from its member `except`.
@@ -122,10 +104,17 @@ std::uint64_t create_plain_file(const Path& file, const std::string& dataset,
 
 std::uint64_t replace_with_plain(const Path& copy, const TableFile& table) {
   Id file = h5::open_file(copy, H5F_ACC_RDWR);
+  const hobj_ref_t old = table.is_local() ? reference_to(file, table.name().dataset) : 0;
   const std::string path = clear_way(h5::open_file(table.name().file), file, table.name().dataset);
+  const auto other_names = table.is_local() ? hard_links_to(file, old) : std::vector<std::string>{};
   Id plain = create_plain(file, path, Id(H5Tcopy(Id(H5Dget_type(table.dataset())))),
                           {table.rows(), table.columns()});
   copy_attributes(table.dataset(), plain, table.is_local());
+  for (const std::string& name : other_names) {
+    check(H5Ldelete(file, name.c_str(), H5P_DEFAULT));
+    check(H5Olink(plain, file, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  }
+  if (table.is_local()) retarget_references(file, old, reference_to(file, path));
   return finish(file, plain);
 }
 

@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "io/attribute.hpp"
 #include "io/find_table.hpp"
 #include "io/sources.hpp"
 #include "kinfill/error.hpp"
@@ -50,6 +51,7 @@ Id open_table(TableName& name, std::string_view option, std::vector<Path>& files
 
 TableFile::TableFile(const TableName& name, std::string_view option)
     : name_(name), files_{name.file}, dataset_(open_table(name_, option, files_)) {
+  std::ranges::transform(files_, std::back_inserter(stamps_), change_stamp);
   inspect();
   if (columns() > kMaxColumns) {
     throw InputError(fmt::format("{} has {} columns, and the limit is {}; is it transposed?",
@@ -85,12 +87,32 @@ void TableFile::read(RowNumber first, TableSpan block) const {
   } else {
     read_by_library(first, block);
   }
+  check_unchanged();
+}
+
+void TableFile::check_unchanged() const {
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    if (change_stamp(files_[i]) == stamps_[i]) continue;
+    throw InputError(fmt::format("{} changed during the run; run again once nothing is writing it",
+                                 files_[i].string()));
+  }
+}
+
+std::optional<std::string> TableFile::marker_warning() const {
+  for (const char* name : {"_FillValue", "missing_value"}) {
+    if (H5Aexists(dataset_, name) <= 0) continue;
+    const std::optional<double> marker = Attribute(dataset_, name).number();
+    if (!marker || is_gap(*marker)) continue;
+    return fmt::format("{} has a {} of {}, but only NaN is a gap; such cells count as observed",
+                       label(), name, *marker);
+  }
+  return {};
 }
 
 /// Unlike the library, this can use every thread, and checks cells while they are in cache.
 void TableFile::read_directly(RowNumber first, TableSpan block) const {
   try {
-    const File file(files_[1], File::Mode::read);
+    const File file(files_.back(), File::Mode::read);
     std::atomic<bool> all_usable = true;
     parallel_pieces(block.rows, fit_count(2 * kMiB, columns() * sizeof(double)), [&](Range rows) {
       const auto cells = block.slice(rows.begin, rows.size()).cells();

@@ -43,6 +43,12 @@ class TableFile {
   /// Fills `block` with the rows from `first` on, and checks that every cell can be used.
   void read(RowNumber first, TableSpan block) const;
 
+  /// Throws if any of the files has changed since it was opened.
+  void check_unchanged() const;
+
+  /// A warning, if the dataset's attributes say that something other than NaN marks its gaps.
+  [[nodiscard]] std::optional<std::string> marker_warning() const;
+
  private:
   void inspect();
   void read_directly(RowNumber first, TableSpan block) const;
@@ -51,6 +57,7 @@ class TableFile {
   TableName name_;
   std::vector<Path> files_;
   h5::Id dataset_;
+  std::vector<std::uint64_t> stamps_;
   h5::Extent extent_{};
   CellType cell_type_;
   bool is_local_ = false;

@@ -77,8 +77,10 @@ class Assembler {
     std::optional<io::ChunkWriter> writer;
     comm::on_root(comm_, [&] { writer.emplace(draft_, input_.name().dataset); });
 
-    const std::uint64_t per_rank = fit_count(std::min(8 * kMiB, 64 * kMiB / comm_.size()),
-                                             encoder.chunk_bytes() + sizeof(io::ChunkHeader));
+    constexpr std::uint64_t kBytesPerRound = 24 * kMiB;
+    constexpr std::uint64_t kBytesPerChunkBesides = 128;
+    const std::uint64_t per_rank =
+        fit_count(kBytesPerRound, encoder.chunk_bytes() + kBytesPerChunkBesides);
     for (Range rest{0, encoder.chunk_count()}; !rest.empty();) {
       const Range own = rest.take(per_rank * comm_.size()).part(comm_.rank(), comm_.size());
       const comm::Bytes encoded = comm::together(comm_, [&] {
@@ -124,8 +126,11 @@ void assemble(const comm::Communicator& comm, Workspace& workspace, const Stage&
     comm::together(comm, [&] { stage.sync(); });
     const io::Path finished = Assembler(comm, workspace, input, tick).run();
     comm::on_root(comm, [&] {
-      // As with `cp`, the output is no more readable than the input.
-      const fs::perms allowed = fs::status(input.name().file).permissions() | fs::perms::owner_all;
+      input.check_unchanged();
+      // As with `cp`, the output is no more readable than the input, or than what it replaces.
+      const fs::perms allowed = (fs::status(input.name().file).permissions() &
+                                 fs::status(workspace.output()).permissions()) |
+                                fs::perms::owner_all;
       std::error_code no_permissions_here;
       fs::permissions(finished, fs::status(finished).permissions() & allowed, no_permissions_here);
       workspace.publish(finished);

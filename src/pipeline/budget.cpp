@@ -11,12 +11,14 @@
 #include "impute/block.hpp"
 #include "kinfill/error.hpp"
 #include "pipeline/host.hpp"
+#include "search/index.hpp"
 
 namespace kinfill::pipeline {
 namespace {
 
 /// The libraries, the threads' batches, and the other ranks' outlines.
 constexpr double kFixedBytes = 88 * kMiB;
+constexpr double kBytesPerColumn = 160;  ///< Its statistics, and the codes of a part-filled leaf.
 constexpr double kLeastWorkingBytes = 24 * kMiB;
 
 enum Kind : std::uint64_t { kNode, kSlurm, kControlGroup, kProcess };
@@ -55,16 +57,16 @@ std::vector<Found> own_limits(comm::Rank rank) {
   return limits;
 }
 
-/// A training row, its number, its codes in either filter, and its part of the tree.
-double resident_bytes_per_row(std::size_t columns) {
-  return 13.2 * static_cast<double>(columns) + 20;
+/// A training row, its codes with their padding, its part of the tree, and its number.
+double resident_bytes_per_row(const Shape& shape) {
+  const double per_cell = shape.columns < Index::kLeastColumnsForProducts ? 10.8 : 13;
+  return per_cell * static_cast<double>(shape.columns) + 18;
 }
 
 [[noreturn]] void refuse(const Shape& shape, double fixed, const MemoryLimit& limit) {
-  const double table =
-      resident_bytes_per_row(shape.columns) * static_cast<double>(shape.train_rows);
+  const double table = resident_bytes_per_row(shape) * static_cast<double>(shape.train_rows);
   const double needed = fixed + table / static_cast<double>(shape.ranks);
-  const double room = static_cast<double>(limit.bytes / limit.ranks) - fixed;
+  const double room = static_cast<double>(limit.for_each_rank()) - fixed;
   std::string advice = "ask for more memory, or put fewer ranks on a node";
   if (room > 0) {
     const double ranks = std::ceil(table / room);
@@ -78,7 +80,7 @@ double resident_bytes_per_row(std::size_t columns) {
       "a training table of {} rows and {} columns needs {} of memory for each rank, but {} allows "
       "{}; {}",
       shape.train_rows, shape.columns, format_bytes(needed), limit.name,
-      format_bytes(static_cast<double>(limit.bytes / limit.ranks)), advice));
+      format_bytes(static_cast<double>(limit.for_each_rank())), advice));
 }
 
 }  // namespace
@@ -115,9 +117,10 @@ Budget plan_budget(const Shape& shape, std::uint64_t chunk_bytes, const MemoryLi
   budget.shard_rows = divide_up(shape.train_rows, shape.ranks);
   const auto rows = static_cast<double>(budget.shard_rows);
   const auto row_bytes = static_cast<double>(shape.columns * sizeof(double));
-  const double fixed = kFixedBytes + 3 * static_cast<double>(chunk_bytes);
-  const double resident = fixed + rows * resident_bytes_per_row(shape.columns);
-  const auto allowed = static_cast<double>(limit.bytes / limit.ranks);
+  const double fixed = kFixedBytes + kBytesPerColumn * static_cast<double>(shape.columns) +
+                       3 * static_cast<double>(chunk_bytes);
+  const double resident = fixed + rows * resident_bytes_per_row(shape);
+  const auto allowed = static_cast<double>(limit.for_each_rank());
   if (resident + kLeastWorkingBytes > allowed) refuse(shape, fixed + kLeastWorkingBytes, limit);
   if (budget.shard_rows > kMaxLocalRows) {
     throw InputError(fmt::format("a rank can hold {} training rows; use at least {} ranks",

@@ -27,6 +27,8 @@ struct MemoryLimit {
   std::uint64_t ranks = 1;
   std::string_view name;
   bool per_rank = false;
+
+  [[nodiscard]] std::uint64_t for_each_rank() const { return bytes / ranks; }
 };
 
 /// Collective on `comm`. The limit that leaves least for each rank, on any node.

@@ -36,7 +36,7 @@ std::vector<Range> slice(const std::vector<Range>& ranges, Range part) {
 }  // namespace
 
 /// A journal with nothing for this job is removed.
-std::vector<Record> Checkpoint::read_journals(RowNumber rows) const {
+std::vector<Record> Checkpoint::read_journals(RowNumber rows, bool& discarded) const {
   std::vector<Record> records;
   for (const io::Path& journal : workspace_.journal_files()) {
     const std::string bytes = io::read_text(journal);
@@ -50,6 +50,7 @@ std::vector<Record> Checkpoint::read_journals(RowNumber rows) const {
         records.push_back(record);
       }
     }
+    discarded |= (records.size() - before) * sizeof(Record) != bytes.size();
     if (records.size() == before) std::filesystem::remove(journal);
   }
   std::ranges::sort(records, {}, [](const Record& record) { return record.rows.begin; });
@@ -57,7 +58,9 @@ std::vector<Record> Checkpoint::read_journals(RowNumber rows) const {
 }
 
 Resumed Checkpoint::resume(const comm::Communicator& comm, RowNumber rows) {
-  const std::vector<Record> records = comm::on_root(comm, [&] { return read_journals(rows); });
+  Resumed resumed;
+  const std::vector<Record> records =
+      comm::on_root(comm, [&] { return read_journals(rows, resumed.discarded); });
   std::vector<std::uint64_t> sound(records.size());
   comm::together(comm, [&] {
     for (std::size_t i = comm.rank(); i < records.size(); i += comm.size()) {
@@ -66,7 +69,7 @@ Resumed Checkpoint::resume(const comm::Communicator& comm, RowNumber rows) {
   });
   comm.sum_words(sound);
 
-  Resumed resumed;
+  resumed.discarded |= std::ranges::count(sound, 0) > 0;
   std::vector<Range> left;
   RowNumber reached = 0;
   for (std::size_t i = 0; i < records.size(); ++i) {

@@ -28,6 +28,7 @@ struct Record {
 struct Resumed {
   RowNumber rows = 0;
   Tally tally;
+  bool discarded = false;        ///< Some were for another job, or damaged. Known on the root.
   std::vector<Range> own_share;  ///< This rank's part of the rest.
 };
 
@@ -46,7 +47,7 @@ class Checkpoint {
   [[nodiscard]] double seconds_spent() const { return seconds_spent_; }
 
  private:
-  [[nodiscard]] std::vector<Record> read_journals(RowNumber rows) const;
+  [[nodiscard]] std::vector<Record> read_journals(RowNumber rows, bool& discarded) const;
 
   const Workspace& workspace_;
   const Stage& stage_;

@@ -79,13 +79,12 @@ std::optional<Owner> living_owner(const io::Path& file, const Owner& self) {
     if (owner.process_table == self.process_table) {
       if (start_time(owner.process) != owner.started) break;
       if (waited.seconds() > kSecondsToDie) return owner;
-    } else if (owner.job != "-" && owner.job == self.job && owner.attempt != self.attempt) {
-      break;  // Slurm ends one attempt at a job before it starts the next.
-    } else if (text != first_seen) {
-      return owner;
-    } else if (waited.seconds() > (text.empty() ? 1 : kSecondsOfSilence)) {
-      break;
+      continue;
     }
+    // Slurm ends one attempt at a job before it starts the next.
+    if (owner.job != "-" && owner.job == self.job && owner.attempt != self.attempt) break;
+    if (text != first_seen) return owner;
+    if (waited.seconds() > (text.empty() ? 1 : kSecondsOfSilence)) break;
   }
   return {};
 }

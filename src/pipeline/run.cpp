@@ -15,6 +15,7 @@
 #include "pipeline/setup.hpp"
 #include "pipeline/signals.hpp"
 #include "table/parallel.hpp"
+#include "table/select.hpp"
 
 namespace kinfill::pipeline {
 namespace {
@@ -26,7 +27,7 @@ class Run {
         job_(job),
         observer_(observer),
         setup_(comm, job, observer),
-        workspace_(comm, checked_output(), job.force, setup_.files()),
+        workspace_(comm, job.output, job.force, setup_.files()),
         stage_(comm, workspace_, setup_.input) {
     account_.shape = setup_.shape;
   }
@@ -39,6 +40,11 @@ class Run {
     Checkpoint checkpoint(workspace_, stage_, read_tables(own_rows, slice),
                           job_.checkpoint_seconds);
     const Resumed resumed = checkpoint.resume(comm_, setup_.shape.rows);
+    if (resumed.discarded) {
+      observer_.warn(
+          "some checkpointed rows are damaged, or from other cells or options; they will be done "
+          "again");
+    }
     if (resumed.rows > 0) observer_.resumed(resumed.rows);
     end_phase("read");
 
@@ -60,9 +66,10 @@ class Run {
       }
       assemble(comm_, workspace_, stage_, setup_.input, tick);
     } catch (const comm::AgreedFailure& failure) {
-      if (failure.cause() == comm::Cause::stopped)
-        comm::together(comm_, [&] { checkpoint.save(); });
-      throw;
+      if (failure.cause() != comm::Cause::stopped) throw;
+      comm::together(comm_, [&] { checkpoint.save(); });
+      throw comm::AgreedFailure(failure.cause(),
+                                fmt::format("{}; run the same command to go on", failure.what()));
     }
     end_phase("write");
 
@@ -74,18 +81,6 @@ class Run {
   }
 
  private:
-  [[nodiscard]] const io::Path& checked_output() const {
-    comm::on_root(comm_, [&] {
-      std::vector<io::Path> taken = setup_.files();
-      taken.push_back(job_.output);
-      for (const io::Path& file : job_.side_outputs) {
-        check_destination(file, taken);
-        taken.push_back(file);
-      }
-    });
-    return job_.output;
-  }
-
   void announce() const {
     observer_.started(setup_.shape);
     const std::string filter =
@@ -142,6 +137,39 @@ class Run {
     });
   }
 
+  /// What lasts from one block to the next.
+  struct BlockSearch {
+    const Model& model;
+    Exchange& exchange;
+    Checkpoint& checkpoint;
+    Queries wave;
+    Pacer pacer;
+    RowNumber done = 0;
+  };
+
+  /// Each piece is filled, written and noted for the checkpoint before the next is begun.
+  void fill_in_pieces(BlockSearch& search, RowNumber first_row, TableSpan block) {
+    const std::vector<LocalRow> queries = rows_with_gaps(block, 1, block.columns);
+    Range unfilled{0, queries.size()};
+    for (Range rest{0, block.rows}; !rest.empty();) {
+      const Stopwatch watch;
+      const Range taken = unfilled.take(search.pacer.next(unfilled.size()));
+      const Range rows =
+          rest.take(unfilled.empty() ? rest.size() : queries[taken.end] - rest.begin);
+      const TableSpan piece = block.slice(rows.begin, rows.size());
+      const Tally tally = fill_block(
+          piece, search.model.means(), job_.options.weights, search.wave,
+          [&](Queries& wave, Range part) {
+            search.exchange.find_donors(wave, {search.done + part.begin, search.done + part.end});
+          });
+      search.pacer.note(taken.size(), watch.seconds());
+      search.checkpoint.add({first_row + rows.begin, first_row + rows.end}, tally,
+                            stage_.write(first_row + rows.begin, piece));
+      account_.tally += tally;
+      search.exchange.report(search.done += rows.size());
+    }
+  }
+
   void fill(const Model& model, const Resumed& resumed, Checkpoint& checkpoint,
             const std::function<void()>& tick) {
     const Shape& shape = setup_.shape;
@@ -154,30 +182,20 @@ class Run {
                       });
     });
 
-    const std::exception_ptr failure = exchange.run([&] {
+    comm::agree(comm_, exchange.run([&] {
       if (shape.columns == 0) return;
       Table buffer(std::min(budget.block_rows, shape.rows), shape.columns);
-      Queries wave = exchange.make_wave();
-      Pacer pacer(shape, budget.block_rows, job_.checkpoint_seconds);
-      RowNumber done = 0;
+      BlockSearch search{model, exchange, checkpoint, exchange.make_wave(),
+                         Pacer(shape, job_.checkpoint_seconds)};
       for (Range rest : resumed.own_share) {
         while (!rest.empty()) {
-          const Stopwatch watch;
-          const Range rows = take_rows(setup_.input, rest, pacer.next(rest.size()));
+          const Range rows = take_rows(setup_.input, rest, budget.block_rows);
           const TableSpan block = buffer.span().slice(0, rows.size());
           read_block(model, rows, block);
-          const Tally tally = fill_block(
-              block, model.means(), job_.options.weights, wave, [&](Queries& queries, Range part) {
-                exchange.find_donors(queries, {done + part.begin, done + part.end});
-              });
-          checkpoint.add(rows, tally, stage_.write(rows.begin, block));
-          account_.tally += tally;
-          pacer.note(rows.size(), tally.gaps(), watch.seconds());
-          exchange.report(done += rows.size());
+          fill_in_pieces(search, rows.begin, block);
         }
       }
-    });
-    comm::agree(comm_, failure);
+    }));
 
     account_.pairs_examined = comm_.sum(exchange.work().examined);
     account_.pairs_refined = comm_.sum(exchange.work().refined);

@@ -6,6 +6,7 @@
 #include "impute/block.hpp"
 #include "kinfill/error.hpp"
 #include "pipeline/threads.hpp"
+#include "pipeline/workspace.hpp"
 #include "table/parallel.hpp"
 
 namespace kinfill::pipeline {
@@ -29,6 +30,15 @@ Setup::Setup(const comm::Communicator& comm, const Job& job, Observer& observer)
     }
     kernels = job.isa.empty() ? &usable_kernels().front() : &find_kernels(job.isa);
     k = list_length(job.options, train().rows());
+  });
+
+  comm::on_root(comm, [&] {
+    std::vector<io::Path> keep = files();
+    keep.push_back(job.output);
+    check_side_outputs(job.side_outputs, job.force, keep);
+    if (const auto warning = input.marker_warning()) observer.warn(*warning);
+    if (const auto warning = train().marker_warning(); warning && job.train)
+      observer.warn(*warning);
   });
 
   const std::vector<comm::Rank> mates = comm.node_mates();

@@ -28,7 +28,7 @@ void catch_signals() {
 }
 
 void obey_stop_request() {
-  if (stop_requested) throw comm::Stopped("stopped by a signal; run the same command to go on");
+  if (stop_requested) throw comm::Stopped("stopped by a signal");
 }
 
 }  // namespace kinfill::pipeline

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <system_error>
 
 #include "comm/agree.hpp"
@@ -47,6 +48,17 @@ void check_destination(const io::Path& file, std::span<const io::Path> keep) {
   if (!fs::status_known(status)) refuse(error.message());
   if (access((fs::exists(status) ? file : folder).c_str(), W_OK) != 0) {
     refuse(std::generic_category().message(errno));
+  }
+}
+
+void check_side_outputs(std::span<const io::Path> files, bool replace, std::vector<io::Path> keep) {
+  for (const io::Path& file : files) {
+    check_destination(file, keep);
+    keep.push_back(file);
+    const bool is_device =
+        file.string().starts_with("/dev/") && !file.string().starts_with("/dev/shm/");
+    if (replace || is_device || !fs::is_regular_file(file) || fs::is_empty(file)) continue;
+    if (std::ifstream(file).peek() != '{') check_absent(file);
   }
 }
 

@@ -113,8 +113,10 @@ Index::Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Fi
       tree_(shard.cells, possible_donors(shard.cells, k), order_, kLeafRows),
       leaves_(tree_, shard.cells),
       outline_(outline_tree(tree_, leaves_, shard, order_)) {
-  constexpr std::size_t kLeastColumnsForProducts = 20;
-  if (filter ? filter == Filter::product : order_.size() >= kLeastColumnsForProducts) {
+  // A product leaf is padded to 64 rows, which would swamp a short and very wide table.
+  const bool worth_trying =
+      order_.size() >= kLeastColumnsForProducts && tree_.members(0).size() >= kLeafRows;
+  if (filter ? filter == Filter::product : worth_trying) {
     products_.emplace(leaves_.all(), shard.cells, order_);
     if (filter || products_pay(k)) return;
     products_.reset();

@@ -32,6 +32,8 @@ enum class Filter : std::uint8_t { interval, product };
 /// Finds the best donors in one shard. Searches may run at the same time.
 class Index {
  public:
+  static constexpr std::size_t kLeastColumnsForProducts = 20;
+
   /// Builds in parallel, for lists of at most `k` donors. The shard must outlive the index.
   /// Unless told which filter to use, it takes the one that is faster on these rows.
   Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Filter> filter = {});

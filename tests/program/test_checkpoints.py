@@ -7,9 +7,10 @@ import threading
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 
-from harness import KINFILL, LAUNCH, ROOT, impute, load, run, same_bits, start, wait_for
+from harness import KINFILL, LAUNCH, ROOT, impute, load, run, same_bits, save, start, wait_for
 
 WORKSPACE = Path("out.h5.kinfill")
 SLOWLY = ("--isa", "portable", "--threads", 1)
@@ -148,3 +149,21 @@ def test_an_owner_on_another_host_is_alive_while_it_ticks(slow):
 def test_soak():
     soak = [sys.executable, ROOT / "scripts" / "soak.py", "--kills", "8"]
     subprocess.run([*soak, "--program", KINFILL, "--launcher", LAUNCH], check=True, timeout=900)
+
+
+def test_an_input_replaced_during_the_run(slow):
+    shutil.copy(slow[0], "in.h5")
+    shutil.copy(slow[0], "new.h5")
+    process = start_and_save("in.h5", ranks=2)
+    os.replace("new.h5", "in.h5")
+    assert "in.h5 changed during the run" in process.communicate(timeout=60)[0]
+    assert process.returncode == 2
+    assert not Path("out.h5").exists()
+
+
+def test_complete_rows_do_not_lengthen_the_next_piece(slow):
+    table = load(slow[0])
+    table[:4000] = np.nan_to_num(table[:4000])
+    save("in.h5", table)
+    stop(start_and_save("in.h5"))
+    assert impute()["resumed_rows"] < 8000

@@ -197,3 +197,9 @@ def test_address_space_limit():
         *IMPUTE, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31,) * 2)
     )
     assert "ranks would do" in error
+
+
+def test_a_summary_does_not_overwrite_data():
+    save("in.h5", gappy())
+    save("precious.h5", gappy())
+    assert "--force" in refused(*IMPUTE, "--summary", "precious.h5")

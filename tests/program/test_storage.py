@@ -172,3 +172,59 @@ def test_short_external_storage():
     make_indirect(external_storage)
     os.truncate("data/a.h5", 1000)
     assert "truncated" in refused("impute", "data/in.h5", "out.h5")
+
+
+def test_a_short_virtual_source():
+    make_indirect(virtual)
+    os.remove("data/b.h5")
+    save("data/b.h5", gappy(150), maxshape=(None, 7))
+    assert "b.h5 cannot be used" in refused("impute", "data/in.h5", "out.h5")
+
+
+def test_a_numbered_series_with_and_without_a_hole(filled):
+    for i, part in enumerate(np.split(gappy(), 6)):
+        save(f"part{i}.h5", part)
+    space = h5py.h5s.create_simple((300, 7), (h5py.h5s.UNLIMITED, 7))
+    blocks = space.copy()
+    blocks.select_hyperslab((0, 0), (h5py.h5s.UNLIMITED, 1), (50, 1), (50, 7))
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    creation.set_virtual(blocks, b"part%b.h5", b"X", h5py.h5s.create_simple((50, 7)))
+    with h5py.File("in.h5", "w") as file:
+        h5py.h5d.create(file.id, b"X", h5py.h5t.IEEE_F64LE, space, dcpl=creation)
+    impute()
+    assert same_bits(load(), filled)
+    os.remove("part2.h5")
+    assert "from row 100" in refused("impute", "in.h5", "out.h5", "--force")
+
+
+def test_links_and_references_follow_a_replaced_dataset(filled):
+    make_indirect(virtual)
+    with h5py.File("data/in.h5", "a") as file:
+        table = file["second name"] = file["g/X"]
+        table.attrs.update({f"a{i}": "x" * 50 for i in range(20)})
+        file["time"] = np.arange(300)
+        file["time"].make_scale()
+        table.dims[0].attach_scale(file["time"])
+        file.attrs["pointer"] = table.ref
+    impute(source="data/in.h5")
+    with h5py.File("out.h5") as file:
+        table = file["g/X"]
+        assert same_bits(table[...], filled)
+        assert table == file["second name"] == file[file.attrs["pointer"]]
+        assert table == file[file["time"].attrs["REFERENCE_LIST"][0][0]]
+        assert table.dims[0][0] == file["time"]
+
+
+def test_every_file_in_a_chain_of_links_is_an_input():
+    save("last.h5", gappy())
+    for name, target in [("middle.h5", "last.h5"), ("in.h5", "middle.h5")]:
+        with h5py.File(name, "w") as file:
+            file["X"] = h5py.ExternalLink(target, "X")
+    assert "same file" in refused("impute", "in.h5", "middle.h5", "--force")
+
+
+def test_warns_of_another_gap_marker():
+    save("in.h5", gappy())
+    with h5py.File("in.h5", "a") as file:
+        file["X"].attrs["_FillValue"] = -9999.0
+    assert "-9999" in run("impute", "in.h5", "out.h5", "--quiet").stderr
