@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <limits>
 
 #include "table/table.hpp"
@@ -14,7 +16,12 @@ struct Standing {
   RowNumber row = std::numeric_limits<RowNumber>::max();
 
   [[nodiscard]] friend bool operator<(const Standing& a, const Standing& b) {
-    return a.key != b.key ? a.key < b.key : a.row < b.row;
+    // Keys are never negative, so their bits sort as they do, and no branch is needed.
+    __extension__ using Wide = unsigned __int128;
+    const auto wide = [](const Standing& s) {
+      return Wide{std::bit_cast<std::uint64_t>(s.key)} << 64 | s.row;
+    };
+    return wide(a) < wide(b);
   }
   bool operator==(const Standing&) const = default;
 };

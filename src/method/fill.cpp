@@ -6,7 +6,7 @@
 namespace kinfill {
 
 double fill_from(std::span<Donor> donors, Weights weights, std::size_t columns) {
-  std::sort(donors.begin(), donors.end());
+  if (!std::is_sorted(donors.begin(), donors.end())) std::sort(donors.begin(), donors.end());
   const auto distance = [&](const Donor& donor) {
     return std::sqrt(static_cast<double>(columns) * donor.key);
   };

@@ -74,30 +74,40 @@ class Queries {
   }
 
   /// Keeps `donor` if it is among the gap's k best. No row may be offered to a gap twice.
-  void offer(Gap& gap, const Donor& donor) {
+  [[gnu::always_inline]] void offer(Gap& gap, const Donor& donor) {
     if (!(donor < gap.limit)) return;
     Donor* list = donors(gap).data();
-    if (gap.held < k_) {
-      list[gap.held++] = donor;
-      if (gap.held < k_) return;
-      std::make_heap(list, list + k_);
+    if (k_ <= kLongestSorted) {
+      std::size_t at = std::min<std::size_t>(gap.held, k_ - 1);
+      for (; at > 0 && donor < list[at - 1]; --at) list[at] = list[at - 1];
+      list[at] = donor;
+      gap.held += gap.held < k_ ? 1 : 0;
+      if (gap.held == k_) gap.limit = list[k_ - 1];
     } else {
-      replace_worst(list, donor);
+      offer_to_heap(gap, list, donor);
     }
-    gap.limit = list[0];
   }
 
  private:
-  /// A full list is a heap with its worst donor first.
-  void replace_worst(Donor* heap, const Donor& donor) const {
-    std::size_t hole = 0;
-    for (std::size_t child = 1; child < k_; child = 2 * hole + 1) {
-      child += child + 1 < k_ && heap[child] < heap[child + 1] ? 1 : 0;
-      if (heap[child] < donor) break;
-      heap[hole] = heap[child];
-      hole = child;
+  /// A short list is kept in order. A long one becomes a heap, worst first, once it is full.
+  static constexpr std::size_t kLongestSorted = 24;
+
+  void offer_to_heap(Gap& gap, Donor* heap, const Donor& donor) const {
+    if (gap.held < k_) {
+      heap[gap.held++] = donor;
+      if (gap.held < k_) return;
+      std::make_heap(heap, heap + k_);
+    } else {
+      std::size_t hole = 0;
+      for (std::size_t child = 1; child < k_; child = 2 * hole + 1) {
+        child += static_cast<std::size_t>(heap[child] < heap[std::min(child + 1, k_ - 1)]);
+        if (heap[child] < donor) break;
+        heap[hole] = heap[child];
+        hole = child;
+      }
+      heap[hole] = donor;
     }
-    heap[hole] = donor;
+    gap.limit = heap[0];
   }
 
   std::size_t columns_;

@@ -11,7 +11,7 @@ namespace kinfill::pipeline {
 namespace {
 
 constexpr std::size_t kSampleRowsPerRank = 1024;
-constexpr std::size_t kLeavesPerRank = 16;
+constexpr std::size_t kLeavesPerRank = 32;
 constexpr std::size_t kMostSampleBytes = 16 * kMiB;
 constexpr std::size_t kBytesDealtAtOnce = 16 * kMiB;
 
@@ -64,15 +64,27 @@ Table share_sample(const comm::Communicator& comm, TableView slice) {
 Cuts::Cuts(TableView sample, const ColumnOrder& order, std::size_t ranks)
     : tree_(sample, ranks == 1 ? std::vector<LocalRow>{} : all_rows(sample), order,
             std::max<std::size_t>(8, sample.rows / ranks / kLeavesPerRank)),
-      ranks_(ranks) {}
+      ranks_(ranks),
+      stretches_(tree_.nodes().size()) {
+  for (NodeId id = 0; id < stretches_.size(); ++id) {
+    for (const Branch branch : {kLow, kLacking, kHigh}) {
+      const NodeId child = tree_.nodes()[id].children[branch];
+      if (child == kNoChild) continue;
+      stretches_[child].line =
+          std::min(kLines - 1, stretches_[id].line + (branch == kLacking ? 1 : 0));
+    }
+  }
+}
 
-comm::Rank Cuts::rank_at(RowNumber position) const {
-  return std::min(ranks_ - 1, position / fit_count(starts_.back() + ranks_ - 1, ranks_));
+comm::Rank Cuts::rank_of(NodeId leaf, RowNumber row) const {
+  const Stretch& stretch = stretches_[leaf];
+  const std::uint64_t each = std::max<std::uint64_t>(1, divide_up(lengths_[stretch.line], ranks_));
+  return std::min(ranks_ - 1, (stretch.rows.begin + row) / each);
 }
 
 comm::Rank Cuts::holder_of(NodeId leaf, std::uint64_t salt) const {
-  const RowNumber rows = starts_[leaf + 1] - starts_[leaf];
-  return rank_at(starts_[leaf] + (rows == 0 ? 0 : (salt * 0x9E37'79B9'7F4A'7C15 >> 16) % rows));
+  const RowNumber rows = stretches_[leaf].rows.size();
+  return rank_of(leaf, rows == 0 ? 0 : (salt * 0x9E37'79B9'7F4A'7C15 >> 16) % rows);
 }
 
 Buffer<std::uint32_t> Cuts::destinations(const comm::Communicator& comm, TableView slice) {
@@ -87,10 +99,13 @@ Buffer<std::uint32_t> Cuts::destinations(const comm::Communicator& comm, TableVi
   std::vector<std::uint64_t> next = counts;
   comm.sum_below(next);
   comm.sum_words(counts);
-  starts_ = starts_of(counts);
+  for (NodeId id = 0; id < counts.size(); ++id) {
+    RowNumber& length = lengths_[stretches_[id].line];
+    stretches_[id].rows = {length, length + counts[id]};
+    length += counts[id];
+  }
   for (std::uint32_t& leaf_then_rank : to.span()) {
-    leaf_then_rank =
-        static_cast<std::uint32_t>(rank_at(starts_[leaf_then_rank] + next[leaf_then_rank]++));
+    leaf_then_rank = static_cast<std::uint32_t>(rank_of(leaf_then_rank, next[leaf_then_rank]++));
   }
   return to;
 }

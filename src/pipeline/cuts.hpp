@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -24,6 +25,9 @@ struct Shard {
 ///
 /// The training rows are lined up by the leaf that they fall in, and the line is cut into equal
 /// lengths. Shards are then compact, and equal in size however the rows cluster.
+///
+/// Rows below a kLacking branch are harder to rule out, so they bring more work. There is therefore
+/// one line for each number of such branches, and every rank gets an equal length of each.
 class Cuts {
  public:
   Cuts(TableView sample, const ColumnOrder& order, std::size_t ranks);
@@ -36,12 +40,20 @@ class Cuts {
   [[nodiscard]] comm::Rank holder_of(NodeId leaf, std::uint64_t salt) const;
 
  private:
-  [[nodiscard]] comm::Rank rank_at(RowNumber position) const;
+  static constexpr std::size_t kLines = 3;
+
+  /// Who gets a leaf's row, counting its rows over all ranks.
+  [[nodiscard]] comm::Rank rank_of(NodeId leaf, RowNumber row) const;
   [[nodiscard]] Buffer<std::uint32_t> destinations(const comm::Communicator& comm, TableView slice);
 
   Tree tree_;
   std::size_t ranks_;
-  std::vector<RowNumber> starts_;  ///< Where each node's rows start in the line; then its length.
+  struct Stretch {
+    std::size_t line = 0;
+    Range rows;
+  };
+  std::vector<Stretch> stretches_;  ///< By node.
+  std::array<RowNumber, kLines> lengths_{};
 };
 
 }  // namespace kinfill::pipeline

@@ -56,8 +56,8 @@ class Batch {
   /// The queries as the shard's filter wants them; the other stays empty.
   std::array<interval::Query, kMaxBatch> interval_queries;
   product::Batch products;
-  StageTuner tuner;
-  std::size_t stage_columns = 0;  ///< The tuner's advice when the queries were coded.
+  std::size_t stage_columns = 0;  ///< The length of the first stage.
+  StageTuner::Outcome first_stages;
   std::uint64_t pairs_examined = 0;
   std::uint64_t pairs_refined = 0;
 

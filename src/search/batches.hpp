@@ -16,15 +16,18 @@ namespace kinfill {
 template <class Work>
 void parallel_batches(const ColumnOrder& order, std::size_t count, const Work& work) {
   constexpr std::size_t kBytesForAll = 32 * kMiB;
-  constexpr std::size_t kBytesForOne = 6 * kMiB;
-  constexpr std::size_t kBatchesPerThread = 4;
+  constexpr std::size_t kBytesForOne = 8 * kMiB;
+  constexpr std::size_t kBatchesPerThread = 2;
   constexpr std::size_t kLeastWorthSharing = 16;
   const std::size_t threads = thread_count();
   const std::size_t that_fit = fit_count(std::min(kBytesForOne, kBytesForAll / threads),
                                          Batch::kBytesPerColumn * order.size());
-  const std::size_t that_balance =
-      std::max(kLeastWorthSharing, divide_up(count, kBatchesPerThread * threads));
-  const std::size_t size = std::min({kMaxBatch, that_fit, that_balance});
+  // Batches are of one size, and a whole number of them falls to each thread.
+  const std::size_t rounds =
+      std::max<std::size_t>(threads == 1 ? 1 : kBatchesPerThread,
+                            divide_up(count, std::min(kMaxBatch, that_fit) * threads));
+  const std::size_t size =
+      std::max(std::min(kLeastWorthSharing, that_fit), divide_up(count, rounds * threads));
 
   std::vector<std::unique_ptr<Batch>> batches(threads);
   parallel_pieces(count, size, [&](Range piece) {

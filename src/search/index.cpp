@@ -46,7 +46,7 @@ class Index::Walk {
         sweep_(index.outline_, kernels, batch, *this) {}
 
   void run() {
-    batch_.stage_columns = batch_.tuner.columns();
+    batch_.stage_columns = index_.tuner_->columns();
     if (index_.products_) {
       batch_.products.reset(*index_.products_, index_.order_, batch_.size(), batch_.stage_columns);
     }
@@ -58,6 +58,7 @@ class Index::Walk {
       }
     }
     descend(0, sweep_.begin(batch_.all()));
+    index_.tuner_->note(batch_.stage_columns, std::exchange(batch_.first_stages, {}));
   }
 
   [[nodiscard]] Branch first_branch(NodeId id, const Slots& active) const {

@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "method/queries.hpp"
 #include "search/kernels.hpp"
 #include "search/plan.hpp"
+#include "search/stage_tuner.hpp"
 
 namespace kinfill {
 
@@ -59,6 +61,7 @@ class Index {
   Outline outline_;
   std::optional<interval::Donors> intervals_;
   std::optional<product::Donors> products_;
+  std::unique_ptr<StageTuner> tuner_ = std::make_unique<StageTuner>();
 };
 
 }  // namespace kinfill

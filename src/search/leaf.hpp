@@ -26,9 +26,10 @@ inline constexpr std::size_t kBlockRows = kBlockBytes / sizeof(Lane);
 inline constexpr std::size_t kStageColumns = 64;
 
 /// A stage's sum is shifted right by this many bits before it joins the total, to make room.
+/// Grids are chosen so that a stage's sum for near rows takes under half of a lane.
 [[nodiscard]] constexpr int stage_shift(std::size_t columns) {
   int shift = 0;
-  while (kStageColumns << shift < columns) ++shift;
+  while (2 * kStageColumns << shift < columns) ++shift;
   return shift;
 }
 
@@ -48,6 +49,12 @@ struct Ceiling {
 
 /// A set of a leaf's rows.
 using RowSet = std::array<bits::Word, bits::words_for(kLeafRows)>;
+
+[[nodiscard]] inline RowSet first_rows(std::size_t count) {
+  static_assert(kLeafRows == 2 * bits::kPerWord);
+  const std::size_t low = std::min(count, bits::kPerWord);
+  return {bits::lowest(low), bits::lowest(count - low)};
+}
 
 /// Which cells of a leaf are observed, by row and by column.
 struct Leaf {

@@ -3,24 +3,42 @@
 #include <algorithm>
 #include <numeric>
 
+#include "table/bits.hpp"
 #include "table/parallel.hpp"
 
 namespace kinfill {
 
 Plan plan_queries(const Tree& tree, const Queries& queries, std::span<const QueryId> ids) {
   constexpr std::size_t kCellsToFindHome = 128;
-  std::vector<std::uint64_t> keys(ids.size());
+  // Queries with the same gaps rule out the same nodes, so within a district of the tree they go
+  // together. That holds only while there are few patterns of gaps.
+  constexpr int kDistrictBits = 9;
+  constexpr std::size_t kMostColumnsForPatterns = 20;
+  const bool by_pattern = queries.columns() <= kMostColumnsForPatterns;
+
+  struct Entry {
+    std::uint64_t key;
+    QueryId id;
+    NodeId home;
+  };
+  Buffer<Entry> entries(ids.size());
   parallel_for(ids.size(), kCellsToFindHome, [&](std::size_t i) {
-    keys[i] = std::uint64_t{tree.home_of(queries.row(ids[i]))} << 32 | ids[i];
+    const auto row = queries.row(ids[i]);
+    const NodeId home = tree.home_of(row);
+    const std::uint64_t pattern = by_pattern ? observed_bits(row) : 0;
+    const std::uint64_t district = home >> kDistrictBits;
+    entries[i] = {(district << kMostColumnsForPatterns | pattern) << kDistrictBits |
+                      (home & bits::lowest(kDistrictBits)),
+                  ids[i], home};
   });
-  std::ranges::sort(keys);
+  parallel_sort(entries.span(), [](const Entry& a, const Entry& b) { return a.key < b.key; });
 
   Plan plan;
-  plan.ids.reserve(keys.size());
-  plan.homes.reserve(keys.size());
-  for (const std::uint64_t key : keys) {
-    plan.ids.push_back(static_cast<QueryId>(key));
-    plan.homes.push_back(static_cast<NodeId>(key >> 32));
+  plan.ids.reserve(ids.size());
+  plan.homes.reserve(ids.size());
+  for (const Entry& entry : entries.span()) {
+    plan.ids.push_back(entry.id);
+    plan.homes.push_back(entry.home);
   }
   return plan;
 }

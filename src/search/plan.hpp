@@ -11,7 +11,7 @@ namespace kinfill {
 /// Queries in an order that puts similar ones together, each with its home leaf in some tree.
 struct Plan {
   std::vector<QueryId> ids;
-  std::vector<NodeId> homes;  ///< Ascending.
+  std::vector<NodeId> homes;
 
   [[nodiscard]] Range all() const { return {0, ids.size()}; }
   [[nodiscard]] std::span<const QueryId> ids_in(Range part) const {

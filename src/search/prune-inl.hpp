@@ -23,8 +23,8 @@ inline void enter(const Batch& batch, Scope& scope, Slots& active) {
       shared += std::popcount(observed[w] & scope.columns[w]);
     }
     scope.shared[slot] = static_cast<float>(shared);
-    if (inner && bits::test(scope.columns, batch.whole.loosest_column[slot])) {
-      scope.inherit(slot, batch.whole);
+    if (inner) {
+      scope.follow(slot, batch.gaps(slot), batch.whole);
     } else {
       scope.settle(slot, batch.gaps(slot));
     }
@@ -35,50 +35,65 @@ inline void enter(const Batch& batch, Scope& scope, Slots& active) {
 
 /// Every row of the node observes the box's columns, so a query's squared distance to the box, over
 /// those that it observes too, is part of its sum with any of them.
+///
+/// Each of `firsts` is the first slot of a vector. They share each side's loads.
+template <std::size_t kVectors>
+HWY_INLINE void prune_vectors(const Batch& batch, const Scope& scope, std::span<const Side> box,
+                              float first_row, const std::array<std::size_t, kVectors>& firsts,
+                              Slots& active) {
+  const hn::ScalableTag<float> d;
+  std::array<hn::Vec<decltype(d)>, kVectors> sums;
+  sums.fill(hn::Zero(d));
+  for (const Side& side : box) {
+    const float* cells = batch.leading(side.place).data();
+    const auto low = hn::Set(d, side.low);
+    const auto high = hn::Set(d, side.high);
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      const auto cell = hn::Load(d, cells + firsts[v]);
+      const auto outside = positive_part(hn::Max(hn::Sub(low, cell), hn::Sub(cell, high)));
+      sums[v] = hn::MulAdd(outside, outside, sums[v]);
+    }
+  }
+  for (std::size_t v = 0; v < kVectors; ++v) {
+    const std::size_t slot = firsts[v];
+    const auto limit =
+        hn::Min(hn::Load(d, &scope.box_limit[slot]), hn::Load(d, &batch.whole.box_limit[slot]));
+    const auto last_row =
+        hn::Min(hn::Load(d, &scope.last_row[slot]), hn::Load(d, &batch.whole.last_row[slot]));
+    const auto too_far = hn::Gt(sums[v], hn::Mul(limit, hn::Load(d, &scope.shared[slot])));
+    const bits::Word dropped =
+        mask_bits(d, hn::Or(too_far, hn::Gt(hn::Set(d, first_row), last_row)));
+    active[slot / bits::kPerWord] &= ~(dropped << slot % bits::kPerWord);
+  }
+}
+
 inline void prune(const Batch& batch, const Scope& scope, std::span<const Side> box,
                   RowNumber first_row, Slots& active) {
-  const hn::ScalableTag<float> d;
-  constexpr std::size_t kQueries = hn::MaxLanes(d);
-  constexpr std::size_t kAtOnce = 4;  // Vectors that share each side's loads.
+  constexpr std::size_t kQueries = hn::MaxLanes(hn::ScalableTag<float>());
+  constexpr std::size_t kWords = std::tuple_size_v<Slots>;
+  constexpr std::size_t kGroup = std::max(kQueries, kWords);
 
-  // List the vectors that hold an active query, padded by repeating the first.
-  std::array<std::uint16_t, kMaxBatch / kQueries + kAtOnce> firsts;
-  std::size_t count = 0;
-  HWY_UNROLL(32)
-  for (std::size_t slot = 0; slot < kMaxBatch; slot += kQueries) {
-    firsts[count] = static_cast<std::uint16_t>(slot);
-    const bits::Word lanes = active[slot / bits::kPerWord] >> slot % bits::kPerWord;
-    count += (lanes & bits::lowest(kQueries)) != 0 ? 1 : 0;
+  // One bit for each group of slots that has an active query: bit g + w for slot g of word w.
+  bits::Word groups = 0;
+  for (std::size_t w = 0; w < kWords; ++w) {
+    bits::Word folded = active[w];
+    for (std::size_t shift = 1; shift < kGroup; shift *= 2) folded |= folded >> shift;
+    groups |= (folded & ~bits::Word{0} / bits::lowest(kGroup)) << w;
   }
-  std::fill_n(&firsts[count], kAtOnce, firsts[0]);
 
-  const auto lowest_row = hn::Set(d, static_cast<float>(first_row));
-  Slots kept{};
-  for (std::size_t i = 0; i < count; i += kAtOnce) {
-    std::array<hn::Vec<decltype(d)>, kAtOnce> sums;
-    sums.fill(hn::Zero(d));
-    for (const Side& side : box) {
-      const float* cells = batch.leading(side.place).data();
-      const auto low = hn::Set(d, side.low);
-      const auto high = hn::Set(d, side.high);
-      for (std::size_t v = 0; v < kAtOnce; ++v) {
-        const auto cell = hn::Load(d, cells + firsts[i + v]);
-        const auto outside = positive_part(hn::Max(hn::Sub(low, cell), hn::Sub(cell, high)));
-        sums[v] = hn::MulAdd(outside, outside, sums[v]);
-      }
+  while (groups != 0) {
+    std::array<std::size_t, 4> firsts{};
+    const bits::Word spare = groups;  // Fills the places left over.
+    for (std::size_t& first : firsts) {
+      const auto bit = static_cast<std::size_t>(std::countr_zero(groups != 0 ? groups : spare));
+      first = bit % kGroup * bits::kPerWord + bit / kGroup * kGroup;
+      groups &= groups - 1;
     }
-    for (std::size_t v = 0; v < kAtOnce; ++v) {
-      const std::size_t slot = firsts[i + v];
-      const auto limit =
-          hn::Min(hn::Load(d, &scope.box_limit[slot]), hn::Load(d, &batch.whole.box_limit[slot]));
-      const auto last_row =
-          hn::Min(hn::Load(d, &scope.last_row[slot]), hn::Load(d, &batch.whole.last_row[slot]));
-      const auto near = hn::Le(sums[v], hn::Mul(limit, hn::Load(d, &scope.shared[slot])));
-      kept[slot / bits::kPerWord] |= mask_bits(d, hn::And(near, hn::Le(lowest_row, last_row)))
-                                     << slot % bits::kPerWord;
+    for (std::size_t done = 0; done < kGroup; done += kQueries) {
+      prune_vectors(batch, scope, box, static_cast<float>(first_row), firsts, active);
+      for (std::size_t& first : firsts) first += kQueries;
     }
   }
-  for (std::size_t w = 0; w < active.size(); ++w) active[w] &= kept[w];
 }
 
 }  // namespace kinfill::HWY_NAMESPACE

@@ -18,12 +18,11 @@ template <class Filter>
 class Refiner {
  public:
   HWY_INLINE Refiner(const Visit& visit, const Filter& filter)
-      : visit_(visit), batch_(visit.batch), leaf_(visit.leaf), filter_(filter) {
-    const std::size_t rows = leaf_.members.size();
-    for (std::size_t w = 0; w * bits::kPerWord < rows; ++w) {
-      all_rows_[w] = bits::lowest(std::min(bits::kPerWord, rows - w * bits::kPerWord));
-    }
-  }
+      : visit_(visit),
+        batch_(visit.batch),
+        leaf_(visit.leaf),
+        filter_(filter),
+        all_rows_(first_rows(leaf_.members.size())) {}
 
   HWY_INLINE void add(std::size_t slot, Lane ceiling, const Lane* sums) {
     sums_ = sums;
@@ -47,6 +46,7 @@ class Refiner {
     std::uint32_t slot;
     LocalRow row;
     std::uint32_t shared;
+    double key;
   };
 
   [[nodiscard]] HWY_INLINE RowSet within(Lane ceiling, RowSet rows) const {
@@ -90,14 +90,25 @@ class Refiner {
     }
     rows = bits::without(rows, strangers);
 
+    if (bits::count(rows) <= kFew) return rows;
+
     RowSet unwanted = rows;
     for (const Gap& gap : batch_.gaps(slot)) {
-      const RowSet lenders =
-          bits::without(unwanted, bits::without(unwanted, leaf_.observers[gap.column]));
-      if (!bits::any(lenders) || gap.limit < Standing{0, visit_.first_row}) continue;
+      RowSet lenders = bits::common(unwanted, leaf_.observers[gap.column]);
+      if (gap.limit.key == 0) lenders = bits::common(lenders, numbered_below(gap.limit.row));
+      if (!bits::any(lenders)) continue;
       unwanted = bits::without(unwanted, within(ceiling_for(slot, gap.limit.key), lenders));
+      if (!bits::any(unwanted)) break;
     }
     return bits::without(rows, unwanted);
+  }
+
+  /// At a limit of zero, only these can win: by the tie.
+  [[nodiscard]] HWY_INLINE RowSet numbered_below(RowNumber row) const {
+    if (row <= visit_.first_row) return {};
+    const auto end = std::ranges::partition_point(
+        leaf_.members, [&](LocalRow member) { return visit_.shard.number_of(member) < row; });
+    return first_rows(static_cast<std::size_t>(end - leaf_.members.begin()));
   }
 
   /// At least `wanted` of `rows`, those with the lowest sums, and seldom many more.
@@ -117,6 +128,8 @@ class Refiner {
 
   /// Tests rows again, now with their true counts of shared columns, and queues those that pass.
   HWY_INLINE void enqueue(std::size_t slot, const RowSet& rows) {
+    __builtin_prefetch(batch_.row(slot).data());
+    __builtin_prefetch(batch_.gaps(slot).data());
     const auto observed = batch_.observed(slot);
     const Ceiling ceiling = filter_.ceiling(slot, visit_.limit(slot));
     for (const std::size_t row : bits::Members(rows)) {
@@ -124,7 +137,7 @@ class Refiner {
       for (std::size_t w = 0; w < observed.size(); ++w) {
         shared += std::popcount(observed[w] & leaf_.columns_of(row, w, batch_.columns()));
       }
-      waiting_[count_] = {static_cast<std::uint32_t>(slot), leaf_.members[row], shared};
+      waiting_[count_] = {static_cast<std::uint32_t>(slot), leaf_.members[row], shared, 0};
       const bool near = sums_[row] <= ceiling.at(shared);
       count_ += static_cast<std::size_t>(near) & static_cast<std::size_t>(shared > 0);
     }
@@ -135,43 +148,56 @@ class Refiner {
     const auto waiting = std::span(waiting_).first(std::exchange(count_, 0));
     batch_.pairs_refined += waiting.size();
     // The keys have a loop of their own, free of branches that would stall their loads.
-    std::array<double, kEnoughWaiting + kLeafRows> keys;
+    const TableView donors = visit_.shard.cells;
     for (const Candidate& candidate : waiting) {
-      const auto cells = visit_.shard.cells[candidate.row];
-      for (std::size_t j = 0; j < std::min<std::size_t>(cells.size(), 64); j += 8) {
+      constexpr std::size_t kCellsInLine = 8;
+      const auto cells = donors[candidate.row];
+      for (std::size_t j = 0; j < std::min(cells.size(), 8 * kCellsInLine); j += kCellsInLine) {
         __builtin_prefetch(&cells[j]);
       }
+      __builtin_prefetch(&cells.back());
     }
-    for (std::size_t i = 0; i < waiting.size(); ++i) {
-      const auto [slot, row, shared] = waiting[i];
-      keys[i] = exact_key(batch_.row(slot), visit_.shard.cells[row], shared);
+    for (Candidate& candidate : waiting) {
+      candidate.key =
+          exact_key(batch_.row(candidate.slot), donors[candidate.row], candidate.shared);
     }
+    for (auto run = waiting.begin(); run != waiting.end();) {
+      const auto end = std::find_if(run, waiting.end(),
+                                    [&](const Candidate& next) { return next.slot != run->slot; });
+      offer(run->slot, {run, end});
+      run = end;
+    }
+  }
 
-    Slots changed{};
-    for (std::size_t i = 0; i < waiting.size(); ++i) {
-      const auto [slot, row, shared] = waiting[i];
-      if (keys[i] > visit_.limit(slot)) continue;
-      const auto cells = visit_.shard.cells[row];
-      const Standing standing{keys[i], visit_.shard.number_of(row)};
-      for (Gap& gap : batch_.gaps(slot)) {
-        if (standing.key > gap.limit.key || is_gap(cells[gap.column])) continue;
+  HWY_INLINE void offer(std::size_t slot, std::span<Candidate> candidates) {
+    const std::span<Gap> gaps = batch_.gaps(slot);
+    // With many lists to keep, it pays to offer the best first: the rest are then turned away.
+    constexpr std::size_t kManyGaps = 12;
+    if (gaps.size() >= kManyGaps) std::ranges::sort(candidates, {}, &Candidate::key);
+    const double limit = visit_.limit(slot);
+    bool taken = false;
+    for (const Candidate& candidate : candidates) {
+      if (candidate.key > limit) continue;
+      const auto cells = visit_.shard.cells[candidate.row];
+      const Standing standing{candidate.key, visit_.shard.number_of(candidate.row)};
+      for (Gap& gap : gaps) {
+        if (!(standing < gap.limit) || is_gap(cells[gap.column])) continue;
         batch_.queries().offer(gap, {standing, cells[gap.column]});
+        taken = true;
       }
-      bits::add(changed.data(), slot);
     }
-    for (const std::size_t slot : bits::Members(changed)) {
-      batch_.whole.settle(slot, batch_.gaps(slot));
-      if (&visit_.scope != &batch_.whole) visit_.scope.settle(slot, batch_.gaps(slot));
-      bits::add(improved_.data(), slot);
-    }
+    if (!taken) return;
+    batch_.whole.settle(slot, gaps);
+    if (&visit_.scope != &batch_.whole) visit_.scope.follow(slot, gaps, batch_.whole);
+    bits::add(improved_.data(), slot);
   }
 
   const Visit& visit_;
   Batch& batch_;
   const Leaf& leaf_;
   const Filter& filter_;
+  RowSet all_rows_;
   const Lane* sums_ = nullptr;  ///< Of the query in hand.
-  RowSet all_rows_{};
   Slots improved_{};
   std::size_t count_ = 0;
   std::array<Candidate, kEnoughWaiting + kLeafRows> waiting_;

@@ -12,7 +12,7 @@
 
 namespace kinfill {
 
-inline constexpr std::size_t kMaxBatch = 256;
+inline constexpr std::size_t kMaxBatch = 512;
 
 /// A set of a batch's queries, by their slots.
 using Slots = std::array<bits::Word, bits::words_for(kMaxBatch)>;
@@ -48,8 +48,10 @@ struct Scope {
     last_row[slot] = key > 0 ? std::numeric_limits<float>::max() : static_cast<float>(row);
   }
 
-  /// Serves as well as `settle` where `outer` has its loosest limit on one of these columns.
-  void inherit(std::size_t slot, const Scope& outer) {
+  /// The same for an inner scope, which can mostly copy from a current outer one.
+  [[gnu::always_inline]] void follow(std::size_t slot, std::span<const Gap> gaps,
+                                     const Scope& outer) {
+    if (!bits::test(columns, outer.loosest_column[slot])) return settle(slot, gaps);
     limit[slot] = outer.limit[slot];
     box_limit[slot] = outer.box_limit[slot];
     last_row[slot] = outer.last_row[slot];

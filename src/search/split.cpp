@@ -58,7 +58,8 @@ Split choose_split(TableView sample, std::span<const std::uint32_t> columns,
                    double fewest_lacking) {
   const std::vector<Spread> spreads = measure_spreads(sample);
   const auto stunts = [&](const Spread& spread) {
-    return spread.observed < 1 && 1 - spread.observed < fewest_lacking;
+    return spread.observed < 1 &&
+           std::min(1 - spread.observed, spread.observed / 2) < fewest_lacking;
   };
   const auto best = std::ranges::max_element(spreads, {}, [&](const Spread& spread) {
     return spread.weight() * (stunts(spread) ? kStuntedPenalty : 1);

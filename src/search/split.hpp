@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -48,7 +49,7 @@ struct Split {
     double sum = 0;
     for (const Axis& term : line) {
       const double part = term.along(row);
-      sum += is_gap(part) ? 0 : part;
+      sum += std::max(0.0, part) + std::min(0.0, part);  // Zero for a gap, with no branch.
     }
     return sum;
   }

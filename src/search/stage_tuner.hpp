@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 
 #include "search/product_codes.hpp"
@@ -11,26 +12,35 @@ namespace kinfill {
 /// drops few queries is wasted, and one that drops nearly all comes late.
 class StageTuner {
  public:
-  /// The first stage's length: whole sections.
-  [[nodiscard]] std::size_t columns() const { return columns_; }
+  /// How many queries were tried on a first stage, and how many outlived it.
+  struct Outcome {
+    std::size_t tried = 0;
+    std::size_t kept = 0;
 
-  /// Notes that `kept` of `tried` queries outlived a first stage of `columns`.
-  void note(std::size_t columns, std::size_t tried, std::size_t kept) {
-    constexpr std::size_t kEvidence = 4096;
+    void add(std::size_t more_tried, std::size_t more_kept) {
+      tried += more_tried;
+      kept += more_kept;
+    }
+  };
+
+  /// The first stage's length: whole sections.
+  [[nodiscard]] std::size_t columns() const { return columns_.load(std::memory_order_relaxed); }
+
+  /// Any thread may report a batch that used a first stage of `columns`.
+  void note(std::size_t columns, const Outcome& outcome) {
     constexpr std::size_t kStep = product::kSectionColumns;
-    tried_ += tried;
-    kept_ += kept;
-    if (tried_ < kEvidence) return;
-    columns_ = columns;
-    if (kept_ > tried_ * 3 / 4) columns_ = std::min(columns + kStep, kStageColumns);
-    if (kept_ < tried_ / 8) columns_ = std::max(columns, 2 * kStep) - kStep;
-    tried_ = kept_ = 0;
+    if (outcome.kept > outcome.tried * 15 / 16) {
+      columns = std::min(2 * columns, kStageColumns);
+    } else if (outcome.kept > outcome.tried * 5 / 8) {
+      columns = std::min(columns + kStep, kStageColumns);
+    } else if (outcome.kept < outcome.tried / 8) {
+      columns = std::max(columns, 2 * kStep) - kStep;
+    }
+    columns_.store(columns, std::memory_order_relaxed);
   }
 
  private:
-  std::size_t columns_ = kStageColumns / 2;
-  std::size_t tried_ = 0;
-  std::size_t kept_ = 0;
+  std::atomic<std::size_t> columns_ = kStageColumns / 2;
 };
 
 }  // namespace kinfill

@@ -84,7 +84,7 @@ HWY_INLINE Slots play_stages(const Visit& visit, const Slots& active, Filter& fi
       players[kept] = player;
       kept += totals.any_within(player.ceiling) ? 1 : 0;
     }
-    if (stage.begin == 0) batch.tuner.note(batch.stage_columns, count, kept);
+    if (stage.begin == 0) batch.first_stages.add(count, kept);
     count = kept;
   }
   if (count == 0) return {};

@@ -51,6 +51,13 @@ template <std::size_t kWords>
   return set;
 }
 
+template <std::size_t kWords>
+[[nodiscard]] std::array<Word, kWords> common(std::array<Word, kWords> set,
+                                              const std::array<Word, kWords>& others) {
+  for (std::size_t w = 0; w < kWords; ++w) set[w] &= others[w];
+  return set;
+}
+
 /// The members of a set in ascending order, for a range-based `for`.
 class Members {
  public:

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <exception>
+#include <span>
 
 #include "table/range.hpp"
 
@@ -59,6 +60,29 @@ void parallel_for(std::size_t count, std::size_t cells, const Work& work) {
   parallel_pieces(count, fit_count(kCellsPerPiece, cells), [&](Range piece) {
     for (std::size_t i = piece.begin; i < piece.end; ++i) work(i);
   });
+}
+
+namespace detail {
+
+template <class T, class Less>
+void sort_in_tasks(std::span<T> items, std::size_t tasks, const Less& less) {
+  if (tasks <= 1) return std::sort(items.begin(), items.end(), less);
+  const std::size_t half = items.size() / 2;
+  std::nth_element(items.begin(), items.begin() + half, items.end(), less);
+#pragma omp task
+  sort_in_tasks(items.first(half), tasks / 2, less);
+  sort_in_tasks(items.subspan(half), tasks - tasks / 2, less);
+}
+
+}  // namespace detail
+
+/// `less` must not throw.
+template <class T, class Less>
+void parallel_sort(std::span<T> items, const Less& less) {
+  const std::size_t tasks = std::min(thread_count(), items.size() >> 13);
+#pragma omp parallel if (tasks > 1)
+#pragma omp single
+  detail::sort_in_tasks(items, tasks, less);
 }
 
 }  // namespace kinfill

@@ -73,7 +73,7 @@ TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
   SyntheticTable(3, 0.1, 1).make(0, train.span().slice(0, 3000));
   const Model model = fit(train.view(), 5, usable_kernels().front());
   const ShardView shard = model.shard();
-  EXPECT_LE(shard.cells.rows, divide_up(10000, comm.size()));
+  EXPECT_LE(shard.cells.rows, 10000 / comm.size() + 3);  // Each of three lines rounds up.
   EXPECT_EQ(comm.sum(std::uint64_t{shard.cells.rows}), 10000U);
   EXPECT_TRUE(std::ranges::is_sorted(shard.numbers));
   for (LocalRow row = 0; row < shard.cells.rows; ++row) {
