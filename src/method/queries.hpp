@@ -73,9 +73,10 @@ class Queries {
     return {&donors_[static_cast<std::size_t>(&gap - gaps_.data()) * k_], gap.held};
   }
 
-  /// Keeps `donor` if it is among the gap's k best. No row may be offered to a gap twice.
-  [[gnu::always_inline]] void offer(Gap& gap, const Donor& donor) {
-    if (!(donor < gap.limit)) return;
+  /// Keeps `donor` if it is among the gap's k best, and says so. No row may be offered to a gap
+  /// twice.
+  [[gnu::always_inline]] bool offer(Gap& gap, const Donor& donor) {
+    if (!(donor < gap.limit)) return false;
     Donor* list = donors(gap).data();
     if (k_ <= kLongestSorted) {
       std::size_t at = std::min<std::size_t>(gap.held, k_ - 1);
@@ -86,6 +87,7 @@ class Queries {
     } else {
       offer_to_heap(gap, list, donor);
     }
+    return true;
   }
 
  private:

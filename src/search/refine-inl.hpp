@@ -172,7 +172,7 @@ class Refiner {
   HWY_INLINE void offer(std::size_t slot, std::span<Candidate> candidates) {
     const std::span<Gap> gaps = batch_.gaps(slot);
     // With many lists to keep, it pays to offer the best first: the rest are then turned away.
-    constexpr std::size_t kManyGaps = 12;
+    constexpr std::size_t kManyGaps = 48;
     if (gaps.size() >= kManyGaps) std::ranges::sort(candidates, {}, &Candidate::key);
     const double limit = visit_.limit(slot);
     bool taken = false;
@@ -180,10 +180,19 @@ class Refiner {
       if (candidate.key > limit) continue;
       const auto cells = visit_.shard.cells[candidate.row];
       const Standing standing{candidate.key, visit_.shard.number_of(candidate.row)};
-      for (Gap& gap : gaps) {
-        if (!(standing < gap.limit) || is_gap(cells[gap.column])) continue;
-        batch_.queries().offer(gap, {standing, cells[gap.column]});
-        taken = true;
+      for (Range rest{0, gaps.size()}; !rest.empty();) {
+        // Which gaps want it is found without branches, as that is too random to predict.
+        const Range some = rest.take(bits::kPerWord);
+        bits::Word wanting = 0;
+        for (std::size_t i = some.end; i-- > some.begin;) {
+          const double cell = cells[gaps[i].column];
+          const double key = standing.key + 0 * cell;  // NaN if it has nothing to lend.
+          wanting = 2 * wanting + (key <= gaps[i].limit.key ? 1 : 0);
+        }
+        for (; wanting != 0; wanting &= wanting - 1) {
+          Gap& gap = gaps[some.begin + static_cast<std::size_t>(std::countr_zero(wanting))];
+          taken |= batch_.queries().offer(gap, {standing, cells[gap.column]});
+        }
       }
     }
     if (!taken) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -49,7 +49,9 @@ struct Split {
     double sum = 0;
     for (const Axis& term : line) {
       const double part = term.along(row);
-      sum += std::max(0.0, part) + std::min(0.0, part);  // Zero for a gap, with no branch.
+      // A gap adds zero. The mask keeps the compiler from making that a branch.
+      const std::uint64_t unless_gap = 0 - static_cast<std::uint64_t>(!is_gap(part));
+      sum += std::bit_cast<double>(std::bit_cast<std::uint64_t>(part) & unless_gap);
     }
     return sum;
   }
