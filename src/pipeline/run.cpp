@@ -57,12 +57,14 @@ class Run {
       }
       checkpoint.save_if_due();
     };
+    double saving = 0;
     try {
       if (resumed.rows < setup_.shape.rows) {
         const Model model(comm_, std::move(slice), own_rows.begin, setup_.k, *setup_.kernels);
         end_phase("index");
         fill(model, resumed, checkpoint, tick);
-        end_phase("search");
+        saving = checkpoint.seconds_spent();
+        end_phase("search", saving);
       }
       assemble(comm_, workspace_, stage_, setup_.input, tick);
     } catch (const comm::AgreedFailure& failure) {
@@ -71,7 +73,7 @@ class Run {
       throw comm::AgreedFailure(failure.cause(),
                                 fmt::format("{}; run the same command to go on", failure.what()));
     }
-    end_phase("write");
+    end_phase("write", checkpoint.seconds_spent() - saving);
 
     account_.seconds.emplace_back("checkpoint", checkpoint.seconds_spent());
     account_.tally = comm_.sum(account_.tally) += resumed.tally;
@@ -93,7 +95,10 @@ class Run {
     }
   }
 
-  void end_phase(std::string_view name) { account_.seconds.emplace_back(name, phase_.lap()); }
+  /// Time spent saving checkpoints is reported on its own.
+  void end_phase(std::string_view name, double saving = 0) {
+    account_.seconds.emplace_back(name, phase_.lap() - saving);
+  }
 
   [[nodiscard]] Range share_of(const io::TableFile& file) const {
     return Range{0, file.columns() == 0 ? 0 : file.rows()}.part(comm_.rank(), comm_.size());

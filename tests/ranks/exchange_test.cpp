@@ -1,6 +1,7 @@
 #include "pipeline/exchange.hpp"
 
 #include <gtest/gtest.h>
+#include <omp.h>
 
 #include "comm/agree.hpp"
 #include "impute/block.hpp"
@@ -21,6 +22,8 @@ constexpr Budget kCramped{.wave_bytes = 30000, .serving_bytes = 6000, .letter_by
 
 class Ranks : public ::testing::Test {
  protected:
+  void SetUp() override { omp_set_num_threads(comm.size() <= 2 ? 2 : 1); }
+
   [[nodiscard]] Range own_rows(TableView table) const {
     return Range{0, table.rows}.part(comm.rank(), comm.size());
   }
@@ -86,8 +89,9 @@ TEST_F(Ranks, AllEndWhenOneFailsAtAnyMoment) {
   Table table(3000, 8);
   SyntheticTable(8, 0.2, 2).make(0, table.span());
   const testing::Problem problem{copy_of(table.view()), copy_of(table.view()), {}, {}};
+  omp_set_num_threads(1);  // Then each of a rank's 30 or so waves ticks at least once.
   for (std::size_t moment = 0; moment < 24; ++moment) {
-    Table rows = copy_of(own_part(table.view()));
+    Table rows = copy_of(table.view());
     std::size_t ticks = 0;
     try {
       fill(problem, usable_kernels().front(), kCramped, rows.span(), [&](RowNumber) {

@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <omp.h>
 
 #include "comm/communicator.hpp"
 #include "comm/session.hpp"
@@ -7,7 +6,6 @@
 int main(int argc, char** argv) {
   kinfill::comm::initialize(argc, argv);
   const kinfill::comm::Communicator world(MPI_COMM_WORLD);
-  omp_set_num_threads(world.size() <= 2 ? 2 : 1);
   GTEST_FLAG_SET(brief, !world.is_root());
   ::testing::InitGoogleTest(&argc, argv);
   const int status = RUN_ALL_TESTS();
