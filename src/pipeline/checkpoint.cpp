@@ -82,7 +82,7 @@ Resumed Checkpoint::resume(const comm::Communicator& comm, RowNumber rows) {
   }
   left.push_back({reached, rows});
   resumed.own_share = slice(left, Range{0, rows - resumed.rows}.part(comm.rank(), comm.size()));
-  since_saved_.lap();
+  at_risk_ = since_added_ = {};
   return resumed;
 }
 
@@ -90,15 +90,16 @@ void Checkpoint::add(Range rows, const Tally& tally, std::uint64_t contents) {
   Record& record = unsaved_.emplace_back(
       Record{.job = job_, .rows = rows, .tally = tally, .contents = contents});
   record.checksum = checksum_of(record);
+  since_added_ = {};
 }
 
 void Checkpoint::save_if_due() {
-  if (since_saved_.seconds() >= period_) save();
+  if (at_risk_.seconds() >= period_) save();
 }
 
 void Checkpoint::save() {
   if (unsaved_.empty()) return;
-  since_saved_.lap();
+  const Stopwatch saving;
   stage_.sync();
   if (!journal_) {
     std::random_device random;
@@ -108,7 +109,8 @@ void Checkpoint::save() {
   journal_->write(journal_->size(), std::as_bytes(std::span(unsaved_)));
   journal_->sync();
   unsaved_.clear();
-  seconds_spent_ += since_saved_.seconds();
+  at_risk_ = since_added_;
+  seconds_spent_ += saving.seconds();
 }
 
 }  // namespace kinfill::pipeline

@@ -43,6 +43,7 @@ class Checkpoint {
 
   void add(Range rows, const Tally& tally, std::uint64_t contents);
   void save();
+  /// Saves once a kill would lose a whole period of work.
   void save_if_due();
   [[nodiscard]] double seconds_spent() const { return seconds_spent_; }
 
@@ -53,7 +54,8 @@ class Checkpoint {
   const Stage& stage_;
   std::uint64_t job_;
   double period_;
-  Stopwatch since_saved_;
+  Stopwatch since_added_;
+  Stopwatch at_risk_;  ///< Since the oldest work that a kill would lose was begun.
   double seconds_spent_ = 0;
   std::vector<Record> unsaved_;
   std::optional<io::File> journal_;

@@ -13,7 +13,7 @@ namespace kinfill::pipeline {
 class Pacer {
  public:
   Pacer(const Shape& shape, double checkpoint_seconds)
-      : longest_(std::clamp(checkpoint_seconds / 2, 1e-3, kLongestSeconds)),
+      : longest_(std::clamp(0.75 * checkpoint_seconds, 1e-3, kLongestSeconds)),
         // Until there is a measurement, assume that nothing can be skipped.
         queries_per_second_(
             kCellPairsPerSecond * static_cast<double>(shape.threads) /
@@ -27,7 +27,7 @@ class Pacer {
     const double trusted = first ? kFirstShare * static_cast<double>(left) : kTrust * queries_;
     const double count =
         std::max(kFewest, std::min(trusted, queries_per_second_ * std::min(seconds, longest_)));
-    return static_cast<double>(left) < 1.5 * count ? left : static_cast<std::uint64_t>(count);
+    return static_cast<double>(left) < 1.3 * count ? left : static_cast<std::uint64_t>(count);
   }
 
   void note(std::uint64_t queries, double seconds) {
@@ -41,7 +41,7 @@ class Pacer {
   static constexpr double kCellPairsPerSecond = 5e10;
   static constexpr double kFirstSeconds = 0.25;
   static constexpr double kFirstShare = 0.03;
-  static constexpr double kLongestSeconds = 10;
+  static constexpr double kLongestSeconds = 45;
   static constexpr double kGrowth = 8;
   static constexpr double kTrust = 32;
   static constexpr double kFewest = 64;

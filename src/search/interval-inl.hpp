@@ -136,6 +136,14 @@ inline void scan_intervals(const Visit& visit, const Slots& active,
                                  scan_interval_rows<3 * kBlockRows>,
                                  scan_interval_rows<4 * kBlockRows>};
   const interval::LeafCodes& codes = donors[visit.leaf];
+  // Where few queries reach a leaf, waiting for its first stage would take longer than summing it.
+  constexpr std::size_t kFirstPairs = 4;
+  const std::size_t lanes = std::min(kFirstPairs, pairs_in(visit.batch.columns())) * 2 * codes.rows;
+  __builtin_prefetch(codes.origins->even.data());
+  __builtin_prefetch(codes.origins->odd.data());
+  __builtin_prefetch(codes.pairs);
+  for (std::size_t lane = 0; lane < lanes; lane += kBlockRows)
+    __builtin_prefetch(codes.lanes + lane);
   kByBlocks[codes.rows / kBlockRows - 1](visit, active, codes);
 }
 

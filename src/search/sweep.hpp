@@ -30,11 +30,13 @@ class Sweep {
  private:
   void visit(NodeId id, Scope& scope, Slots active, bool narrows) {
     const Outline::Node& node = outline_.nodes[id];
+    for (const NodeId child : node.children) __builtin_prefetch(&outline_.nodes[child]);
     kernels_.prune(batch_, scope, outline_.box(id), node.first_row, active);
     if (!bits::any(active)) return;
     if (narrows) return visit_in_own_scope(id, active);
     if (node.is_leaf()) return visitor_.leaf(id, scope, active);
 
+    for (const NodeId child : node.children) __builtin_prefetch(outline_.box(child).data());
     const Branch first = visitor_.first_branch(id, active);
     for (const Branch branch : {first, kLacking, first == kLow ? kHigh : kLow}) {
       const NodeId child = node.children[branch];
