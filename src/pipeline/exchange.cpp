@@ -25,7 +25,7 @@ class Exchange::Round {
     const comm::Rank own = exchange.comm_.rank();
     for (std::size_t step = 1; step < errands.size(); ++step) {
       const comm::Rank peer = (own + step) % errands.size();
-      if (bits::any(errands[peer])) unsent_.push_back({peer, bits::Members(errands[peer])});
+      if (bits::any(errands[peer])) unsent_.push_back({peer, bits::Cursor(errands[peer])});
     }
     send_requests();
     std::vector<QueryId> ids;
@@ -53,7 +53,7 @@ class Exchange::Round {
  private:
   struct Unsent {
     comm::Rank peer;
-    bits::Members positions;
+    bits::Cursor positions;
   };
 
   /// Peers take turns, so that all have work soon. Limits are read now, so they are the latest.
@@ -65,7 +65,7 @@ class Exchange::Round {
       std::vector<QueryId> ids;
       std::size_t bytes = 0;
       std::size_t gaps = 0;
-      for (; next.positions != bits::Members::end(); ++next.positions) {
+      for (; next.positions != std::default_sentinel; ++next.positions) {
         const QueryId id = plan_.ids[*next.positions];
         bytes += Request::bytes_for(wave_, id);
         gaps += wave_.gaps(id).size();

@@ -62,7 +62,7 @@ class Index::Walk {
   }
 
   [[nodiscard]] Branch first_branch(NodeId id, const Slots& active) const {
-    return index_.tree_.nodes()[id].split.nearer(batch_.row(*bits::Members(active)));
+    return index_.tree_.nodes()[id].split.nearer(batch_.row(*bits::Cursor(active)));
   }
 
   void leaf(NodeId id, Scope& scope, const Slots& active) {

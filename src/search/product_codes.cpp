@@ -42,6 +42,7 @@ double pack(const LeafCodes& codes, const Leaf& leaf, TableView table,
   std::array<std::int16_t, kLeafRows> column{};
   for (std::size_t place = 0; place < order.size(); ++place) {
     for (std::size_t lane = 0; lane < rows; ++lane) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): codes are small numbers, not characters.
       column[lane] = cells[lane * table.columns + order[place]];
     }
     Lane* section = codes.sections + place / kSectionColumns * kSectionSize * half;

@@ -65,13 +65,14 @@ class Builder {
     score(node.split, entries);
 
     // The sample has seen the column, but perhaps in one row only.
-    auto lacking = std::ranges::partition(entries, [](Entry e) { return !std::isnan(e.score); });
-    if (entries.size() - lacking.size() < 2) {
+    const auto lacking = std::partition(entries.begin(), entries.end(),
+                                        [](Entry e) { return !std::isnan(e.score); });
+    std::span<Entry> scored(entries.begin(), lacking);
+    if (scored.size() < 2) {
       node.split.axis.reset();
       score(node.split, entries);
-      lacking = {entries.end(), entries.end()};
+      scored = entries;
     }
-    const auto scored = entries.first(entries.size() - lacking.size());
     const std::size_t low = cut(node.split, scored, even);
     return {scored.first(low), entries.subspan(scored.size()), scored.subspan(low)};
   }

@@ -58,15 +58,13 @@ template <std::size_t kWords>
   return set;
 }
 
-/// The members of a set in ascending order, for a range-based `for`.
-class Members {
+/// Steps through the members of a set in ascending order.
+class Cursor {
  public:
-  explicit Members(std::span<const Word> set) : set_(set), rest_(set.empty() ? 0 : set[0]) {
+  explicit Cursor(std::span<const Word> set) : set_(set), rest_(set.empty() ? 0 : set[0]) {
     skip_empty_words();
   }
 
-  [[nodiscard]] Members begin() const { return *this; }
-  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
   bool operator==(std::default_sentinel_t /*end*/) const { return rest_ == 0; }
   std::size_t operator*() const {
     return word_ * kPerWord + static_cast<std::size_t>(std::countr_zero(rest_));
@@ -84,6 +82,18 @@ class Members {
   std::span<const Word> set_;
   std::size_t word_ = 0;
   Word rest_;
+};
+
+/// The members of a set, for a range-based `for`.
+class Members {
+ public:
+  explicit Members(std::span<const Word> set) : set_(set) {}
+
+  [[nodiscard]] Cursor begin() const { return Cursor(set_); }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+
+ private:
+  std::span<const Word> set_;
 };
 
 }  // namespace kinfill::bits

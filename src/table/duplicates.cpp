@@ -18,12 +18,13 @@ Buffer<LocalRow> group_duplicates(TableView table, std::span<const LocalRow> cho
 
   // A lock-free hash set. A slot holds a position plus one and, in the bits that positions leave
   // free, part of the hash, which spares most probes a look at the row.
-  Buffer<LocalRow> slots(chosen.size() + chosen.size() / 2 + 1);
+  const std::size_t slot_count = chosen.size() + chosen.size() / 2 + 1;
+  Buffer<LocalRow> slots(slot_count);
   const auto position_bits =
       static_cast<LocalRow>((std::uint64_t{1} << std::bit_width(chosen.size())) - 1);
   const auto insert = [&](std::size_t i, std::size_t hash) {
     const LocalRow tag = static_cast<LocalRow>(hash >> 32) & ~position_bits;
-    for (std::size_t at = hash % slots.size();; at = at + 1 == slots.size() ? 0 : at + 1) {
+    for (std::size_t at = hash % slot_count;; at = at + 1 == slot_count ? 0 : at + 1) {
       const std::atomic_ref slot(slots[at]);
       LocalRow held = slot.load(std::memory_order_relaxed);
       if (held == 0 && slot.compare_exchange_strong(held, tag | static_cast<LocalRow>(i + 1))) {
@@ -41,7 +42,7 @@ Buffer<LocalRow> group_duplicates(TableView table, std::span<const LocalRow> cho
     std::array<std::size_t, kAhead> hashes{};
     for (std::size_t i = rows.begin; i < rows.end; ++i) {
       hashes[i % kAhead] = std::hash<std::string_view>{}(bytes(i));
-      __builtin_prefetch(&slots[hashes[i % kAhead] % slots.size()], 1);
+      __builtin_prefetch(&slots[hashes[i % kAhead] % slot_count], 1);
     }
     for (std::size_t i = rows.begin; i < rows.end; ++i) group[i] = insert(i, hashes[i % kAhead]);
   });

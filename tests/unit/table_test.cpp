@@ -51,7 +51,8 @@ TEST(ColumnMeans, DoNotDependOnHowRowsAreSplit) {
   const TableView rows = table.view();
   const auto with_the_rest = [&](std::span<ExactSum> sums) {
     static_cast<void>(column_means(rows.slice(0, 123), [&](std::span<ExactSum> others) {
-      for (std::size_t j = 0; j < sums.size(); ++j) sums[j].merge(others[j]);
+      auto other = others.begin();
+      for (ExactSum& sum : sums) sum.merge(*other++);
     }));
   };
   EXPECT_EQ(column_means(rows.slice(123, 5000 - 123), with_the_rest), column_means(rows));
