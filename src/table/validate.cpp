@@ -18,7 +18,9 @@ bool too_large(double cell) { return std::abs(cell) > kMaxMagnitude; }
 bool usable(std::span<const double> cells) {
   double found = 0;
 #pragma omp simd reduction(+ : found)
-  for (const double cell : cells) found += too_large(cell) ? 1.0 : 0.0;
+  for (std::size_t i = 0; i < cells.size(); ++i) {  // NOLINT(modernize-loop-convert): for OpenMP.
+    found += too_large(cells[i]) ? 1.0 : 0.0;
+  }
   return found == 0;
 }
 
