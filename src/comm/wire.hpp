@@ -46,7 +46,6 @@ class Writer {
     append(std::as_bytes(values));
   }
 
-  [[nodiscard]] std::size_t size() const { return bytes_.size(); }
   [[nodiscard]] Bytes finish() { return std::move(bytes_); }
 
  private:

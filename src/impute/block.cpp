@@ -93,7 +93,7 @@ class BlockFiller {
   void fill_query(QueryId query, Tally& tally) {
     const auto row = block_[rows_[in_wave_[query]]];
     const LocalRow copies = copies_[in_wave_[query]];
-    for (const Gap& gap : wave_.gaps(query)) {
+    for (Gap& gap : wave_.gaps(query)) {
       if (gap.held > 0) {
         row[gap.column] = fill_from(wave_.donors(gap), weights_, row.size());
         tally.from_donors += copies;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <system_error>
@@ -85,6 +86,11 @@ void copy_bytes(const File& from, Range bytes, const File& to, std::uint64_t off
     to.write(offset, std::span(buffer).first(piece.size()));
     offset += piece.size();
   }
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it now.
+  return value != nullptr ? value : "";
 }
 
 std::string read_text(const Path& path) {

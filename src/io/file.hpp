@@ -48,6 +48,9 @@ class File {
 
 void copy_bytes(const File& from, Range bytes, const File& to, std::uint64_t offset);
 
+/// An environment variable; empty if it is not set.
+[[nodiscard]] std::string environment(const char* name);
+
 [[nodiscard]] std::string read_text(const Path& path);
 void write_text(const Path& path, const std::string& text);
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <sstream>
 
@@ -76,8 +75,7 @@ void check_covers(hid_t source, hid_t wanted, hid_t target) {
 }  // namespace
 
 std::vector<Path> prefix_folders(const char* variable, const Path& origin) {
-  const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): nothing sets it.
-  std::istringstream list(value != nullptr ? value : "");
+  std::istringstream list(environment(variable));
   std::vector<Path> folders;
   for (std::string folder; std::getline(list, folder, ':');) {
     constexpr std::string_view kOrigin = "${ORIGIN}";

@@ -14,7 +14,7 @@ namespace kinfill {
 
 /// A gap that wants donors.
 struct Gap {
-  /// What a donor must beat: the k-th best so far, here or on the shards already searched.
+  /// What a donor must beat: the k-th best at some time, here or on the shards already searched.
   Standing limit;
   std::uint32_t column = 0;
   std::uint32_t held = 0;  ///< Donors in its list.
@@ -29,18 +29,21 @@ class Queries {
  public:
   /// The set has room for as many gaps as fit in `capacity_bytes`, and always for one.
   Queries(std::size_t columns, std::size_t k, std::size_t capacity_bytes)
-      : columns_(columns), k_(k), donors_(fit_count(capacity_bytes, bytes_per_gap(k)) * k) {}
+      : columns_(columns),
+        k_(k),
+        places_(places_for(k)),
+        donors_(fit_count(capacity_bytes, bytes_per_gap(k)) * places_) {}
 
   [[nodiscard]] static constexpr std::size_t bytes_per_gap(std::size_t k) {
     constexpr std::size_t kForItsQuery = 40;  // Here and in a search plan.
-    return sizeof(Gap) + k * sizeof(Donor) + kForItsQuery;
+    return sizeof(Gap) + places_for(k) * sizeof(Donor) + kForItsQuery;
   }
 
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
   [[nodiscard]] std::size_t columns() const { return columns_; }
   [[nodiscard]] std::size_t k() const { return k_; }
   /// How many more gaps fit.
-  [[nodiscard]] std::size_t room() const { return donors_.size() / k_ - gaps_.size(); }
+  [[nodiscard]] std::size_t room() const { return donors_.size() / places_ - gaps_.size(); }
 
   /// How many of those may belong to the next query.
   [[nodiscard]] std::size_t room_in_query() const { return std::min(room(), most_query_gaps_); }
@@ -68,52 +71,48 @@ class Queries {
   [[nodiscard]] std::span<Gap> gaps(QueryId query) {
     return {gaps_.data() + first_gap_[query], gaps_.data() + first_gap_[query + 1]};
   }
-  /// The donors of one of this set's gaps, in no particular order.
-  [[nodiscard]] std::span<Donor> donors(const Gap& gap) {
-    return {&donors_[static_cast<std::size_t>(&gap - gaps_.data()) * k_], gap.held};
+  /// The k best donors of one of this set's gaps, or all there are, in no particular order.
+  [[nodiscard]] std::span<Donor> donors(Gap& gap) {
+    if (gap.held > k_) trim(gap);
+    return {list_of(gap), gap.held};
   }
+  void prefetch_donors(const Gap& gap) { __builtin_prefetch(list_of(gap)); }
 
-  /// Keeps `donor` if it is among the gap's k best, and says so. No row may be offered to a gap
-  /// twice.
+  /// Keeps `donor` if it beats the gap's limit, and says whether that limit may have fallen. No row
+  /// may be offered to a gap twice.
   [[gnu::always_inline]] bool offer(Gap& gap, const Donor& donor) {
     if (!(donor < gap.limit)) return false;
-    Donor* list = donors(gap).data();
+    Donor* list = list_of(gap);
     if (k_ <= kLongestSorted) {
       std::size_t at = std::min<std::size_t>(gap.held, k_ - 1);
       for (; at > 0 && donor < list[at - 1]; --at) list[at] = list[at - 1];
       list[at] = donor;
       gap.held += gap.held < k_ ? 1 : 0;
       if (gap.held == k_) gap.limit = list[k_ - 1];
-    } else {
-      offer_to_heap(gap, list, donor);
+      return true;
     }
+    list[gap.held++] = donor;
+    if (gap.held != k_ && gap.held != places_) return false;
+    trim(gap);
     return true;
   }
 
  private:
-  /// A short list is kept in order. A long one becomes a heap, worst first, once it is full.
+  /// A short list is kept in order. A long one takes donors as they come, into spare places, and is
+  /// cut back to k when those run out. That beats a heap, whose every step misses the cache.
   static constexpr std::size_t kLongestSorted = 24;
 
-  void offer_to_heap(Gap& gap, Donor* heap, const Donor& donor) const {
-    if (gap.held < k_) {
-      heap[gap.held++] = donor;
-      if (gap.held < k_) return;
-      std::make_heap(heap, heap + k_);
-    } else {
-      std::size_t hole = 0;
-      for (std::size_t child = 1; child < k_; child = 2 * hole + 1) {
-        child += static_cast<std::size_t>(heap[child] < heap[std::min(child + 1, k_ - 1)]);
-        if (heap[child] < donor) break;
-        heap[hole] = heap[child];
-        hole = child;
-      }
-      heap[hole] = donor;
-    }
-    gap.limit = heap[0];
+  [[nodiscard]] static constexpr std::size_t places_for(std::size_t k) {
+    return k <= kLongestSorted ? k : k + k / 2;
   }
+  [[nodiscard]] Donor* list_of(const Gap& gap) {
+    return &donors_[static_cast<std::size_t>(&gap - gaps_.data()) * places_];
+  }
+  void trim(Gap& gap);
 
   std::size_t columns_;
   std::size_t k_;
+  std::size_t places_;
   std::size_t most_query_gaps_ = std::numeric_limits<std::size_t>::max();
   std::vector<const double*> rows_;
   std::vector<std::uint32_t> first_gap_{0};

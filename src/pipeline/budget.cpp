@@ -59,7 +59,9 @@ std::vector<Found> own_limits(comm::Rank rank) {
 
 /// A training row, its codes with their padding, its part of the tree, and its number.
 double resident_bytes_per_row(const Shape& shape) {
-  const double per_cell = shape.columns < Index::kLeastColumnsForProducts ? 10.8 : 13;
+  const double per_cell = shape.columns < Index::kLeastColumnsForProducts    ? 10.8
+                          : shape.columns < Index::kLeastColumnsForFineCodes ? 13
+                                                                             : 15.3;
   return per_cell * static_cast<double>(shape.columns) + 18;
 }
 

@@ -15,12 +15,6 @@ constexpr std::size_t kLeavesPerRank = 32;
 constexpr std::size_t kMostSampleBytes = 16 * kMiB;
 constexpr std::size_t kBytesDealtAtOnce = 16 * kMiB;
 
-std::vector<LocalRow> all_rows(TableView table) {
-  std::vector<LocalRow> rows(table.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
 /// Byte spans over consecutive runs of `values`: run r starts at item `starts[r]` and has
 /// `counts[r]` items of `width` values.
 template <class Byte, class T>
@@ -62,7 +56,7 @@ Table share_sample(const comm::Communicator& comm, TableView slice) {
 }
 
 Cuts::Cuts(TableView sample, const ColumnOrder& order, std::size_t ranks)
-    : tree_(sample, ranks == 1 ? std::vector<LocalRow>{} : all_rows(sample), order,
+    : tree_(sample, numbers_below(ranks == 1 ? 0 : sample.rows), order,
             std::max<std::size_t>(8, sample.rows / ranks / kLeavesPerRank)),
       ranks_(ranks),
       stretches_(tree_.nodes().size()) {

@@ -153,7 +153,7 @@ bool Exchange::serve() {
 
   const Plan plan = plan_queries(index_.tree(), served_);
   search(served_, plan, plan.all(), [&](double) { poll(); });
-  std::span<const Gap> gaps = served_.gaps();
+  std::span<Gap> gaps = served_.gaps();
   for (const comm::Letter& letter : letters) {
     const std::size_t count = Request(letter.bytes).gaps.size();
     replies_.send({letter.peer, write_reply(served_, gaps.first(count))});

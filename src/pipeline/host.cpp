@@ -4,15 +4,9 @@
 
 #include <array>
 #include <charconv>
-#include <cstdlib>
 #include <sstream>
 
 namespace kinfill::pipeline {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it now.
-  return value != nullptr ? value : "";
-}
 
 std::optional<std::uint64_t> leading_number(std::string_view text) {
   std::uint64_t number = 0;

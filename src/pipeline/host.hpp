@@ -11,8 +11,7 @@
 /// What Linux and the batch system say about this process.
 namespace kinfill::pipeline {
 
-/// Empty if it is not set.
-[[nodiscard]] std::string environment(const char* name);
+using io::environment;
 
 /// The whole number that `text` starts with, if any.
 [[nodiscard]] std::optional<std::uint64_t> leading_number(std::string_view text);

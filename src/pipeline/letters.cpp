@@ -42,18 +42,18 @@ void Request::add_to(Queries& queries) const {
   }
 }
 
-comm::Bytes write_reply(Queries& served, std::span<const Gap> gaps) {
+comm::Bytes write_reply(Queries& served, std::span<Gap> gaps) {
   std::vector<std::uint32_t> counts;
   std::size_t donors = 0;
-  for (const Gap& gap : gaps) {
-    counts.push_back(gap.held);
-    donors += gap.held;
+  for (Gap& gap : gaps) {
+    counts.push_back(static_cast<std::uint32_t>(served.donors(gap).size()));
+    donors += counts.back();
   }
   comm::Writer writer(2 * comm::kArrayOverhead + counts.size() * sizeof(std::uint32_t) +
                       donors * sizeof(Donor));
   writer.put_array(counts);
   writer.begin_array(donors);
-  for (const Gap& gap : gaps) writer.put_part(served.donors(gap));
+  for (Gap& gap : gaps) writer.put_part(served.donors(gap));
   return writer.finish();
 }
 

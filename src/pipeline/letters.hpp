@@ -26,7 +26,7 @@ struct Request {
 };
 
 /// The reply to a request, whose gaps have become `gaps` of `served`.
-[[nodiscard]] comm::Bytes write_reply(Queries& served, std::span<const Gap> gaps);
+[[nodiscard]] comm::Bytes write_reply(Queries& served, std::span<Gap> gaps);
 
 /// Offers a reply's donors to the queries that the request was written from.
 void merge_reply(const comm::Bytes& reply, Queries& queries, std::span<const QueryId> ids);

@@ -18,7 +18,7 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
     gaps_[slot] = queries.gaps(ids[slot]);
     __builtin_prefetch(rows_[slot]);
     __builtin_prefetch(gaps_[slot].data());
-    __builtin_prefetch(queries.donors(gaps_[slot].front()).data());
+    queries.prefetch_donors(gaps_[slot].front());
   }
   const auto leading = order_->leading();
   for (std::size_t slot = 0; slot < size_; ++slot) {
@@ -31,6 +31,24 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
       leading_[place][slot] =
           static_cast<float>(order_->to_box_units(place, cells[leading[place]]));
     }
+  }
+}
+
+void Batch::prepare(const interval::Donors& /*donors*/) {
+  for (std::size_t slot = 0; slot < size_; ++slot)
+    interval_queries[slot].assign(row(slot), *order_);
+}
+
+void Batch::prepare(const product::Donors& donors) {
+  products.reset(donors, *order_, size_, stage_columns);
+  for (std::size_t slot = 0; slot < size_; ++slot) products.assign(slot, row(slot), gaps(slot));
+}
+
+void Batch::prepare(const fine::Donors& donors) {
+  const std::size_t width = fine::padded(columns_);
+  fine_codes.resize(size_ * width);
+  for (std::size_t slot = 0; slot < size_; ++slot) {
+    donors.code_row(row(slot), fine::kQueryGap, &fine_codes[slot * width]);
   }
 }
 

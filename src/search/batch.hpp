@@ -9,6 +9,7 @@
 
 #include "method/queries.hpp"
 #include "search/column_order.hpp"
+#include "search/fine_codes.hpp"
 #include "search/interval_codes.hpp"
 #include "search/product_batch.hpp"
 #include "search/scope.hpp"
@@ -26,10 +27,13 @@ class Batch {
 
   /// Takes on some queries, in all that is needed to test them against boxes.
   void load(Queries& queries, std::span<const QueryId> ids);
+  /// Puts them in the form that is compared with these codes.
+  void prepare(const interval::Donors& donors);
+  void prepare(const product::Donors& donors);
+  void prepare(const fine::Donors& donors);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Slots all() const;
-  [[nodiscard]] const ColumnOrder& order() const { return *order_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
   [[nodiscard]] Queries& queries() const { return *queries_; }
   [[nodiscard]] std::span<const double> row(std::size_t slot) const {
@@ -56,7 +60,8 @@ class Batch {
   /// The queries as the shard's filter wants them; the other stays empty.
   std::array<interval::Query, kMaxBatch> interval_queries;
   product::Batch products;
-  std::size_t stage_columns = 0;  ///< The length of the first stage.
+  std::vector<fine::Code> fine_codes;  ///< Query after query, if the shard has them.
+  std::size_t stage_columns = 0;       ///< The length of the first stage.
   StageTuner::Outcome first_stages;
   std::uint64_t pairs_examined = 0;
   std::uint64_t pairs_refined = 0;

@@ -1,9 +1,8 @@
 #include "search/column_order.hpp"
 
-#include <numeric>
-
 #include "method/key.hpp"
 #include "table/range.hpp"
+#include "table/select.hpp"
 
 namespace kinfill {
 
@@ -12,8 +11,7 @@ std::size_t ColumnOrder::sample_size(std::size_t columns) {
 }
 
 ColumnOrder::ColumnOrder(TableView sample)
-    : spreads_(measure_spreads(sample)), columns_(sample.columns) {
-  std::iota(columns_.begin(), columns_.end(), 0);
+    : spreads_(measure_spreads(sample)), columns_(numbers_below(sample.columns)) {
   std::stable_sort(columns_.begin(), columns_.end(), [&](std::uint32_t a, std::uint32_t b) {
     return spreads_[a].weight() > spreads_[b].weight();
   });

@@ -96,7 +96,8 @@ double step_to_reach_neighbour(TableView table, std::span<const LocalRow> sample
 
 }  // namespace
 
-Grid fit_grid(TableView table, std::span<const LocalRow> rows, double steps, double largest_sum) {
+Grid fit_grid(TableView table, std::span<const LocalRow> rows, double steps, double largest_sum,
+              double least_step) {
   std::vector<LocalRow> sample(std::min(kSample, rows.size()));
   for (std::size_t i = 0; i < sample.size(); ++i) {
     sample[i] = rows[sample_place(i, sample.size(), rows.size())];
@@ -120,7 +121,7 @@ Grid fit_grid(TableView table, std::span<const LocalRow> rows, double steps, dou
 
   Grid grid;
   grid.step =
-      std::max({(bulk > 0 ? bulk : range) * margin / steps, reaches[kProbes / 2], kLeastUnit});
+      std::max({(bulk > 0 ? bulk : range) * margin / steps, reaches[kProbes / 2], least_step});
   const double half = grid.step * steps / 2;
   grid.origins.reserve(table.columns);
   for (const Quantiles& column : quantiles) {

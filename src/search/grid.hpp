@@ -17,6 +17,6 @@ struct Grid {
 /// A grid of `steps` steps that covers the bulk of some rows, and on which the sum of squared codes
 /// for near neighbours stays under `largest_sum`. Any grid gives true bounds; this one, tight ones.
 [[nodiscard]] Grid fit_grid(TableView table, std::span<const LocalRow> rows, double steps,
-                            double largest_sum);
+                            double largest_sum, double least_step);
 
 }  // namespace kinfill

@@ -47,16 +47,9 @@ class Index::Walk {
 
   void run() {
     batch_.stage_columns = index_.tuner_->columns();
-    if (index_.products_) {
-      batch_.products.reset(*index_.products_, index_.order_, batch_.size(), batch_.stage_columns);
-    }
-    for (std::size_t slot = 0; slot < batch_.size(); ++slot) {
-      if (index_.products_) {
-        batch_.products.assign(slot, batch_.row(slot), batch_.gaps(slot));
-      } else {
-        batch_.interval_queries[slot].assign(batch_.row(slot), index_.order_);
-      }
-    }
+    if (index_.intervals_) batch_.prepare(*index_.intervals_);
+    if (index_.products_) batch_.prepare(*index_.products_);
+    if (index_.fine_) batch_.prepare(*index_.fine_);
     descend(0, sweep_.begin(batch_.all()));
     index_.tuner_->note(batch_.stage_columns, std::exchange(batch_.first_stages, {}));
   }
@@ -66,8 +59,12 @@ class Index::Walk {
   }
 
   void leaf(NodeId id, Scope& scope, const Slots& active) {
-    const Visit visit{batch_, scope, index_.leaves_[id], index_.shard_,
-                      index_.outline_.nodes[id].first_row};
+    const Visit visit{batch_,
+                      scope,
+                      index_.leaves_[id],
+                      index_.shard_,
+                      index_.outline_.nodes[id].first_row,
+                      index_.fine_ ? &*index_.fine_ : nullptr};
     if (index_.products_) {
       kernels_.scan_products(visit, active, *index_.products_);
     } else {
@@ -117,16 +114,18 @@ Index::Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Fi
   // A product leaf is padded to 64 rows, which would swamp a short and very wide table.
   const bool worth_trying =
       order_.size() >= kLeastColumnsForProducts && tree_.members(0).size() >= kLeafRows;
-  if (filter ? filter == Filter::product : worth_trying) {
+  if (filter ? filter != Filter::interval : worth_trying) {
     products_.emplace(leaves_.all(), shard.cells, order_);
-    if (filter || products_pay(k)) return;
+    if (!filter) filter = choose_filter(k);
+    if (filter == Filter::product_then_fine) fine_.emplace(shard.cells, products_->grid());
+    if (filter != Filter::interval) return;
     products_.reset();
   }
   intervals_.emplace(leaves_.all(), shard.cells, order_);
 }
 
-/// Searches for a few of the shard's own rows, to see whether one grid is too blunt for them.
-bool Index::products_pay(std::size_t k) const {
+/// Searches for a few of the shard's own rows, to see how well the product filter serves them.
+Filter Index::choose_filter(std::size_t k) const {
   constexpr std::size_t kProbes = 16;
   constexpr std::size_t kMostNeighbors = 8;  // Long lists need exact keys under any filter.
   constexpr std::size_t kMostGaps = 64;
@@ -146,10 +145,20 @@ bool Index::products_pay(std::size_t k) const {
   const Plan plan = plan_queries(tree_, queries);
   const Work work = search(queries, plan, plan.all(), usable_kernels().front());
 
+  const std::uint64_t avoidable = work.refined - std::min(work.refined, 20 * neighbors * probes);
+
+  // If neighbours lie many steps apart, a grid for each leaf would be no finer: the keys crowd.
+  constexpr double kManySteps = 12;
+  const auto apart = std::ranges::count_if(queries.gaps(), [&](const Gap& gap) {
+    return std::sqrt(gap.limit.key) * products_->grid().steps_per_unit > kManySteps;
+  });
+  const bool crowded = static_cast<std::size_t>(apart) > queries.gaps().size() * 3 / 4;
+  if (crowded && order_.size() >= kLeastColumnsForFineCodes && avoidable > 0) {
+    return Filter::product_then_fine;
+  }
   // An exact key costs about as much as the product filter saves on this many pairs.
   constexpr std::uint64_t kPairsPerKey = 100;
-  const std::uint64_t unavoidable = 20 * neighbors * probes;
-  return work.refined <= unavoidable + work.examined / kPairsPerKey;
+  return avoidable <= work.examined / kPairsPerKey ? Filter::product : Filter::interval;
 }
 
 Work Index::search(Queries& queries, const Plan& plan, Range part, const Kernels& kernels,

@@ -29,18 +29,18 @@ struct Work {
 /// throw to abandon the search.
 using Poll = std::function<void(double)>;
 
-enum class Filter : std::uint8_t { interval, product };
+enum class Filter : std::uint8_t { interval, product, product_then_fine };
 
 /// Finds the best donors in one shard. Searches may run at the same time.
 class Index {
  public:
   static constexpr std::size_t kLeastColumnsForProducts = 20;
+  static constexpr std::size_t kLeastColumnsForFineCodes = 200;
 
   /// Builds in parallel, for lists of at most `k` donors. The shard must outlive the index.
   /// Unless told which filter to use, it takes the one that is faster on these rows.
   Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Filter> filter = {});
 
-  [[nodiscard]] Filter filter() const { return products_ ? Filter::product : Filter::interval; }
   [[nodiscard]] const ColumnOrder& order() const { return order_; }
   [[nodiscard]] const Tree& tree() const { return tree_; }
   [[nodiscard]] const Outline& outline() const { return outline_; }
@@ -52,7 +52,7 @@ class Index {
  private:
   class Walk;
 
-  [[nodiscard]] bool products_pay(std::size_t k) const;
+  [[nodiscard]] Filter choose_filter(std::size_t k) const;
 
   ShardView shard_;
   ColumnOrder order_;
@@ -61,6 +61,7 @@ class Index {
   Outline outline_;
   std::optional<interval::Donors> intervals_;
   std::optional<product::Donors> products_;
+  std::optional<fine::Donors> fine_;
   std::unique_ptr<StageTuner> tuner_ = std::make_unique<StageTuner>();
 };
 

@@ -129,13 +129,11 @@ HWY_NOINLINE void scan_interval_rows(const Visit& visit, const Slots& active,
   play_stages(visit, active, filter);
 }
 
-inline void scan_intervals(const Visit& visit, const Slots& active,
-                           const interval::Donors& donors) {
+inline void scan_codes(const Visit& visit, const Slots& active, const interval::LeafCodes& codes) {
   static_assert(kLeafRows == 4 * kBlockRows);
   constexpr std::array kByBlocks{scan_interval_rows<kBlockRows>, scan_interval_rows<2 * kBlockRows>,
                                  scan_interval_rows<3 * kBlockRows>,
                                  scan_interval_rows<4 * kBlockRows>};
-  const interval::LeafCodes& codes = donors[visit.leaf];
   // Where few queries reach a leaf, waiting for its first stage would take longer than summing it.
   constexpr std::size_t kFirstPairs = 4;
   const std::size_t lanes = std::min(kFirstPairs, pairs_in(visit.batch.columns())) * 2 * codes.rows;
@@ -145,6 +143,24 @@ inline void scan_intervals(const Visit& visit, const Slots& active,
   for (std::size_t lane = 0; lane < lanes; lane += kBlockRows)
     __builtin_prefetch(codes.lanes + lane);
   kByBlocks[codes.rows / kBlockRows - 1](visit, active, codes);
+}
+
+inline void scan_intervals(const Visit& visit, const Slots& active,
+                           const interval::Donors& donors) {
+  const interval::LeafCodes& codes = donors[visit.leaf];
+  if (codes.coarse == nullptr) return scan_codes(visit, active, codes);
+
+  constexpr Lane kTooHigh = 0xC000;  // Sums saturate before they pass a ceiling like this.
+  const IntervalBound bound(visit.batch, codes);
+  Slots far{};
+  for (const std::size_t slot : bits::Members(active)) {
+    const double limit = visit.limit(slot);
+    bits::add(
+        far.data(), slot,
+        limit < kInfinity && bound.ceiling(slot, limit).at(visit.scope.shared[slot]) > kTooHigh);
+  }
+  if (far != active) scan_codes(visit, bits::without(active, far), codes);
+  if (bits::any(far)) scan_codes(visit, far, *codes.coarse);
 }
 
 }  // namespace kinfill::HWY_NAMESPACE

@@ -3,17 +3,18 @@
 #include <algorithm>
 #include <limits>
 
+#include "method/key.hpp"
 #include "search/grid.hpp"
 #include "table/parallel.hpp"
 
 namespace kinfill::interval {
 namespace {
 
-void pack(LeafCodes& codes, const Leaf& leaf, TableView table,
-          std::span<const std::uint32_t> order) {
+void pack(LeafCodes& codes, const Leaf& leaf, TableView table, std::span<const std::uint32_t> order,
+          double least_step) {
   const double largest_sum =
       std::ldexp(std::numeric_limits<Lane>::max(), stage_shift(table.columns));
-  const Grid grid = fit_grid(table, leaf.members, kTopCode, largest_sum);
+  const Grid grid = fit_grid(table, leaf.members, kTopCode, largest_sum, least_step);
   codes.steps_per_unit = 1 / grid.step;
 
   // Each cell's low code and, in the byte above it, its high one.
@@ -47,26 +48,46 @@ void pack(LeafCodes& codes, const Leaf& leaf, TableView table,
 
 }  // namespace
 
-Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order)
-    : codes_(leaves.size()) {
+Donors::Layer::Layer(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order,
+                     double least_step)
+    : codes(leaves.size()) {
   const std::size_t groups = groups_in(table.columns);
   const std::size_t lanes_per_row = 2 * pairs_in(table.columns);
   const std::size_t words = bits::words_for(pairs_in(table.columns));
   std::vector<std::size_t> first_row{0};
-  for (const Leaf& leaf : leaves) {
-    codes_[leaf.number].rows = round_up(leaf.members.size(), kBlockRows);
-    first_row.push_back(first_row.back() + codes_[leaf.number].rows);
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    codes[i].rows = round_up(leaves[i].members.size(), kBlockRows);
+    first_row.push_back(first_row.back() + codes[i].rows);
   }
-  origins_ = Buffer<PairValues>(leaves.size() * groups);
-  lanes_ = Buffer<Lane>(first_row.back() * lanes_per_row);
-  pairs_ = Buffer<bits::Word>(leaves.size() * words);
+  origins = Buffer<PairValues>(leaves.size() * groups);
+  lanes = Buffer<Lane>(first_row.back() * lanes_per_row);
+  pairs = Buffer<bits::Word>(leaves.size() * words);
 
   parallel_for(leaves.size(), kLeafRows * table.columns, [&](std::size_t i) {
-    codes_[i].origins = &origins_[i * groups];
-    codes_[i].lanes = &lanes_[first_row[i] * lanes_per_row];
-    codes_[i].pairs = &pairs_[i * words];
-    pack(codes_[i], leaves[i], table, order.all());
+    codes[i].origins = &origins[i * groups];
+    codes[i].lanes = &lanes[first_row[i] * lanes_per_row];
+    codes[i].pairs = &pairs[i * words];
+    pack(codes[i], leaves[i], table, order.all(), least_step);
   });
+}
+
+Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order)
+    : own_(leaves, table, order, kLeastUnit) {
+  if (leaves.empty() || table.columns < kLeastColumnsForCoarse) return;
+  std::vector<double> steps;
+  for (const LeafCodes& codes : own_.codes) steps.push_back(1 / codes.steps_per_unit);
+  const auto loose = steps.begin() + static_cast<std::ptrdiff_t>(steps.size() * 9 / 10);
+  std::ranges::nth_element(steps, loose);
+
+  constexpr double kTighterBy = 4;
+  std::vector<Leaf> tight;
+  std::ranges::copy_if(leaves, std::back_inserter(tight), [&](const Leaf& leaf) {
+    return own_.codes[leaf.number].steps_per_unit * *loose > kTighterBy;
+  });
+  coarse_ = Layer(tight, table, order, *loose);
+  for (std::size_t i = 0; i < tight.size(); ++i) {
+    own_.codes[tight[i].number].coarse = &coarse_.codes[i];
+  }
 }
 
 void Query::assign(std::span<const double> row, const ColumnOrder& order) {

@@ -36,19 +36,36 @@ struct LeafCodes {
   PairValues* origins = nullptr;  ///< The value at code 0 in each column.
   Lane* lanes = nullptr;          ///< For each pair, `rows` low codes and then `rows` high ones.
   bits::Word* pairs = nullptr;    ///< The pairs of which some row observes a column.
+  /// A tight leaf's grid is too short to rule it out for a query whose neighbours are far away. For
+  /// those it has a second, with the step of the shard's looser leaves.
+  const LeafCodes* coarse = nullptr;
 };
 
 class Donors {
  public:
+  /// With fewer columns, boxes rule tight leaves out.
+  static constexpr std::size_t kLeastColumnsForCoarse = 20;
+
   Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order);
 
-  [[nodiscard]] const LeafCodes& operator[](const Leaf& leaf) const { return codes_[leaf.number]; }
+  [[nodiscard]] const LeafCodes& operator[](const Leaf& leaf) const {
+    return own_.codes[leaf.number];
+  }
 
  private:
-  std::vector<LeafCodes> codes_;
-  Buffer<PairValues> origins_;
-  Buffer<Lane> lanes_;
-  Buffer<bits::Word> pairs_;
+  struct Layer {
+    Layer() = default;
+    Layer(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order,
+          double least_step);
+
+    std::vector<LeafCodes> codes;
+    Buffer<PairValues> origins;
+    Buffer<Lane> lanes;
+    Buffer<bits::Word> pairs;
+  };
+
+  Layer own_;
+  Layer coarse_;
 };
 
 /// A query, ready to be put on any leaf's grid.

@@ -15,6 +15,7 @@ struct Visit {
   const Leaf& leaf;
   const ShardView& shard;
   RowNumber first_row;
+  const fine::Donors* fine;  ///< Null unless the shard has them.
 
   [[nodiscard]] double limit(std::size_t slot) const {
     return std::min(scope.limit[slot], batch.whole.limit[slot]);

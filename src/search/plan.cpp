@@ -1,10 +1,10 @@
 #include "search/plan.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "table/bits.hpp"
 #include "table/parallel.hpp"
+#include "table/select.hpp"
 
 namespace kinfill {
 
@@ -44,9 +44,7 @@ Plan plan_queries(const Tree& tree, const Queries& queries, std::span<const Quer
 }
 
 Plan plan_queries(const Tree& tree, const Queries& queries) {
-  std::vector<QueryId> ids(queries.size());
-  std::iota(ids.begin(), ids.end(), 0);
-  return plan_queries(tree, queries, ids);
+  return plan_queries(tree, queries, numbers_below(queries.size()));
 }
 
 }  // namespace kinfill

@@ -9,15 +9,13 @@
 namespace kinfill::product {
 
 double code_row(std::span<const double> row, const Grid& grid, std::int8_t* __restrict codes) {
-  const double* centres = grid.centres.data();
-  const double scale = grid.steps_per_unit;
   double moved = 0;
 #pragma omp simd reduction(+ : moved)
   for (std::size_t j = 0; j < row.size(); ++j) {
-    const double steps = (row[j] - centres[j]) * scale;
-    const double clamped = std::min(std::max(double{-kTopCode}, steps), double{kTopCode});
-    const double rounded = clamped + 0x1.8p52 - 0x1.8p52;
-    moved += (clamped - rounded) * (clamped - rounded);
+    const double steps = grid.steps_to(j, row[j]);
+    const double rounded = nearest_code(steps, kTopCode);
+    const double error = clamped(steps, kTopCode) - rounded;
+    moved += error * error;
     codes[j] = static_cast<std::int8_t>(static_cast<int>(is_gap(steps) ? kGapCode : rounded));
   }
   constexpr double kForRoundingHere = 1e-9;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -45,9 +46,22 @@ inline constexpr std::size_t kSectionSize = 10;
 struct Grid {
   explicit Grid(const ColumnOrder& order);
 
+  /// NaN for a gap.
+  [[nodiscard]] double steps_to(std::size_t column, double cell) const {
+    return (cell - centres[column]) * steps_per_unit;
+  }
+
   std::vector<double> centres;  ///< By table column.
   double steps_per_unit = 1;
 };
+
+/// `steps` within [-top, top]. NaN becomes -top.
+[[nodiscard]] inline double clamped(double steps, double top) {
+  return std::min(std::max(-top, steps), top);
+}
+[[nodiscard]] inline double nearest_code(double steps, double top) {
+  return clamped(steps, top) + 0x1.8p52 - 0x1.8p52;
+}
 
 struct LeafCodes {
   std::size_t rows = 0;  ///< Two blocks or four. Spare lanes repeat the last row.

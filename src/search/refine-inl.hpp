@@ -7,6 +7,7 @@
 #endif
 
 #include "method/key.hpp"
+#include "search/fine-inl.hpp"
 #include "search/kernels.hpp"
 #include "search/ops-inl.hpp"
 
@@ -92,13 +93,15 @@ class Refiner {
 
     if (bits::count(rows) <= kFew) return rows;
 
-    RowSet unwanted = rows;
+    // The rows passed the loosest limit already, and that gap can use most of them.
+    const RowSet& of_use = leaf_.observers[batch_.whole.loosest_column[slot]];
+    RowSet unwanted = visit_.limit(slot) > 0 ? bits::without(rows, of_use) : rows;
     for (const Gap& gap : batch_.gaps(slot)) {
+      if (!bits::any(unwanted)) break;
       RowSet lenders = bits::common(unwanted, leaf_.observers[gap.column]);
       if (gap.limit.key == 0) lenders = bits::common(lenders, numbered_below(gap.limit.row));
       if (!bits::any(lenders)) continue;
       unwanted = bits::without(unwanted, within(ceiling_for(slot, gap.limit.key), lenders));
-      if (!bits::any(unwanted)) break;
     }
     return bits::without(rows, unwanted);
   }
@@ -144,7 +147,22 @@ class Refiner {
     if (count_ >= kEnoughWaiting) flush();
   }
 
+  HWY_INLINE bool fails_second_look(const Candidate& candidate) const {
+    const auto donor = (*visit_.fine)[candidate.row];
+    const auto query =
+        std::span(batch_.fine_codes).subspan(candidate.slot * donor.size(), donor.size());
+    return fine_sum(query, donor) >
+           visit_.fine->ceiling(visit_.limit(candidate.slot), candidate.shared);
+  }
+
   HWY_NOINLINE void flush() {
+    if (visit_.fine != nullptr) {
+      std::size_t kept = 0;
+      for (const Candidate& candidate : std::span(waiting_).first(count_)) {
+        if (!fails_second_look(candidate)) waiting_[kept++] = candidate;
+      }
+      count_ = kept;
+    }
     const auto waiting = std::span(waiting_).first(std::exchange(count_, 0));
     batch_.pairs_refined += waiting.size();
     // The keys have a loop of their own, free of branches that would stall their loads.

@@ -1,10 +1,17 @@
 #include "table/select.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "table/parallel.hpp"
 
 namespace kinfill {
+
+std::vector<std::uint32_t> numbers_below(std::size_t count) {
+  std::vector<std::uint32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
 
 std::vector<LocalRow> rows_with_gaps(TableView table, std::size_t fewest, std::size_t most) {
   Buffer<bool> wanted(table.rows);

@@ -7,6 +7,9 @@
 
 namespace kinfill {
 
+/// 0, 1, 2 and so on.
+[[nodiscard]] std::vector<std::uint32_t> numbers_below(std::size_t count);
+
 /// The rows, in order, whose number of gaps is from `fewest` to `most`.
 [[nodiscard]] std::vector<LocalRow> rows_with_gaps(TableView table, std::size_t fewest,
                                                    std::size_t most);

@@ -4,23 +4,17 @@
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
 
 #include "search/kernels.hpp"
 #include "search/sweep.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
+#include "table/select.hpp"
 
 namespace kinfill {
 namespace {
 
 using testing::Problem;
-
-std::vector<LocalRow> every_row(TableView table) {
-  std::vector<LocalRow> rows(table.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
 
 /// A tree, and for one of its leaves, a batch in which each query can only just take one row.
 class Rig {
@@ -29,7 +23,7 @@ class Rig {
       : input_(problem.input.view()),
         shard{problem.train.view(), {}},
         order(shard.cells),
-        tree(shard.cells, every_row(shard.cells), order, kLeafRows),
+        tree(shard.cells, numbers_below(shard.cells.rows), order, kLeafRows),
         leaves(tree, shard.cells),
         outline(outline_tree(tree, leaves, shard, order)),
         queries(order.size(), kLeafRows, kMaxBatch * Queries::bytes_per_gap(kLeafRows)),
@@ -57,13 +51,11 @@ class Rig {
       queries.add_gap(column, {key(target), target + RowNumber{1}});
       targets.push_back(target);
     }
-    std::vector<QueryId> ids(targets.size());
-    std::iota(ids.begin(), ids.end(), 0);
-    batch->load(queries, ids);
+    batch->load(queries, numbers_below(targets.size()));
   }
 
   [[nodiscard]] bool all_targets_taken() {
-    return std::ranges::all_of(queries.gaps(), [&, next = targets.begin()](const Gap& gap) mutable {
+    return std::ranges::all_of(queries.gaps(), [&, next = targets.begin()](Gap& gap) mutable {
       return std::ranges::count(queries.donors(gap), *next++, &Donor::row) == 1;
     });
   }
@@ -110,7 +102,8 @@ Visit visit_to(Rig& rig, NodeId leaf, const Kernels& kernels) {
   batch.whole.columns = rig.outline.columns(leaf).data();
   kernels.enter(batch, batch.whole, active);
   EXPECT_EQ(active, batch.all());
-  return {batch, batch.whole, rig.leaves[leaf], rig.shard, rig.outline.nodes[leaf].first_row};
+  return {batch,  batch.whole, rig.leaves[leaf], rig.shard, rig.outline.nodes[leaf].first_row,
+          nullptr};
 }
 
 TEST(Bounds, NoBoxAboveADonorHidesIt) {
@@ -136,9 +129,7 @@ TEST(Bounds, TheIntervalFilterNeverExceedsTheKey) {
     const interval::Donors donors(rig.leaves.all(), rig.shard.cells, rig.order);
     Batch& batch = *rig.batch;
     batch.stage_columns = 8 * (1 + turn++ % 8);
-    for (std::size_t slot = 0; slot < batch.size(); ++slot) {
-      batch.interval_queries[slot].assign(batch.row(slot), rig.order);
-    }
+    batch.prepare(donors);
     kernels.scan_intervals(visit_to(rig, leaf, kernels), batch.all(), donors);
     EXPECT_TRUE(rig.all_targets_taken());
   });
@@ -150,11 +141,23 @@ TEST(Bounds, TheProductFilterNeverExceedsTheKey) {
     const product::Donors donors(rig.leaves.all(), rig.shard.cells, rig.order);
     Batch& batch = *rig.batch;
     batch.stage_columns = 8 * (1 + turn++ % 8);
-    batch.products.reset(donors, rig.order, batch.size(), batch.stage_columns);
-    for (std::size_t slot = 0; slot < batch.size(); ++slot) {
-      batch.products.assign(slot, batch.row(slot), batch.gaps(slot));
-    }
+    batch.prepare(donors);
     kernels.scan_products(visit_to(rig, leaf, kernels), batch.all(), donors);
+    EXPECT_TRUE(rig.all_targets_taken());
+  });
+}
+
+TEST(Bounds, FineCodesNeverExceedTheKey) {
+  for_many_leaves([](Rig& rig, NodeId leaf, const Kernels& kernels) {
+    const product::Donors donors(rig.leaves.all(), rig.shard.cells, rig.order);
+    const fine::Donors fine(rig.shard.cells, donors.grid());
+    Batch& batch = *rig.batch;
+    batch.stage_columns = kStageColumns;
+    batch.prepare(donors);
+    batch.prepare(fine);
+    Visit visit = visit_to(rig, leaf, kernels);
+    visit.fine = &fine;
+    kernels.scan_products(visit, batch.all(), donors);
     EXPECT_TRUE(rig.all_targets_taken());
   });
 }

@@ -30,7 +30,7 @@ TEST(Imputer, GivesTheReferenceBitsWithEveryKernel) {
     omp_set_num_threads(static_cast<int>(1 + seed % 2));
     for (const Kernels& kernels : usable_kernels()) {
       SCOPED_TRACE(kernels.isa);
-      for (const Filter filter : {Filter::interval, Filter::product}) {
+      for (const Filter filter : {Filter::interval, Filter::product, Filter::product_then_fine}) {
         expect_answer(problem, answer, {.kernels = &kernels, .filter = filter});
       }
     }

@@ -35,7 +35,7 @@ TEST(Queries, KeepTheSameDonorsInAnyOrder) {
   }
   std::vector<Donor> best = offered;
   std::sort(best.begin(), best.end());
-  for (const std::size_t k : {1, 2, 7, 200, 300}) {
+  for (const std::size_t k : {1, 2, 7, 25, 60, 199, 200, 300}) {
     Queries queries(2, k, 0);
     queries.add_query(nullptr);
     queries.add_gap(0);
