@@ -11,14 +11,29 @@ inline constexpr std::size_t kMaxNeighbors = 1'000'000;
 inline constexpr double kMaxMagnitude = 1e150;
 
 enum class Weights : std::uint8_t {
-  uniform,   ///< The donors' mean.
+  uniform,   ///< All donors count alike.
   distance,  ///< Each donor counts in inverse proportion to its distance.
 };
+
+/// The unit in which a column's differences are measured. It is taken from the training table.
+enum class Scale : std::uint8_t {
+  none,
+  standard,  ///< Its standard deviation.
+  minmax,    ///< Its range.
+  robust,    ///< Its interquartile range.
+};
+
+/// How the donors' values become a fill.
+enum class Aggregate : std::uint8_t { mean, median };
 
 /// Everything that decides the answer, other than the tables.
 struct Options {
   std::size_t neighbors = 5;
   Weights weights = Weights::uniform;
+  Scale scale = Scale::none;
+  /// The fraction of a query's observed columns that a donor must share, from 0 to 1.
+  double min_shared = 0;
+  Aggregate aggregate = Aggregate::mean;
 };
 
 /// What became of the gaps.

@@ -47,12 +47,12 @@ void Communicator::sum_below(std::span<std::uint64_t> words) const {
   if (is_root()) std::ranges::fill(words, 0);  // The standard leaves it undefined there.
 }
 
-std::uint64_t Communicator::max(std::uint64_t value) const {
+void Communicator::max_words(std::span<std::uint64_t> words) const {
   // Some libraries compare unsigned words as signed, so the order is mapped onto signed ones.
   constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
-  auto shifted = static_cast<std::int64_t>(value ^ kSign);
-  MPI_Allreduce(MPI_IN_PLACE, &shifted, 1, MPI_INT64_T, MPI_MAX, handle_);
-  return static_cast<std::uint64_t>(shifted) ^ kSign;
+  for (std::uint64_t& word : words) word ^= kSign;
+  MPI_Allreduce(MPI_IN_PLACE, words.data(), to_count(words.size()), MPI_INT64_T, MPI_MAX, handle_);
+  for (std::uint64_t& word : words) word ^= kSign;
 }
 
 void Communicator::broadcast(Bytes& bytes, Rank from) const {
@@ -125,6 +125,25 @@ void Communicator::exchange(std::span<const std::span<const std::byte>> out,
     });
   }
   MPI_Waitall(to_count(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
+Peers::Words Communicator::trade(std::vector<Words> parcels) const {
+  Words sizes;
+  std::vector<std::span<const std::byte>> out;
+  for (const Words& parcel : parcels) {
+    sizes.push_back(parcel.size());
+    out.push_back(std::as_bytes(std::span(parcel)));
+  }
+  sizes = transpose(sizes);
+  Words received(std::reduce(sizes.begin(), sizes.end()));
+  std::vector<std::span<std::byte>> in;
+  std::span rest(received);
+  for (const std::uint64_t size : sizes) {
+    in.push_back(std::as_writable_bytes(rest.first(size)));
+    rest = rest.subspan(size);
+  }
+  exchange(out, in);
+  return received;
 }
 
 std::vector<Rank> Communicator::node_mates() const {

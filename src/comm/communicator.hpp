@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "comm/wire.hpp"
+#include "table/peers.hpp"
 
 namespace kinfill::comm {
 
@@ -20,17 +21,17 @@ using Rank = std::size_t;
 /// Typed operations on an MPI communicator that somebody else owns.
 ///
 /// Everything but `rank`, `size`, `is_root` and `handle` is collective on it.
-class Communicator {
+class Communicator final : public Peers {
  public:
   explicit Communicator(MPI_Comm handle);
 
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
   [[nodiscard]] Rank rank() const { return rank_; }
-  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t size() const override { return size_; }
   [[nodiscard]] bool is_root() const { return rank_ == 0; }
 
   /// Adds word by word, modulo 2^64, and leaves the totals on every rank.
-  void sum_words(std::span<std::uint64_t> words) const;
+  void sum_words(std::span<std::uint64_t> words) const override;
   /// The same for values that are made of such words.
   template <Plain T>
   requires(std::has_unique_object_representations_v<T> &&
@@ -45,7 +46,11 @@ class Communicator {
   }
   /// Replaces each word by its total over the lower ranks.
   void sum_below(std::span<std::uint64_t> words) const;
-  [[nodiscard]] std::uint64_t max(std::uint64_t value) const;
+  void max_words(std::span<std::uint64_t> words) const override;
+  [[nodiscard]] std::uint64_t max(std::uint64_t value) const {
+    max_words({&value, 1});
+    return value;
+  }
   [[nodiscard]] std::uint64_t min(std::uint64_t value) const { return ~max(~value); }
 
   void broadcast(Bytes& bytes, Rank from = 0) const;
@@ -72,6 +77,7 @@ class Communicator {
   /// Sends `out[r]` to rank r and receives `in[r]` from it; their sizes must agree.
   void exchange(std::span<const std::span<const std::byte>> out,
                 std::span<const std::span<std::byte>> in) const;
+  [[nodiscard]] Words trade(std::vector<Words> parcels) const override;
 
   /// The ranks that share this one's memory, in order.
   [[nodiscard]] std::vector<Rank> node_mates() const;

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 #include <vector>
 
 #include "kinfill/error.hpp"
-#include "method/fill.hpp"
 #include "table/duplicates.hpp"
 #include "table/parallel.hpp"
 #include "table/select.hpp"
@@ -17,16 +17,17 @@ namespace {
 
 class BlockFiller {
  public:
-  BlockFiller(TableSpan block, std::span<const double> means, Weights weights, Queries& wave,
-              const FindDonors& find_donors)
+  BlockFiller(TableSpan block, const Method& method, Queries& wave, const FindDonors& find_donors,
+              const Audit& audit)
       : block_(block),
-        means_(means),
-        weights_(weights),
+        method_(method),
         wave_(wave),
         find_donors_(find_donors),
+        audit_(audit),
         rows_(rows_with_gaps(block, 1, block.columns)),
         group_(group_duplicates(block, rows_)),
         copies_(rows_.size()) {
+    if (audit) std::iota(group_.data(), group_.data() + group_.size(), 0);
     for (const LocalRow original : group_.span()) ++copies_[original];
   }
 
@@ -86,6 +87,10 @@ class BlockFiller {
       const std::scoped_lock lock(adding);
       tally_ += tally;
     });
+    if (audit_) {
+      for (LocalRow& position : in_wave_) position = rows_[position];
+      audit_(wave_, in_wave_);
+    }
     wave_.clear();
     in_wave_.clear();
   }
@@ -94,23 +99,21 @@ class BlockFiller {
     const auto row = block_[rows_[in_wave_[query]]];
     const LocalRow copies = copies_[in_wave_[query]];
     for (Gap& gap : wave_.gaps(query)) {
-      if (gap.held > 0) {
-        row[gap.column] = fill_from(wave_.donors(gap), weights_, row.size());
-        tally.from_donors += copies;
-      } else if (!is_gap(means_[gap.column])) {
-        row[gap.column] = means_[gap.column];
-        tally.from_mean += copies;
-      } else {
+      const double fill = method_.fill(row, gap.column, wave_.donors(gap));
+      if (is_gap(fill)) {
         tally.left_missing += copies;
+      } else {
+        row[gap.column] = fill;
+        (gap.held > 0 ? tally.from_donors : tally.from_mean) += copies;
       }
     }
   }
 
   TableSpan block_;
-  std::span<const double> means_;
-  Weights weights_;
+  const Method& method_;
   Queries& wave_;
   const FindDonors& find_donors_;
+  const Audit& audit_;
   std::vector<LocalRow> rows_;  ///< Those with gaps. The arrays below hold positions in this one.
   Buffer<LocalRow> group_;
   Buffer<LocalRow> copies_;
@@ -129,9 +132,9 @@ std::size_t list_length(const Options& options, RowNumber train_rows) {
   return length;
 }
 
-Tally fill_block(TableSpan block, std::span<const double> means, Weights weights, Queries& wave,
-                 const FindDonors& find_donors) {
-  return BlockFiller(block, means, weights, wave, find_donors).run();
+Tally fill_block(TableSpan block, const Method& method, Queries& wave,
+                 const FindDonors& find_donors, const Audit& audit) {
+  return BlockFiller(block, method, wave, find_donors, audit).run();
 }
 
 }  // namespace kinfill

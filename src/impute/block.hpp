@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "kinfill/options.hpp"
+#include "method/method.hpp"
 #include "method/queries.hpp"
 #include "table/table.hpp"
 
@@ -16,14 +16,17 @@ namespace kinfill {
 /// from `rows` of the block.
 using FindDonors = std::function<void(Queries&, Range rows)>;
 
+/// Shown each set of queries once they are filled, with their rows of the block, which ascend.
+using Audit = std::function<void(Queries&, std::span<const LocalRow> rows)>;
+
 /// What filling a block takes for each row, at most, besides its cells.
 inline constexpr std::size_t kFillBytesPerRow = 24;
 
-/// Fills the gaps of `block` in place. `means` are the training table's.
+/// Fills the gaps of `block` in place.
 ///
-/// Identical rows are searched once. The rest pass through `wave`, as many at a time as it has room
-/// for, so the donor lists take no more memory than that for any k.
-Tally fill_block(TableSpan block, std::span<const double> means, Weights weights, Queries& wave,
-                 const FindDonors& find_donors);
+/// Unless audited, identical rows are searched once. The rest pass through `wave`, as many at a
+/// time as it has room for, so the donor lists take no more memory than that for any k.
+Tally fill_block(TableSpan block, const Method& method, Queries& wave,
+                 const FindDonors& find_donors, const Audit& audit = {});
 
 }  // namespace kinfill

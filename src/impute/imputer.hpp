@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "kinfill/options.hpp"
+#include "method/method.hpp"
 #include "search/index.hpp"
 
 namespace kinfill {
@@ -24,16 +24,15 @@ class Imputer {
     Work work;
   };
 
-  Imputer(TableView train, const Options& options, const Tactics& tactics);
+  Imputer(TableView train, const Options& options, Roles roles, const Tactics& tactics);
 
   /// Fills the gaps of a table of the same width, which must not be the training table's memory.
   Result fill(TableSpan table) const;
 
  private:
-  Weights weights_;
   std::size_t k_;
   Tactics tactics_;
-  std::vector<double> means_;
+  Method method_;
   Index index_;
 };
 

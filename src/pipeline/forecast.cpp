@@ -37,7 +37,8 @@ struct Trial {
 Trial try_on(TableView train, TableView queries, const Job& job, const Setup& setup) {
   Table filled = sample_rows(queries, queries.rows);
   Stopwatch watch;
-  const Imputer imputer(train, job.options, {.kernels = setup.kernels, .filter = {}});
+  const Imputer imputer(train, job.options, Roles(train.columns),
+                        {.kernels = setup.kernels, .filter = {}});
   const double fit_seconds = watch.lap();
   const Work work = imputer.fill(filled.span()).work;
   return {fit_seconds, watch.lap(), static_cast<double>(work.examined + 1)};

@@ -60,9 +60,11 @@ class Run {
     double saving = 0;
     try {
       if (resumed.rows < setup_.shape.rows) {
-        const Model model(comm_, std::move(slice), own_rows.begin, setup_.k, *setup_.kernels);
+        const Method method(slice.view(), job_.options, Roles(setup_.shape.columns), comm_);
+        const Model model(comm_, std::move(slice), own_rows.begin, method.metric, setup_.k,
+                          *setup_.kernels);
         end_phase("index");
-        fill(model, resumed, checkpoint, tick);
+        fill(method, model, resumed, checkpoint, tick);
         saving = checkpoint.seconds_spent();
         end_phase("search", saving);
       }
@@ -144,7 +146,7 @@ class Run {
 
   /// What lasts from one block to the next.
   struct BlockSearch {
-    const Model& model;
+    const Method& method;
     Exchange& exchange;
     Checkpoint& checkpoint;
     Queries wave;
@@ -162,9 +164,8 @@ class Run {
       const Range rows =
           rest.take(unfilled.empty() ? rest.size() : queries[taken.end] - rest.begin);
       const TableSpan piece = block.slice(rows.begin, rows.size());
-      const Tally tally = fill_block(
-          piece, search.model.means(), job_.options.weights, search.wave,
-          [&](Queries& wave, Range part) {
+      const Tally tally =
+          fill_block(piece, search.method, search.wave, [&](Queries& wave, Range part) {
             search.exchange.find_donors(wave, {search.done + part.begin, search.done + part.end});
           });
       search.pacer.note(taken.size(), watch.seconds());
@@ -175,8 +176,8 @@ class Run {
     }
   }
 
-  void fill(const Model& model, const Resumed& resumed, Checkpoint& checkpoint,
-            const std::function<void()>& tick) {
+  void fill(const Method& method, const Model& model, const Resumed& resumed,
+            Checkpoint& checkpoint, const std::function<void()>& tick) {
     const Shape& shape = setup_.shape;
     const Budget& budget = setup_.budget;
     auto exchange = comm::together(comm_, [&] {
@@ -190,7 +191,7 @@ class Run {
     comm::agree(comm_, exchange.run([&] {
       if (shape.columns == 0) return;
       Table buffer(std::min(budget.block_rows, shape.rows), shape.columns);
-      BlockSearch search{model, exchange, checkpoint, exchange.make_wave(),
+      BlockSearch search{method, exchange, checkpoint, exchange.make_wave(),
                          Pacer(shape, job_.checkpoint_seconds)};
       for (Range rest : resumed.own_share) {
         while (!rest.empty()) {

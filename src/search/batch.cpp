@@ -21,12 +21,19 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
     queries.prefetch_donors(gaps_[slot].front());
   }
   const auto leading = order_->leading();
+  first_group_ = std::numeric_limits<std::uint32_t>::max();
+  last_group_ = 0;
   for (std::size_t slot = 0; slot < size_; ++slot) {
     const auto cells = row(slot);
     for (std::size_t w = 0; w < words_; ++w) {
       const Range word = Range{w * bits::kPerWord, columns_}.take(bits::kPerWord);
       observed_[slot * words_ + w] = observed_bits(cells.subspan(word.begin, word.size()));
     }
+    least_shared_[slot] =
+        static_cast<std::uint32_t>(order_->metric().least_shared(bits::count(observed(slot))));
+    groups_[slot] = order_->metric().group_of(cells);
+    first_group_ = std::min(first_group_, groups_[slot]);
+    last_group_ = std::max(last_group_, groups_[slot]);
     for (std::size_t place = 0; place < leading.size(); ++place) {
       leading_[place][slot] =
           static_cast<float>(order_->to_box_units(place, cells[leading[place]]));

@@ -34,6 +34,7 @@ class Batch {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Slots all() const;
+  [[nodiscard]] const ColumnOrder& order() const { return *order_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
   [[nodiscard]] Queries& queries() const { return *queries_; }
   [[nodiscard]] std::span<const double> row(std::size_t slot) const {
@@ -45,6 +46,19 @@ class Batch {
   /// The table columns that the query observes.
   [[nodiscard]] std::span<const bits::Word> observed(std::size_t slot) const {
     return {&observed_[slot * words_], words_};
+  }
+
+  [[nodiscard]] std::uint32_t least_shared(std::size_t slot) const { return least_shared_[slot]; }
+  [[nodiscard]] std::uint32_t group(std::size_t slot) const { return groups_[slot]; }
+
+  /// Drops the queries whose group is not from `first` to `last`.
+  void keep_groups(std::uint32_t first, std::uint32_t last, Slots& active) const {
+    if (first <= first_group_ && last_group_ <= last) return;
+    Slots kept{};
+    for (const std::size_t slot : bits::Members(active)) {
+      bits::add(kept.data(), slot, groups_[slot] - first <= last - first);
+    }
+    active = kept;
   }
 
   /// Room for a scope nested `depth` deep in the whole.
@@ -74,6 +88,10 @@ class Batch {
   std::size_t size_ = 0;
   std::array<const double*, kMaxBatch> rows_{};
   std::array<std::span<Gap>, kMaxBatch> gaps_{};
+  std::array<std::uint32_t, kMaxBatch> least_shared_{};
+  std::array<std::uint32_t, kMaxBatch> groups_{};
+  std::uint32_t first_group_ = 0;
+  std::uint32_t last_group_ = 0;
   std::vector<BySlot<float>> leading_;
   std::vector<bits::Word> observed_;
   std::deque<Scope> inner_scopes_;

@@ -74,30 +74,36 @@ std::vector<Quantiles> measure_quantiles(TableView table, std::span<const LocalR
 
 /// The least step at which the distance from `probe` to its nearest unequal row is not clipped.
 double step_to_reach_neighbour(TableView table, std::span<const LocalRow> sample, LocalRow probe,
-                               double steps, double largest_sum) {
+                               std::span<const double> factors, double steps, double largest_sum) {
   const auto row = table[probe];
+  const auto difference = [&](LocalRow other, std::size_t j) {
+    return (row[j] - table[other][j]) * factors[j];
+  };
   double best_key = kInfinity;
+  double best_sum = 0;
   LocalRow best = probe;
   for (const LocalRow other : sample) {
-    const std::size_t shared = count_shared(row, table[other]);
-    const double key = shared == 0 ? 0 : exact_key(row, table[other], shared);
-    if (key > 0 && key < best_key) {
-      best_key = key;
+    const double sum = sum_in_order(
+        row.size(), [&](std::size_t j) { return difference(other, j) * difference(other, j); });
+    std::size_t shared = 0;
+    for (std::size_t j = 0; j < row.size(); ++j) shared += is_gap(difference(other, j)) ? 0 : 1;
+    if (sum > 0 && sum / static_cast<double>(shared) < best_key) {
+      best_key = sum / static_cast<double>(shared);
+      best_sum = sum;
       best = other;
     }
   }
   double widest = 0;
   for (std::size_t j = 0; j < row.size(); ++j) {
-    widest = std::max(widest, std::abs(row[j] - table[best][j]));
+    widest = std::max(widest, std::abs(difference(best, j)));
   }
-  return std::max(widest / (0.8 * steps),
-                  std::sqrt(sum_of_squares(row, table[best]) / (0.7 * largest_sum)));
+  return std::max(widest / (0.8 * steps), std::sqrt(best_sum / (0.7 * largest_sum)));
 }
 
 }  // namespace
 
-Grid fit_grid(TableView table, std::span<const LocalRow> rows, double steps, double largest_sum,
-              double least_step) {
+Grid fit_grid(TableView table, std::span<const LocalRow> rows, std::span<const double> factors,
+              double steps, double largest_sum, double least_step) {
   std::vector<LocalRow> sample(std::min(kSample, rows.size()));
   for (std::size_t i = 0; i < sample.size(); ++i) {
     sample[i] = rows[sample_place(i, sample.size(), rows.size())];
@@ -106,25 +112,28 @@ Grid fit_grid(TableView table, std::span<const LocalRow> rows, double steps, dou
 
   double bulk = 0;
   double range = 0;
-  for (const Quantiles& column : quantiles) {
-    bulk = std::max(bulk, std::min(column.range(), kQuartileRanges * column.quartile_range));
-    range = std::max(range, column.range());
+  for (std::size_t j = 0; j < quantiles.size(); ++j) {
+    const Quantiles& column = quantiles[j];
+    bulk = std::max(bulk,
+                    factors[j] * std::min(column.range(), kQuartileRanges * column.quartile_range));
+    range = std::max(range, factors[j] * column.range());
   }
   // In few dimensions most queries that reach a leaf lie outside it.
   const double margin = 1 + 4 / static_cast<double>(table.columns);
   std::array<double, kProbes> reaches{};
   for (std::size_t i = 0; i < kProbes; ++i) {
     const LocalRow probe = sample[i * sample.size() / kProbes];
-    reaches[i] = step_to_reach_neighbour(table, sample, probe, steps, largest_sum);
+    reaches[i] = step_to_reach_neighbour(table, sample, probe, factors, steps, largest_sum);
   }
   std::ranges::sort(reaches);
 
   Grid grid;
   grid.step =
       std::max({(bulk > 0 ? bulk : range) * margin / steps, reaches[kProbes / 2], least_step});
-  const double half = grid.step * steps / 2;
   grid.origins.reserve(table.columns);
-  for (const Quantiles& column : quantiles) {
+  for (std::size_t j = 0; j < quantiles.size(); ++j) {
+    const Quantiles& column = quantiles[j];
+    const double half = factors[j] > 0 ? grid.step * steps / 2 / factors[j] : 0;
     const double slack = std::max(0.0, column.range() / 2 - half);
     const double middle = column.lowest + column.range() / 2;
     grid.origins.push_back(std::clamp(column.median, middle - slack, middle + slack) - half);

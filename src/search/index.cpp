@@ -63,7 +63,7 @@ class Index::Walk {
                       scope,
                       index_.leaves_[id],
                       index_.shard_,
-                      index_.outline_.nodes[id].first_row,
+                      index_.outline_.nodes[id],
                       index_.fine_ ? &*index_.fine_ : nullptr};
     if (index_.products_) {
       kernels_.scan_products(visit, active, *index_.products_);

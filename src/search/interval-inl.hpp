@@ -31,8 +31,9 @@ class IntervalFilter {
  public:
   using Bound = IntervalBound;
 
-  HWY_INLINE IntervalFilter(const Batch& batch, const interval::LeafCodes& codes)
-      : bound_(batch, codes), batch_(batch), leaf_(codes) {}
+  HWY_INLINE IntervalFilter(const Batch& batch, const interval::LeafCodes& codes,
+                            const interval::PairValues* factors)
+      : bound_(batch, codes), batch_(batch), leaf_(codes), factors_(factors) {}
 
   [[nodiscard]] HWY_INLINE const Bound& bound() const { return bound_; }
   [[nodiscard]] HWY_INLINE Lane first_ceiling(const Visit& visit, std::size_t slot) const {
@@ -102,8 +103,11 @@ class IntervalFilter {
       const std::size_t i = pair % PairValues::kPairs;
       const auto even = hn::Sub(hn::Load(d, &group.values.even[i]), hn::Load(d, &origins.even[i]));
       const auto odd = hn::Sub(hn::Load(d, &group.values.odd[i]), hn::Load(d, &origins.odd[i]));
-      const auto even_code = hn::Min(hn::Max(hn::MulAdd(even, scale, zero), zero), top);
-      const auto odd_code = hn::Min(hn::Max(hn::MulAdd(odd, scale, zero), zero), top);
+      const PairValues& factors = factors_[pair / PairValues::kPairs];
+      const auto even_scale = hn::Mul(scale, hn::Load(d, &factors.even[i]));
+      const auto odd_scale = hn::Mul(scale, hn::Load(d, &factors.odd[i]));
+      const auto even_code = hn::Min(hn::Max(hn::MulAdd(even, even_scale, zero), zero), top);
+      const auto odd_code = hn::Min(hn::Max(hn::MulAdd(odd, odd_scale, zero), zero), top);
       auto word = hn::AndNot(high_half, hn::Or(hn::BitCast(wide, even_code),
                                                hn::ShiftLeft<8>(hn::BitCast(wide, odd_code))));
       word = hn::Or(word, hn::ShiftLeft<16>(word));
@@ -119,17 +123,20 @@ class IntervalFilter {
   Bound bound_;
   const Batch& batch_;
   const interval::LeafCodes& leaf_;
+  const interval::PairValues* factors_;
   std::size_t turn_ = 0;
 };
 
 template <std::size_t kRows>
 HWY_NOINLINE void scan_interval_rows(const Visit& visit, const Slots& active,
-                                     const interval::LeafCodes& codes) {
-  IntervalFilter<kRows> filter(visit.batch, codes);
+                                     const interval::LeafCodes& codes,
+                                     const interval::Donors& donors) {
+  IntervalFilter<kRows> filter(visit.batch, codes, donors.factors());
   play_stages(visit, active, filter);
 }
 
-inline void scan_codes(const Visit& visit, const Slots& active, const interval::LeafCodes& codes) {
+inline void scan_codes(const Visit& visit, const Slots& active, const interval::LeafCodes& codes,
+                       const interval::Donors& donors) {
   static_assert(kLeafRows == 4 * kBlockRows);
   constexpr std::array kByBlocks{scan_interval_rows<kBlockRows>, scan_interval_rows<2 * kBlockRows>,
                                  scan_interval_rows<3 * kBlockRows>,
@@ -142,13 +149,13 @@ inline void scan_codes(const Visit& visit, const Slots& active, const interval::
   __builtin_prefetch(codes.pairs);
   for (std::size_t lane = 0; lane < lanes; lane += kBlockRows)
     __builtin_prefetch(codes.lanes + lane);
-  kByBlocks[codes.rows / kBlockRows - 1](visit, active, codes);
+  kByBlocks[codes.rows / kBlockRows - 1](visit, active, codes, donors);
 }
 
 inline void scan_intervals(const Visit& visit, const Slots& active,
                            const interval::Donors& donors) {
   const interval::LeafCodes& codes = donors[visit.leaf];
-  if (codes.coarse == nullptr) return scan_codes(visit, active, codes);
+  if (codes.coarse == nullptr) return scan_codes(visit, active, codes, donors);
 
   constexpr Lane kTooHigh = 0xC000;  // Sums saturate before they pass a ceiling like this.
   const IntervalBound bound(visit.batch, codes);
@@ -159,8 +166,8 @@ inline void scan_intervals(const Visit& visit, const Slots& active,
         far.data(), slot,
         limit < kInfinity && bound.ceiling(slot, limit).at(visit.scope.shared[slot]) > kTooHigh);
   }
-  if (far != active) scan_codes(visit, bits::without(active, far), codes);
-  if (bits::any(far)) scan_codes(visit, far, *codes.coarse);
+  if (far != active) scan_codes(visit, bits::without(active, far), codes, donors);
+  if (bits::any(far)) scan_codes(visit, far, *codes.coarse, donors);
 }
 
 }  // namespace kinfill::HWY_NAMESPACE

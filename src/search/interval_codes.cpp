@@ -10,11 +10,17 @@
 namespace kinfill::interval {
 namespace {
 
-void pack(LeafCodes& codes, const Leaf& leaf, TableView table, std::span<const std::uint32_t> order,
+double& at_place(PairValues* values, std::size_t place) {
+  PairValues& group = values[place / 2 / PairValues::kPairs];
+  return (place % 2 == 0 ? group.even : group.odd)[place / 2 % PairValues::kPairs];
+}
+
+void pack(LeafCodes& codes, const Leaf& leaf, TableView table, const ColumnOrder& order,
           double least_step) {
+  const auto factors = order.metric().factors();
   const double largest_sum =
       std::ldexp(std::numeric_limits<Lane>::max(), stage_shift(table.columns));
-  const Grid grid = fit_grid(table, leaf.members, kTopCode, largest_sum, least_step);
+  const Grid grid = fit_grid(table, leaf.members, factors, kTopCode, largest_sum, least_step);
   codes.steps_per_unit = 1 / grid.step;
 
   // Each cell's low code and, in the byte above it, its high one.
@@ -22,17 +28,16 @@ void pack(LeafCodes& codes, const Leaf& leaf, TableView table, std::span<const s
   for (std::size_t lane = 0; lane < codes.rows; ++lane) {
     const auto row = table[leaf.members[std::min(lane, leaf.members.size() - 1)]];
     for (std::size_t j = 0; j < row.size(); ++j) {
-      const double steps = (row[j] - grid.origins[j]) * codes.steps_per_unit + 0.5;
+      const double steps = (row[j] - grid.origins[j]) * (factors[j] * codes.steps_per_unit) + 0.5;
       const int code = static_cast<int>(std::min(std::max(0.0, steps), double{kTopCode}));
       cells[lane * row.size() + j] = static_cast<Lane>(is_gap(row[j]) ? 0xFF00 : code * 257 + 256);
     }
   }
 
   for (std::size_t place = 0; place < order.size(); ++place) {
-    const std::uint32_t column = order[place];
+    const std::uint32_t column = order.all()[place];
     const std::size_t pair = place / 2;
-    PairValues& origins = codes.origins[pair / PairValues::kPairs];
-    (place % 2 == 0 ? origins.even : origins.odd)[pair % PairValues::kPairs] = grid.origins[column];
+    at_place(codes.origins, place) = grid.origins[column];
     bits::add(codes.pairs, pair, bits::any(leaf.observers[column]));
 
     Lane* low = codes.lanes + pair * 2 * codes.rows;
@@ -67,12 +72,15 @@ Donors::Layer::Layer(std::span<const Leaf> leaves, TableView table, const Column
     codes[i].origins = &origins[i * groups];
     codes[i].lanes = &lanes[first_row[i] * lanes_per_row];
     codes[i].pairs = &pairs[i * words];
-    pack(codes[i], leaves[i], table, order.all(), least_step);
+    pack(codes[i], leaves[i], table, order, least_step);
   });
 }
 
 Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order)
-    : own_(leaves, table, order, kLeastUnit) {
+    : factors_(groups_in(table.columns)), own_(leaves, table, order, kLeastUnit) {
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    at_place(factors_.data(), place) = order.factors()[place];
+  }
   if (leaves.empty() || table.columns < kLeastColumnsForCoarse) return;
   std::vector<double> steps;
   for (const LeafCodes& codes : own_.codes) steps.push_back(1 / codes.steps_per_unit);

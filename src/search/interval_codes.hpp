@@ -51,6 +51,8 @@ class Donors {
   [[nodiscard]] const LeafCodes& operator[](const Leaf& leaf) const {
     return own_.codes[leaf.number];
   }
+  /// The metric's.
+  [[nodiscard]] const PairValues* factors() const { return factors_.data(); }
 
  private:
   struct Layer {
@@ -64,6 +66,7 @@ class Donors {
     Buffer<bits::Word> pairs;
   };
 
+  std::vector<PairValues> factors_;
   Layer own_;
   Layer coarse_;
 };

@@ -14,7 +14,7 @@ struct Visit {
   Scope& scope;
   const Leaf& leaf;
   const ShardView& shard;
-  RowNumber first_row;
+  const Outline::Node& node;
   const fine::Donors* fine;  ///< Null unless the shard has them.
 
   [[nodiscard]] double limit(std::size_t slot) const {

@@ -24,9 +24,17 @@ void widen(Extents& extents, NodeId id, std::size_t j, double low, double high) 
   highest = std::max(highest, high);
 }
 
-void measure_leaf(NodeId id, const Leaf& leaf, ShardView shard,
-                  std::span<const std::uint32_t> leading, Extents& extents, Outline& outline) {
-  outline.nodes[id].first_row = shard.number_of(leaf.members.front());
+void measure_leaf(NodeId id, const Leaf& leaf, ShardView shard, const ColumnOrder& order,
+                  Extents& extents, Outline& outline) {
+  const auto leading = order.leading();
+  Outline::Node& node = outline.nodes[id];
+  node.first_row = shard.number_of(leaf.members.front());
+  node.first_group = std::numeric_limits<std::uint32_t>::max();
+  for (const LocalRow member : leaf.members) {
+    const std::uint32_t group = order.metric().group_of(shard.cells[member]);
+    node.first_group = std::min(node.first_group, group);
+    node.last_group = std::max(node.last_group, group);
+  }
   for (std::size_t j = 0; j < shard.cells.columns; ++j) {
     bits::add(&outline.observed[id * outline.words], j, bits::any(leaf.observers[j]));
   }
@@ -54,9 +62,12 @@ float outwards(double side, double direction) {
 void absorb_children(NodeId id, Extents& extents, Outline& outline) {
   Outline::Node& node = outline.nodes[id];
   node.first_row = outline.nodes[node.children[kLow]].first_row;
+  node.first_group = outline.nodes[node.children[kLow]].first_group;
   for (const NodeId child : node.children) {
     if (child == kNoChild) continue;
     node.first_row = std::min(node.first_row, outline.nodes[child].first_row);
+    node.first_group = std::min(node.first_group, outline.nodes[child].first_group);
+    node.last_group = std::max(node.last_group, outline.nodes[child].last_group);
     for (std::size_t w = 0; w < outline.words; ++w) {
       outline.observed[id * outline.words + w] |= outline.columns(child)[w];
     }
@@ -88,7 +99,7 @@ Outline outline_tree(const Tree& tree, const Leaves& leaves, ShardView shard,
     std::ranges::fill(extents.low.span()[id], kInfinity);
     std::ranges::fill(extents.high.span()[id], -kInfinity);
     if (outline.nodes[id].is_leaf() && !tree.members(id).empty()) {
-      measure_leaf(id, leaves[id], shard, leading, extents, outline);
+      measure_leaf(id, leaves[id], shard, order, extents, outline);
     }
   });
   for (auto id = static_cast<NodeId>(count); id-- > 0;) {

@@ -29,6 +29,8 @@ struct Outline {
     std::uint16_t side_count = 0;
     std::size_t first_side = 0;
     RowNumber first_row = 0;  ///< The lowest row number, which settles ties.
+    std::uint32_t first_group = 0;
+    std::uint32_t last_group = 0;
 
     [[nodiscard]] bool is_leaf() const { return children[kLow] == kNoChild; }
   };

@@ -85,6 +85,7 @@ Grid::Grid(const ColumnOrder& order) : centres(order.size()) {
   }
   steps_per_unit = 1 / std::max({widest * kDeviationsCovered / kTopCode,
                                  std::sqrt(stage_sum / kTypicalStageSum), kLeastUnit});
+  for (const double factor : order.metric().factors()) scales.push_back(factor * steps_per_unit);
 }
 
 Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order)

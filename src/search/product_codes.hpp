@@ -48,11 +48,12 @@ struct Grid {
 
   /// NaN for a gap.
   [[nodiscard]] double steps_to(std::size_t column, double cell) const {
-    return (cell - centres[column]) * steps_per_unit;
+    return (cell - centres[column]) * scales[column];
   }
 
   std::vector<double> centres;  ///< By table column.
-  double steps_per_unit = 1;
+  std::vector<double> scales;   ///< Steps for each of the column's own units.
+  double steps_per_unit = 1;    ///< For each unit of distance.
 };
 
 /// `steps` within [-top, top]. NaN becomes -top.

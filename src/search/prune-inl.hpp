@@ -18,7 +18,7 @@ inline void enter(const Batch& batch, Scope& scope, Slots& active) {
   Slots kept{};
   for (const std::size_t slot : bits::Members(active)) {
     const auto observed = batch.observed(slot);
-    int shared = 0;
+    std::uint32_t shared = 0;
     for (std::size_t w = 0; w < observed.size(); ++w) {
       shared += std::popcount(observed[w] & scope.columns[w]);
     }
@@ -28,7 +28,7 @@ inline void enter(const Batch& batch, Scope& scope, Slots& active) {
     } else {
       scope.settle(slot, batch.gaps(slot));
     }
-    bits::add(kept.data(), slot, shared > 0 && scope.limit[slot] >= 0);
+    bits::add(kept.data(), slot, shared >= batch.least_shared(slot) && scope.limit[slot] >= 0);
   }
   active = kept;
 }

@@ -6,7 +6,7 @@
 #define KINFILL_SEARCH_REFINE_INL
 #endif
 
-#include "method/key.hpp"
+#include "method/metric.hpp"
 #include "search/fine-inl.hpp"
 #include "search/kernels.hpp"
 #include "search/ops-inl.hpp"
@@ -22,12 +22,14 @@ class Refiner {
       : visit_(visit),
         batch_(visit.batch),
         leaf_(visit.leaf),
+        metric_(batch_.order().metric()),
         filter_(filter),
         all_rows_(first_rows(leaf_.members.size())) {}
 
   HWY_INLINE void add(std::size_t slot, Lane ceiling, const Lane* sums) {
     sums_ = sums;
-    const RowSet rows = within(ceiling, all_rows_);
+    RowSet rows = within(ceiling, all_rows_);
+    if (visit_.node.first_group != visit_.node.last_group) rows = of_own_group(slot, rows);
     if (bits::count(rows) > kFew) return sift(slot, ceiling, rows);
     enqueue(slot, rows);
   }
@@ -62,6 +64,15 @@ class Refiner {
       rows[w] &= passed;
     }
     return rows;
+  }
+
+  [[nodiscard]] RowSet of_own_group(std::size_t slot, const RowSet& rows) const {
+    RowSet kept{};
+    for (const std::size_t row : bits::Members(rows)) {
+      const auto cells = visit_.shard.cells[leaf_.members[row]];
+      bits::add(kept.data(), row, metric_.group_of(cells) == batch_.group(slot));
+    }
+    return kept;
   }
 
   [[nodiscard]] HWY_INLINE Lane ceiling_for(std::size_t slot, double limit) const {
@@ -108,7 +119,7 @@ class Refiner {
 
   /// At a limit of zero, only these can win: by the tie.
   [[nodiscard]] HWY_INLINE RowSet numbered_below(RowNumber row) const {
-    if (row <= visit_.first_row) return {};
+    if (row <= visit_.node.first_row) return {};
     const auto end = std::ranges::partition_point(
         leaf_.members, [&](LocalRow member) { return visit_.shard.number_of(member) < row; });
     return first_rows(static_cast<std::size_t>(end - leaf_.members.begin()));
@@ -135,6 +146,7 @@ class Refiner {
     __builtin_prefetch(batch_.gaps(slot).data());
     const auto observed = batch_.observed(slot);
     const Ceiling ceiling = filter_.ceiling(slot, visit_.limit(slot));
+    const std::uint32_t least_shared = batch_.least_shared(slot);
     for (const std::size_t row : bits::Members(rows)) {
       std::uint32_t shared = 0;
       for (std::size_t w = 0; w < observed.size(); ++w) {
@@ -142,7 +154,7 @@ class Refiner {
       }
       waiting_[count_] = {static_cast<std::uint32_t>(slot), leaf_.members[row], shared, 0};
       const bool near = sums_[row] <= ceiling.at(shared);
-      count_ += static_cast<std::size_t>(near) & static_cast<std::size_t>(shared > 0);
+      count_ += static_cast<std::size_t>(near) & static_cast<std::size_t>(shared >= least_shared);
     }
     if (count_ >= kEnoughWaiting) flush();
   }
@@ -177,7 +189,7 @@ class Refiner {
     }
     for (Candidate& candidate : waiting) {
       candidate.key =
-          exact_key(batch_.row(candidate.slot), donors[candidate.row], candidate.shared);
+          metric_.key(batch_.row(candidate.slot), donors[candidate.row], candidate.shared);
     }
     for (auto run = waiting.begin(); run != waiting.end();) {
       const auto end = std::find_if(run, waiting.end(),
@@ -222,6 +234,7 @@ class Refiner {
   const Visit& visit_;
   Batch& batch_;
   const Leaf& leaf_;
+  const Metric& metric_;
   const Filter& filter_;
   RowSet all_rows_;
   const Lane* sums_ = nullptr;  ///< Of the query in hand.

@@ -19,7 +19,8 @@ constexpr int kLineRounds = 3;
 double reciprocal(double length) { return 1 / std::max(length, 1e-150); }
 
 /// The line between the centres of the two groups into which `split` divides the sample.
-std::vector<Split::Axis> line_across(const Split& split, TableView sample) {
+std::vector<Split::Axis> line_across(const Split& split, TableView sample,
+                                     std::span<const double> factors) {
   std::array<std::vector<double>, 2> sums;
   std::array<std::vector<double>, 2> counts;
   sums.fill(std::vector<double>(sample.columns));
@@ -43,20 +44,21 @@ std::vector<Split::Axis> line_across(const Split& split, TableView sample) {
     if (counts[0][j] == 0 || counts[1][j] == 0) continue;
     const double low = sums[0][j] / counts[0][j];
     const double high = sums[1][j] / counts[1][j];
-    line.push_back({j, (low + high) / 2, high - low});
-    steepest = std::max(steepest, std::abs(high - low));
+    line.push_back({j, (low + high) / 2, (high - low) * factors[j]});
+    steepest = std::max(steepest, std::abs(line.back().slope));
   }
   for (Split::Axis& term : line) {
-    term.slope = term.slope * reciprocal(steepest) * reciprocal(steepest);
+    term.slope = term.slope * reciprocal(steepest) * reciprocal(steepest) * factors[term.column];
   }
   return line;
 }
 
 }  // namespace
 
-Split choose_split(TableView sample, std::span<const std::uint32_t> columns,
-                   double fewest_lacking) {
-  const std::vector<Spread> spreads = measure_spreads(sample);
+Split choose_split(TableView sample, const ColumnOrder& order, double fewest_lacking) {
+  const auto columns = order.leading();
+  const auto factors = order.factors();
+  const std::vector<Spread> spreads = measure_spreads(sample, factors);
   const auto stunts = [&](const Spread& spread) {
     return spread.observed < 1 &&
            std::min(1 - spread.observed, spread.observed / 2) < fewest_lacking;
@@ -72,12 +74,13 @@ Split choose_split(TableView sample, std::span<const std::uint32_t> columns,
   }
 
   Split split;
-  split.axis = {static_cast<std::uint32_t>(best - spreads.begin()), best->mean,
-                reciprocal(best->deviation)};
-  split.line = line_across(split, sample);
+  const auto place = static_cast<std::uint32_t>(best - spreads.begin());
+  split.axis = {place, best->mean, reciprocal(best->deviation) * factors[place]};
+  split.line = line_across(split, sample, factors);
   if (stunts(*best) || best->observed == 0 || heaviest < kLeastShareForAxis * total) {
     split.axis.reset();
-    for (int round = 0; round < kLineRounds; ++round) split.line = line_across(split, sample);
+    for (int round = 0; round < kLineRounds; ++round)
+      split.line = line_across(split, sample, factors);
   }
 
   if (split.axis) split.axis->column = columns[split.axis->column];

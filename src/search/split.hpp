@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "search/column_order.hpp"
 #include "table/table.hpp"
 
 namespace kinfill {
@@ -59,9 +60,8 @@ struct Split {
 
 /// Picks a split, apart from its threshold, from a sample of a node's rows.
 ///
-/// The sample holds the table's `columns`, in that order. A column is passed over if the fraction
+/// The sample holds the leading columns of `order`. A column is passed over if the fraction
 /// of rows that lack it is above zero but below `fewest_lacking`: they would make a stunted leaf.
-[[nodiscard]] Split choose_split(TableView sample, std::span<const std::uint32_t> columns,
-                                 double fewest_lacking);
+[[nodiscard]] Split choose_split(TableView sample, const ColumnOrder& order, double fewest_lacking);
 
 }  // namespace kinfill

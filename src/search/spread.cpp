@@ -4,7 +4,7 @@
 
 namespace kinfill {
 
-std::vector<Spread> measure_spreads(TableView sample) {
+std::vector<Spread> measure_spreads(TableView sample, std::span<const double> factors) {
   std::vector<double> means(sample.columns);
   std::vector<double> counts(sample.columns);
   for (std::size_t i = 0; i < sample.rows; ++i) {
@@ -28,7 +28,8 @@ std::vector<Spread> measure_spreads(TableView sample) {
   std::vector<Spread> spreads(sample.columns);
   const double rows = std::max(1.0, static_cast<double>(sample.rows));
   for (std::size_t j = 0; j < spreads.size(); ++j) {
-    spreads[j] = {means[j], deviations[j] / std::max(1.0, counts[j]), counts[j] / rows};
+    spreads[j] = {means[j], deviations[j] / std::max(1.0, counts[j]) * factors[j],
+                  counts[j] / rows};
   }
   return spreads;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "table/table.hpp"
@@ -10,13 +11,16 @@ namespace kinfill {
 /// A rough description of one column of a sample.
 struct Spread {
   double mean = 0;
-  double deviation = 0;  ///< Mean absolute deviation, which a few outliers sway less than variance.
-  double observed = 0;   ///< The fraction of cells that are not gaps.
+  /// The mean absolute deviation, which outliers sway less than variance, times the column's
+  /// factor.
+  double deviation = 0;
+  double observed = 0;  ///< The fraction of cells that are not gaps.
 
   /// The column's expected share of a sum of squared differences, up to a constant.
   [[nodiscard]] double weight() const { return deviation * deviation * observed; }
 };
 
-[[nodiscard]] std::vector<Spread> measure_spreads(TableView sample);
+[[nodiscard]] std::vector<Spread> measure_spreads(TableView sample,
+                                                  std::span<const double> factors);
 
 }  // namespace kinfill

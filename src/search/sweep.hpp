@@ -31,6 +31,7 @@ class Sweep {
   void visit(NodeId id, Scope& scope, Slots active, bool narrows) {
     const Outline::Node& node = outline_.nodes[id];
     for (const NodeId child : node.children) __builtin_prefetch(&outline_.nodes[child]);
+    batch_.keep_groups(node.first_group, node.last_group, active);
     kernels_.prune(batch_, scope, outline_.box(id), node.first_row, active);
     if (!bits::any(active)) return;
     if (narrows) return visit_in_own_scope(id, active);

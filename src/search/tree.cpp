@@ -31,7 +31,7 @@ struct Draft {
 class Builder {
  public:
   Builder(TableView table, const ColumnOrder& order, std::size_t leaf_rows)
-      : table_(table), columns_(order.leading()), leaf_rows_(leaf_rows) {}
+      : table_(table), order_(order), columns_(order.leading()), leaf_rows_(leaf_rows) {}
 
   void build(Draft& root) {
 #pragma omp parallel if (root.entries.size() > kRowsPerTask)
@@ -60,7 +60,12 @@ class Builder {
   std::array<std::span<Entry>, kBranches> divide(Draft& node, std::size_t depth) const {
     const std::span<Entry> entries = node.entries;
     const bool even = depth > kDeepestUnevenSplit;
-    node.split = propose(entries);
+    const bool by_group = mixes_groups(entries);
+    if (by_group) {
+      node.split.axis = {order_.metric().group_column().value_or(0), 0, 1};
+    } else {
+      node.split = propose(entries);
+    }
     if (even) node.split.axis.reset();
     score(node.split, entries);
 
@@ -73,8 +78,16 @@ class Builder {
       score(node.split, entries);
       scored = entries;
     }
-    const std::size_t low = cut(node.split, scored, even);
+    const std::size_t low = cut(node.split, scored, even, by_group ? 1 : leaf_rows_ / 4);
     return {scored.first(low), entries.subspan(scored.size()), scored.subspan(low)};
+  }
+
+  [[nodiscard]] bool mixes_groups(std::span<const Entry> entries) const {
+    const Metric& metric = order_.metric();
+    return metric.group_column() && std::ranges::any_of(entries, [&](Entry entry) {
+             return metric.group_of(table_[entry.row]) !=
+                    metric.group_of(table_[entries.front().row]);
+           });
   }
 
   [[nodiscard]] Split propose(std::span<const Entry> entries) const {
@@ -88,7 +101,7 @@ class Builder {
     }
     const double fewest_lacking =
         static_cast<double>(leaf_rows_) / 2 / static_cast<double>(entries.size());
-    return choose_split({cells.data(), count, columns_.size()}, columns_, fewest_lacking);
+    return choose_split({cells.data(), count, columns_.size()}, order_, fewest_lacking);
   }
 
   void score(const Split& split, std::span<Entry> entries) const {
@@ -103,7 +116,8 @@ class Builder {
   }
 
   /// Moves the low entries to the front, sets the threshold, and returns how many they are.
-  std::size_t cut(Split& split, std::span<Entry> entries, bool even) const {
+  /// To keep equal values together, it may leave as few as `fewest` on one side.
+  std::size_t cut(Split& split, std::span<Entry> entries, bool even, std::size_t fewest) const {
     const std::size_t size = entries.size();
     std::size_t low = size / 2;
     if (!split.axis && !even) {  // A line is cut between its two groups.
@@ -125,7 +139,7 @@ class Builder {
     const auto last = std::partition(middle, entries.end(), at_pivot);
     const auto before = static_cast<std::size_t>(first - entries.begin());
     const auto after = static_cast<std::size_t>(entries.end() - last);
-    if (std::max(before, after) < std::max<std::size_t>(1, leaf_rows_ / 4)) return low;
+    if (std::max(before, after) < std::max<std::size_t>(1, fewest)) return low;
     if (before >= after) {
       split.threshold = std::nextafter(pivot, -1e38F);
       return before;
@@ -135,6 +149,7 @@ class Builder {
   }
 
   TableView table_;
+  const ColumnOrder& order_;
   std::span<const std::uint32_t> columns_;
   std::size_t leaf_rows_;
   FirstException failure_;

@@ -34,6 +34,7 @@ double ExactSum::mean() const {
   Wide quotient = 0;
   Wide remainder = 0;
   int place = kDigits;
+  while (place > 0 && magnitude.digits_[static_cast<std::size_t>(place - 1)] == 0) --place;
   while (place > -1 && quotient >> 64 == 0) {
     --place;
     const auto digit = place < 0 ? 0 : magnitude.digits_[static_cast<std::size_t>(place)];

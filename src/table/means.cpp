@@ -2,7 +2,9 @@
 
 #include <array>
 #include <mutex>
+#include <numeric>
 
+#include "table/exact_sum.hpp"
 #include "table/parallel.hpp"
 
 namespace kinfill {
@@ -12,37 +14,99 @@ namespace {
 constexpr std::size_t kTileColumns = 64;
 constexpr std::size_t kTileRows = 4096;
 static_assert(kTileRows <= ExactSum::kMaxAdds);
-constexpr std::size_t kColumnsAtOnce = 4096;
+constexpr std::size_t kSumsAtOnce = 16384;
 
-std::vector<ExactSum> sum_columns(TableView table, Range columns) {
-  std::vector<ExactSum> sums(columns.size());
+/// Adds `cell(row, column)` over `rows` rows to `sums`, which are those of `columns`.
+template <class Cell>
+void add_cells(std::size_t rows, Range columns, const Cell& cell, std::span<ExactSum> sums) {
   std::mutex merging;
   const std::size_t across = divide_up(columns.size(), kTileColumns);
-  const std::size_t down = divide_up(table.rows, kTileRows);
+  const std::size_t down = divide_up(rows, kTileRows);
   parallel_for(across * down, kTileRows * kTileColumns, [&](std::size_t tile) {
-    const Range strip = Range{0, columns.size()}.part(tile % across, across);
-    const Range rows = Range{0, table.rows}.part(tile / across, down);
-    std::array<ExactSum, kTileColumns> partial;
-    for (std::size_t row = rows.begin; row < rows.end; ++row) {
-      const auto cells = table[row].subspan(columns.begin + strip.begin, strip.size());
-      for (std::size_t j = 0; j < cells.size(); ++j) partial[j].add(cells[j]);
+    const Range strip = columns.part(tile % across, across);
+    const Range band = Range{0, rows}.part(tile / across, down);
+    std::vector<ExactSum> partial(strip.size());
+    for (std::size_t row = band.begin; row < band.end; ++row) {
+      for (std::size_t j = 0; j < partial.size(); ++j) partial[j].add(cell(row, strip.begin + j));
     }
     const std::scoped_lock lock(merging);
-    for (std::size_t j = 0; j < strip.size(); ++j) sums[strip.begin + j].merge(partial[j]);
+    for (std::size_t j = 0; j < partial.size(); ++j) {
+      sums[strip.begin - columns.begin + j].merge(partial[j]);
+    }
   });
-  return sums;
+}
+
+/// Fills `means` a part at a time. `add(Range, sums)` adds this process's cells for a part.
+template <class Add>
+void average(std::span<double> means, const Peers& peers, const Add& add) {
+  static_assert(std::has_unique_object_representations_v<ExactSum>);
+  for (Range rest{0, means.size()}; !rest.empty();) {
+    const Range part = rest.take(kSumsAtOnce);
+    std::vector<ExactSum> sums(part.size());
+    add(part, std::span(sums));
+    peers.sum_words({reinterpret_cast<std::uint64_t*>(sums.data()),
+                     sums.size() * sizeof(ExactSum) / sizeof(std::uint64_t)});
+    parallel_for(sums.size(), 64, [&](std::size_t i) { means[part.begin + i] = sums[i].mean(); });
+  }
+}
+
+template <class Cell>
+std::vector<double> average_columns(TableView table, const Peers& peers, const Cell& cell) {
+  std::vector<double> means(table.columns);
+  average(means, peers, [&](Range columns, std::span<ExactSum> sums) {
+    add_cells(table.rows, columns, cell, sums);
+  });
+  return means;
 }
 
 }  // namespace
 
-std::vector<double> column_means(TableView table, const CombineSums& combine) {
-  std::vector<double> means;
-  means.reserve(table.columns);
-  for (Range rest{0, table.columns}; !rest.empty();) {
-    std::vector<ExactSum> sums = sum_columns(table, rest.take(kColumnsAtOnce));
-    if (combine) combine(sums);
-    for (const ExactSum& sum : sums) means.push_back(sum.mean());
+std::vector<double> column_means(TableView table, const Peers& peers) {
+  return average_columns(table, peers,
+                         [table](std::size_t row, std::size_t j) { return table[row][j]; });
+}
+
+std::vector<double> column_deviations(TableView table, std::span<const double> means,
+                                      std::span<const double> reach, const Peers& peers) {
+  // Measured in units of the reach, squares neither overflow nor vanish.
+  std::vector<double> deviations =
+      average_columns(table, peers, [&](std::size_t row, std::size_t j) {
+        const double offset = (table[row][j] - means[j]) / (reach[j] > 0 ? reach[j] : 1);
+        return offset * offset;
+      });
+  for (std::size_t j = 0; j < deviations.size(); ++j) {
+    deviations[j] = std::sqrt(deviations[j]) * reach[j];
   }
+  return deviations;
+}
+
+Table group_means(TableView table, std::size_t group_column, std::size_t groups,
+                  const Peers& peers) {
+  const auto group_of = [&](std::size_t row) {
+    return static_cast<std::size_t>(table[row][group_column]);
+  };
+  std::vector<std::size_t> starts(groups + 1);
+  for (std::size_t row = 0; row < table.rows; ++row) ++starts[group_of(row)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  Buffer<LocalRow> members(table.rows);
+  for (std::size_t row = table.rows; row-- > 0;) {
+    members[--starts[group_of(row)]] = static_cast<LocalRow>(row);
+  }
+
+  Table means(groups, table.columns);
+  average(means.span().cells(), peers, [&](Range cells, std::span<ExactSum> sums) {
+    const std::size_t first = cells.begin / table.columns;
+    const std::size_t count = divide_up(cells.end, table.columns) - first;
+    parallel_for(count, table.cells().size() / groups, [&](std::size_t i) {
+      const std::size_t group = first + i;
+      const std::size_t start = group * table.columns;
+      const Range own{std::max(cells.begin, start), std::min(cells.end, start + table.columns)};
+      add_cells(
+          starts[group + 1] - starts[group], {own.begin - start, own.end - start},
+          [&](std::size_t row, std::size_t j) { return table[members[starts[group] + row]][j]; },
+          sums.subspan(own.begin - cells.begin));
+    });
+  });
   return means;
 }
 

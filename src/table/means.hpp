@@ -1,20 +1,25 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
-#include "table/exact_sum.hpp"
+#include "table/peers.hpp"
 #include "table/table.hpp"
 
+/// Averages of observed cells, which do not depend on how the rows are split. Where there is no
+/// such cell, they are NaN. Each function is collective on `peers`.
 namespace kinfill {
 
-/// Adds in the sums of the rows that are held elsewhere.
-using CombineSums = std::function<void(std::span<ExactSum>)>;
+/// Correctly rounded.
+[[nodiscard]] std::vector<double> column_means(TableView table, const Peers& peers = {});
 
-/// The correctly rounded mean of each column's observed cells; NaN for a column with none.
-///
-/// `combine` is called a number of times that depends only on the width, so it may be collective.
-[[nodiscard]] std::vector<double> column_means(TableView table, const CombineSums& combine = {});
+/// The standard deviations of the population. No cell is further than `reach` from its mean.
+[[nodiscard]] std::vector<double> column_deviations(TableView table, std::span<const double> means,
+                                                    std::span<const double> reach,
+                                                    const Peers& peers);
+
+/// A row of means for each of `groups`. A row's group is the whole number in `group_column`.
+[[nodiscard]] Table group_means(TableView table, std::size_t group_column, std::size_t groups,
+                                const Peers& peers);
 
 }  // namespace kinfill

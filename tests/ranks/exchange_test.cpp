@@ -31,21 +31,23 @@ class Ranks : public ::testing::Test {
     return table.slice(own_rows(table).begin, own_rows(table).size());
   }
 
-  [[nodiscard]] Model fit(TableView train, std::size_t k, const Kernels& kernels) const {
-    return {comm, copy_of(own_part(train)), own_rows(train).begin, k, kernels};
+  [[nodiscard]] Model fit(TableView train, const Metric& metric, std::size_t k,
+                          const Kernels& kernels) const {
+    return {comm, copy_of(own_part(train)), own_rows(train).begin, metric, k, kernels};
   }
 
   Tally fill(const testing::Problem& problem, const Kernels& kernels, const Budget& budget,
              TableSpan rows, const Exchange::Tick& tick) const {
     const std::size_t k = list_length(problem.options, problem.train.view().rows);
-    const Model model = fit(problem.train.view(), k, kernels);
+    const Method method(own_part(problem.train.view()), problem.options, problem.roles, comm);
+    const Model model = fit(problem.train.view(), method.metric, k, kernels);
     Exchange exchange(comm, model.index(), model.router(), kernels, budget, k, tick);
     Tally tally;
     comm::agree(comm, exchange.run([&] {
       Queries wave = exchange.make_wave();
-      tally =
-          fill_block(rows, model.means(), problem.options.weights, wave,
-                     [&](Queries& queries, Range part) { exchange.find_donors(queries, part); });
+      tally = fill_block(rows, method, wave, [&](Queries& queries, Range part) {
+        exchange.find_donors(queries, part);
+      });
     }));
     return tally;
   }
@@ -54,11 +56,11 @@ class Ranks : public ::testing::Test {
 };
 
 TEST_F(Ranks, GiveTheReferenceBits) {
-  for (std::uint64_t seed = 1000; seed < 1000 + testing::seed_count(120); ++seed) {
+  for (std::uint64_t seed = 1000; seed < 1000 + testing::seed_count(170); ++seed) {
     const testing::Problem problem = testing::random_problem(seed);
     SCOPED_TRACE(problem.description);
     const TableView input = own_part(problem.input.view());
-    const auto answer = testing::reference_answer(problem.train.view(), input, problem.options);
+    const auto answer = testing::reference_answer(problem, input);
     // Each rank has another instruction set, as on a mixed cluster.
     const Kernels& kernels = usable_kernels()[(seed + comm.rank()) % usable_kernels().size()];
     const bool cramped = seed % 4 == 0 && problem.options.neighbors <= 20;
@@ -74,7 +76,7 @@ TEST_F(Ranks, GiveTheReferenceBits) {
 TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
   Table train(10000, 3);
   SyntheticTable(3, 0.1, 1).make(0, train.span().slice(0, 3000));
-  const Model model = fit(train.view(), 5, usable_kernels().front());
+  const Model model = fit(train.view(), Metric(3), 5, usable_kernels().front());
   const ShardView shard = model.shard();
   EXPECT_LE(shard.cells.rows, 10000 / comm.size() + 3);  // Each of three lines rounds up.
   EXPECT_EQ(comm.sum(std::uint64_t{shard.cells.rows}), 10000U);
@@ -88,7 +90,7 @@ TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
 TEST_F(Ranks, AllEndWhenOneFailsAtAnyMoment) {
   Table table(3000, 8);
   SyntheticTable(8, 0.2, 2).make(0, table.span());
-  const testing::Problem problem{copy_of(table.view()), copy_of(table.view()), {}, {}};
+  const testing::Problem problem{copy_of(table.view()), copy_of(table.view()), {}, Roles(8), {}};
   omp_set_num_threads(1);  // Then each of a rank's 30 or so waves ticks at least once.
   for (std::size_t moment = 0; moment < 24; ++moment) {
     Table rows = copy_of(table.view());

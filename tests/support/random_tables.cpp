@@ -83,6 +83,25 @@ void repeat_rows(TableSpan table, Dice& dice) {
   }
 }
 
+/// Gives some columns another role, and cells to suit it.
+Roles cast_roles(TableSpan table, Dice& dice) {
+  Roles roles(table.columns);
+  for (const Role role : {Role::rounded, Role::category}) {
+    const double share = dice.pick({0.0, 0.0, 0.3, 0.9});
+    for (Role& each : roles) each = dice.uniform() < share ? role : each;
+  }
+  if (dice.below(3) == 0) roles[dice.below(roles.size())] = Role::group;
+  for (std::size_t j = 0; j < table.columns; ++j) {
+    const auto levels = dice.pick<std::size_t>({1, 2, 3, 7, 200});
+    for (std::size_t row = 0; row < table.rows && !is_number(roles[j]); ++row) {
+      const auto level = static_cast<std::uint32_t>(dice.below(1 + dice.below(levels)));
+      double& cell = table[row][j];
+      cell = roles[j] == Role::group ? level : is_gap(cell) ? cell : category_cell(level);
+    }
+  }
+  return roles;
+}
+
 }  // namespace
 
 Problem random_problem(std::uint64_t seed) {
@@ -111,15 +130,22 @@ Problem random_problem(std::uint64_t seed) {
   punch_gaps(all.span().slice(0, train_rows), own_rows ? rate : dice.pick({0.0, rate}), pattern,
              dice);
   punch_gaps(all.span().slice(train_rows, input_rows), std::max(rate, 0.05), pattern, dice);
+  const bool plain = dice.below(2) == 0;
+  const Roles roles = plain ? Roles(columns) : cast_roles(all.span(), dice);
   if (repeats) repeat_rows(all.span(), dice);
 
   const TableView train = all.view().slice(0, train_rows);
-  const Options options{dice.pick<std::size_t>({1, 2, 3, 5, 5, 5, 20, 150, 100000}),
-                        dice.pick({Weights::uniform, Weights::distance})};
+  Options options{dice.pick<std::size_t>({1, 2, 3, 5, 5, 5, 20, 150, 100000}),
+                  dice.pick({Weights::uniform, Weights::distance})};
+  if (!plain) {
+    options.scale = dice.pick({Scale::none, Scale::standard, Scale::minmax, Scale::robust});
+    options.min_shared = dice.pick({0.0, 0.0, 0.3, 0.7, 1.0});
+    options.aggregate = dice.pick({Aggregate::mean, Aggregate::median});
+  }
   return {
       copy_of(train),
       own_rows ? sample_rows(train, input_rows) : copy_of(all.view().slice(train_rows, input_rows)),
-      options,
+      options, roles,
       fmt::format("seed {}: {}, {} x {}, {} gaps at {}, k = {}", seed, kind.name, train_rows,
                   columns, pattern, rate, options.neighbors)};
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kinfill/options.hpp"
+#include "method/role.hpp"
 #include "table/table.hpp"
 
 namespace kinfill::testing {
@@ -12,6 +13,7 @@ struct Problem {
   Table train;
   Table input;  ///< Some of the training rows, or new rows of the same kind.
   Options options;
+  Roles roles;
   std::string description;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <vector>
 
 #include "table/exact_sum.hpp"
@@ -12,38 +13,108 @@
 namespace kinfill::testing {
 namespace {
 
-double average(TableView train, std::span<const double> keys, std::span<const std::size_t> donors,
-               std::size_t column, Weights weights) {
-  const auto distance = [&](std::size_t row) {
-    return std::sqrt(static_cast<double>(train.columns) * keys[row]);
-  };
+struct Lent {
+  double value;
+  double weight;
+};
+
+std::vector<Lent> weigh(const Problem& problem, std::span<const double> keys,
+                        std::span<const std::size_t> donors, std::size_t column) {
+  const auto width =
+      static_cast<double>(problem.roles.size() - std::ranges::count(problem.roles, Role::group));
+  const auto distance = [&](std::size_t row) { return std::sqrt(width * keys[row]); };
+  const bool weighted = problem.options.weights == Weights::distance;
+  std::vector<Lent> lent;
+  for (const std::size_t row : donors) {
+    if (weighted && keys[donors[0]] == 0 && keys[row] > 0) break;
+    const double weight = weighted && keys[row] > 0 ? distance(donors[0]) / distance(row) : 1;
+    lent.push_back({problem.train.view()[row][column], weight});
+  }
+  return lent;
+}
+
+double average(std::span<const Lent> lent) {
   double sum = 0;
   double total = 0;
-  for (const std::size_t row : donors) {
-    double weight = 1;
-    if (weights == Weights::distance && keys[donors[0]] > 0) {
-      weight = distance(donors[0]) / distance(row);
-    } else if (weights == Weights::distance && keys[row] > 0) {
-      break;
-    }
-    sum += weight * train[row][column];
+  for (const auto [value, weight] : lent) {
+    sum += weight * value;
     total += weight;
   }
   return sum / total;
 }
 
-double mean_of(TableView train, std::size_t column) {
+/// The first value at which the weight up to it reaches the weight beyond it.
+double median(std::vector<Lent> lent) {
+  std::erase_if(lent, [](Lent each) { return each.weight == 0; });
+  std::stable_sort(lent.begin(), lent.end(), [](Lent a, Lent b) { return a.value < b.value; });
+  std::vector<double> beyond(lent.size());
+  for (std::size_t i = lent.size(); i-- > 1;) beyond[i - 1] = beyond[i] + lent[i].weight;
+  double reached = 0;
+  for (std::size_t i = 0;; ++i) {
+    reached += lent[i].weight;
+    if (reached > beyond[i]) return lent[i].value;
+    if (reached == beyond[i]) return (lent[i].value + lent[i + 1].value) / 2;
+  }
+}
+
+double vote(std::span<const Lent> lent) {
+  std::map<double, double> votes;
+  for (const auto [value, weight] : lent) votes[value] += weight;
+  return std::ranges::max_element(lent, {}, [&](Lent each) { return votes[each.value]; })->value;
+}
+
+double mean_of(std::span<const double> values) {
   ExactSum sum;
-  for (std::size_t row = 0; row < train.rows; ++row) sum.add(train[row][column]);
+  for (const double value : values) sum.add(value);
   return sum.mean();
 }
 
-void fill_row(TableView train, std::span<const double> query, const Options& options,
+double mode_of(std::span<const double> cells) {
+  std::map<std::uint32_t, int> counts;
+  for (const double cell : cells) ++counts[category_level(cell)];
+  return category_cell(
+      std::ranges::max_element(counts, {}, [](auto entry) { return entry.second; })->first);
+}
+
+template <class Wanted>
+std::vector<double> observed_in(TableView table, std::size_t column, const Wanted& wanted) {
+  std::vector<double> values;
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    if (!is_gap(table[row][column]) && wanted(table[row])) values.push_back(table[row][column]);
+  }
+  return values;
+}
+
+double factor_of(std::vector<double> values, Scale scale) {
+  std::ranges::sort(values);
+  if (scale == Scale::none || values.empty() || values.front() == values.back()) return 1;
+  const double range = values.back() - values.front();
+  const auto quantile = [&](double fraction) {
+    const double at = fraction * static_cast<double>(values.size() - 1);
+    const double low = values[static_cast<std::size_t>(at)];
+    return low + (at - std::floor(at)) * (values[static_cast<std::size_t>(std::ceil(at))] - low);
+  };
+  double unit = scale == Scale::robust ? quantile(0.75) - quantile(0.25) : range;
+  if (scale == Scale::standard) {
+    const double mean = mean_of(values);
+    for (double& value : values) value = ((value - mean) / range) * ((value - mean) / range);
+    unit = std::sqrt(mean_of(values)) * range;
+  }
+  return 1 / std::max({unit > 0 ? unit : 1, 1 / 1e150, range * 1e-140});
+}
+
+bool same_group(const Roles& roles, std::span<const double> a, std::span<const double> b) {
+  const auto column = group_column(roles);
+  return !column || a[*column] == b[*column];
+}
+
+void fill_row(const Problem& problem, const Reference& reference, std::span<const double> query,
               std::span<double> filled, Tally& tally) {
+  const TableView train = problem.train.view();
   std::vector<double> keys(train.rows);
   std::vector<std::size_t> nearest_first;
   for (std::size_t row = 0; row < train.rows; ++row) {
-    keys[row] = reference_key(query, train[row]);
+    keys[row] = reference.key(query, train[row]);
     if (!is_gap(keys[row])) nearest_first.push_back(row);
   }
   std::stable_sort(nearest_first.begin(), nearest_first.end(),
@@ -53,45 +124,69 @@ void fill_row(TableView train, std::span<const double> query, const Options& opt
     if (!is_gap(query[column])) continue;
     std::vector<std::size_t> donors;
     for (const std::size_t row : nearest_first) {
-      if (donors.size() == options.neighbors) break;
+      if (donors.size() == problem.options.neighbors) break;
       if (!is_gap(train[row][column])) donors.push_back(row);
     }
-    if (!donors.empty()) {
-      filled[column] = average(train, keys, donors, column, options.weights);
-      ++tally.from_donors;
-    } else if (const double mean = mean_of(train, column); !is_gap(mean)) {
-      filled[column] = mean;
-      ++tally.from_mean;
-    } else {
-      ++tally.left_missing;
-    }
+    const std::vector<Lent> lent = weigh(problem, keys, donors, column);
+    const double fill = donors.empty() ? reference.fallback(query, column)
+                        : problem.roles[column] == Role::category        ? vote(lent)
+                        : problem.options.aggregate == Aggregate::median ? median(lent)
+                                                                         : average(lent);
+    ++(is_gap(fill) ? tally.left_missing : donors.empty() ? tally.from_mean : tally.from_donors);
+    if (is_gap(fill)) continue;
+    filled[column] = problem.roles[column] == Role::rounded ? std::rint(fill) + 0.0 : fill;
   }
 }
 
 }  // namespace
 
-double reference_key(std::span<const double> a, std::span<const double> b) {
-  const std::size_t grouped = a.size() / 8 * 8;
+Reference::Reference(const Problem& problem) : problem_(problem) {
+  for (std::size_t j = 0; j < problem.roles.size(); ++j) {
+    factors_.push_back(factor_of(observed_in(problem.train.view(), j, [](auto) { return true; }),
+                                 problem.options.scale));
+  }
+}
+
+double Reference::key(std::span<const double> query, std::span<const double> donor) const {
+  const std::size_t grouped = query.size() / 8 * 8;
+  double observed = 0;
   double shared = 0;
   const auto add = [&](double& sum, std::size_t j) {
-    if (is_gap(a[j]) || is_gap(b[j])) return;
-    sum += (a[j] - b[j]) * (a[j] - b[j]);
+    if (is_gap(query[j]) || problem_.roles[j] == Role::group) return;
+    ++observed;
+    if (is_gap(donor[j])) return;
     ++shared;
+    const double difference = (query[j] - donor[j]) * factors_[j];
+    sum += problem_.roles[j] == Role::category
+               ? query[j] != donor[j]
+               : std::min(difference * difference, 4 * 1e150 * 1e150);
   };
   std::array<double, 8> sums{};
   for (std::size_t j = 0; j < grouped; ++j) add(sums[j % 8], j);
   for (std::size_t half = 4; half > 0; half /= 2) {
     for (std::size_t i = 0; i < half; ++i) sums[i] += sums[i + half];
   }
-  for (std::size_t j = grouped; j < a.size(); ++j) add(sums[0], j);
-  return shared == 0 ? kGap : sums[0] / shared;
+  for (std::size_t j = grouped; j < query.size(); ++j) add(sums[0], j);
+  const bool may_lend = shared > 0 && shared / observed >= problem_.options.min_shared &&
+                        same_group(problem_.roles, query, donor);
+  return may_lend ? sums[0] / shared : kGap;
 }
 
-Answer reference_answer(TableView train, TableView input, const Options& options) {
+double Reference::fallback(std::span<const double> query, std::size_t column) const {
+  const TableView train = problem_.train.view();
+  std::vector<double> values =
+      observed_in(train, column, [&](auto row) { return same_group(problem_.roles, query, row); });
+  if (values.empty()) values = observed_in(train, column, [](auto) { return true; });
+  if (values.empty()) return kGap;
+  return problem_.roles[column] == Role::category ? mode_of(values) : mean_of(values);
+}
+
+Answer reference_answer(const Problem& problem, TableView input) {
+  const Reference reference(problem);
   Answer answer{copy_of(input), {}};
   for (std::size_t row = 0; row < input.rows; ++row) {
     if (count_gaps(input[row]) == 0) continue;
-    fill_row(train, input[row], options, answer.filled.span()[row], answer.tally);
+    fill_row(problem, reference, input[row], answer.filled.span()[row], answer.tally);
   }
   return answer;
 }

@@ -3,23 +3,34 @@
 #include <gtest/gtest.h>
 
 #include <span>
+#include <vector>
 
-#include "kinfill/options.hpp"
-#include "table/table.hpp"
+#include "support/random_tables.hpp"
 
 namespace kinfill::testing {
 
-/// The key of two rows, straight from its definition; NaN if they share no column.
-[[nodiscard]] double reference_key(std::span<const double> a, std::span<const double> b);
+/// The method, straight from its definition and by brute force. It shares only the exact sum, and
+/// the cells of categories, with the product.
+class Reference {
+ public:
+  explicit Reference(const Problem& problem);
+
+  /// NaN if `donor` may not lend to `query`.
+  [[nodiscard]] double key(std::span<const double> query, std::span<const double> donor) const;
+  [[nodiscard]] double fallback(std::span<const double> query, std::size_t column) const;
+
+ private:
+  const Problem& problem_;
+  std::vector<double> factors_;
+};
 
 struct Answer {
   Table filled;
   Tally tally;
 };
 
-/// The answer by brute force: for each gap, sort every training row. It shares only the exact sum
-/// with the product.
-[[nodiscard]] Answer reference_answer(TableView train, TableView input, const Options& options);
+/// For each gap of `input`, it sorts every training row.
+[[nodiscard]] Answer reference_answer(const Problem& problem, TableView input);
 
 [[nodiscard]] ::testing::AssertionResult same_bits(TableView actual, TableView expected);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "method/method.hpp"
 #include "search/kernels.hpp"
 #include "search/sweep.hpp"
 #include "support/random_tables.hpp"
@@ -21,8 +22,9 @@ class Rig {
  public:
   explicit Rig(const Problem& problem)
       : input_(problem.input.view()),
+        reference_(problem),
         shard{problem.train.view(), {}},
-        order(shard.cells),
+        order(shard.cells, Method(shard.cells, problem.options, problem.roles).metric),
         tree(shard.cells, numbers_below(shard.cells.rows), order, kLeafRows),
         leaves(tree, shard.cells),
         outline(outline_tree(tree, leaves, shard, order)),
@@ -37,7 +39,7 @@ class Rig {
     for (std::size_t i = 0; i < input_.rows && !members.empty(); ++i) {
       const auto query = input_[i];
       const auto key = [&](LocalRow row) {
-        return std::fmin(kInfinity, testing::reference_key(query, shard.cells[row]));
+        return std::fmin(kInfinity, reference_.key(query, shard.cells[row]));
       };
       const LocalRow target =
           i % 2 == 0 ? members[i % members.size()] : *std::ranges::min_element(members, {}, key);
@@ -62,6 +64,7 @@ class Rig {
 
  private:
   TableView input_;
+  testing::Reference reference_;
 
  public:
   ShardView shard;
@@ -102,8 +105,7 @@ Visit visit_to(Rig& rig, NodeId leaf, const Kernels& kernels) {
   batch.whole.columns = rig.outline.columns(leaf).data();
   kernels.enter(batch, batch.whole, active);
   EXPECT_EQ(active, batch.all());
-  return {batch,  batch.whole, rig.leaves[leaf], rig.shard, rig.outline.nodes[leaf].first_row,
-          nullptr};
+  return {batch, batch.whole, rig.leaves[leaf], rig.shard, rig.outline.nodes[leaf], nullptr};
 }
 
 TEST(Bounds, NoBoxAboveADonorHidesIt) {

@@ -16,17 +16,17 @@ using testing::copy_of;
 void expect_answer(const testing::Problem& problem, const testing::Answer& answer,
                    const Imputer::Tactics& tactics) {
   Table filled = copy_of(problem.input.view());
-  const auto result = Imputer(problem.train.view(), problem.options, tactics).fill(filled.span());
+  const auto result =
+      Imputer(problem.train.view(), problem.options, problem.roles, tactics).fill(filled.span());
   EXPECT_TRUE(testing::same_bits(filled.view(), answer.filled.view()));
   EXPECT_EQ(result.tally, answer.tally);
 }
 
 TEST(Imputer, GivesTheReferenceBitsWithEveryKernel) {
-  for (std::uint64_t seed = 0; seed < testing::seed_count(340); ++seed) {
+  for (std::uint64_t seed = 0; seed < testing::seed_count(425); ++seed) {
     const testing::Problem problem = testing::random_problem(seed);
     SCOPED_TRACE(problem.description);
-    const auto answer =
-        testing::reference_answer(problem.train.view(), problem.input.view(), problem.options);
+    const auto answer = testing::reference_answer(problem, problem.input.view());
     omp_set_num_threads(static_cast<int>(1 + seed % 2));
     for (const Kernels& kernels : usable_kernels()) {
       SCOPED_TRACE(kernels.isa);
@@ -49,14 +49,15 @@ Table synthetic(std::size_t rows, std::size_t columns, double gap_rate) {
 TEST(Imputer, GivesTheReferenceBitsOverManyFullBatches) {
   for (const std::size_t columns : {6, 40}) {
     const Table table = synthetic(2500, columns, 0.15);
-    const testing::Problem problem{copy_of(table.view()), copy_of(table.view()), {}, {}};
-    expect_answer(problem, testing::reference_answer(table.view(), table.view(), {}), {});
+    const testing::Problem problem{
+        copy_of(table.view()), copy_of(table.view()), {}, Roles(columns), {}};
+    expect_answer(problem, testing::reference_answer(problem, table.view()), {});
   }
 }
 
 Work work_on(const Table& table) {
   Table queries = copy_of(table.view().slice(0, 2000));
-  return Imputer(table.view(), {}, {}).fill(queries.span()).work;
+  return Imputer(table.view(), {}, Roles(table.view().columns), {}).fill(queries.span()).work;
 }
 
 TEST(Imputer, SkipsMostPairsOfANarrowTable) {
@@ -76,7 +77,7 @@ TEST(Imputer, SearchesEqualRowsOnceAndKeepsOnlyKCopies) {
 }
 
 TEST(Imputer, RefusesZeroNeighbours) {
-  EXPECT_THROW(Imputer(synthetic(3, 2, 0).view(), {.neighbors = 0}, {}), InputError);
+  EXPECT_THROW(Imputer(synthetic(3, 2, 0).view(), {.neighbors = 0}, Roles(2), {}), InputError);
 }
 
 }  // namespace

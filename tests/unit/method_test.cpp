@@ -14,8 +14,7 @@ namespace {
 TEST(Key, IsTheMeanSquareOverSharedColumns) {
   const std::vector<double> a{1, kGap, 4, 0, kGap};
   const std::vector<double> b{3, 7, kGap, -4, kGap};
-  EXPECT_EQ(count_shared(a, b), 2U);
-  EXPECT_EQ(exact_key(a, b, 2), 10);
+  EXPECT_EQ(Metric(5).key(a, b, 2), 10);
 }
 
 TEST(Key, IsNeverFused) {
@@ -51,7 +50,42 @@ TEST(Queries, KeepTheSameDonorsInAnyOrder) {
   }
 }
 
-double fill(std::vector<Donor> donors, Weights weights) { return fill_from(donors, weights, 4); }
+TEST(Key, CountsACategoryAsOneAndAGroupAsNothing) {
+  const Metric metric(Roles{Role::category, Role::category, Role::group, Role::number},
+                      std::vector{9.0, 9.0, 9.0, 0.5}, 0);
+  const std::vector<double> a{category_cell(0), category_cell(7), 3, 10};
+  const std::vector<double> b{category_cell(2), category_cell(7), 3, 14};
+  EXPECT_EQ(metric.key(a, b, 4), 5.0 / 3);
+  EXPECT_EQ(metric.distance(3), 3);
+}
+
+TEST(Key, NeedsAFractionOfColumnsAsWritten) {
+  EXPECT_EQ(Metric(Roles(100), {}, 0.07).least_shared(100), 7U);
+  EXPECT_EQ(Metric(Roles(100), {}, 0.071).least_shared(100), 8U);
+  EXPECT_EQ(Metric(Roles(100), {}, 1).least_shared(0), 1U);
+}
+
+double fill(std::vector<Donor> donors, Weights weights, Role role = Role::number,
+            Aggregate aggregate = Aggregate::mean) {
+  return Ballot(donors, weights, Metric(4)).fill(role, aggregate);
+}
+
+TEST(Fill, TakesTheWeightedMedian) {
+  const std::vector<Donor> donors{{{1, 0}, 50}, {{16, 1}, 10}, {{16, 2}, 20}, {{16, 3}, 30}};
+  EXPECT_EQ(fill(donors, Weights::uniform, Role::number, Aggregate::median), 25);
+  EXPECT_EQ(fill(donors, Weights::distance, Role::number, Aggregate::median), 50);
+}
+
+TEST(Fill, LetsTheNearestDonorBreakATiedVote) {
+  const std::vector<Donor> donors{{{4, 0}, 1}, {{3, 1}, 2}, {{9, 2}, 2}, {{5, 3}, 1}, {{1, 4}, 3}};
+  EXPECT_EQ(fill(donors, Weights::uniform, Role::category), 2);
+  EXPECT_EQ(fill(donors, Weights::distance, Role::category), 3);
+}
+
+TEST(Fill, RoundsHalvesToEven) {
+  EXPECT_EQ(fill({{{1, 0}, 2}, {{1, 1}, 3}}, Weights::uniform, Role::rounded), 2);
+  EXPECT_FALSE(std::signbit(fill({{{1, 0}, -1}, {{1, 1}, 0}}, Weights::uniform, Role::rounded)));
+}
 
 TEST(Fill, WeighsByInverseDistance) {
   const std::vector<Donor> donors{{{4, 0}, 40}, {{1, 1}, 10}};

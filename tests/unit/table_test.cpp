@@ -8,7 +8,9 @@
 #include "kinfill/error.hpp"
 #include "support/reference.hpp"
 #include "table/duplicates.hpp"
+#include "table/exact_sum.hpp"
 #include "table/means.hpp"
+#include "table/order_statistics.hpp"
 #include "table/range.hpp"
 #include "table/synthetic.hpp"
 #include "table/validate.hpp"
@@ -45,17 +47,18 @@ TEST(ExactSum, AgreesWithOneDivisionAtEveryScale) {
   }
 }
 
-TEST(ColumnMeans, DoNotDependOnHowRowsAreSplit) {
-  Table table(5000, 70);
-  SyntheticTable(70, 0.2, 1).make(0, table.span());
-  const TableView rows = table.view();
-  const auto with_the_rest = [&](std::span<ExactSum> sums) {
-    static_cast<void>(column_means(rows.slice(0, 123), [&](std::span<ExactSum> others) {
-      auto other = others.begin();
-      for (ExactSum& sum : sums) sum.merge(*other++);
-    }));
-  };
-  EXPECT_EQ(column_means(rows.slice(123, 5000 - 123), with_the_rest), column_means(rows));
+TEST(ColumnStatistics, LeaveGapsOut) {
+  const std::vector<double> cells{8, kGap, -2, kGap, kGap, kGap, 2, kGap, 0, kGap};
+  const TableView table{cells.data(), 5, 2};
+  const Table quantiles = column_quantiles(table, std::array{0.25, 0.5, 1.0}, {});
+  EXPECT_EQ(quantiles.view()[0][0], -0.5);
+  EXPECT_EQ(quantiles.view()[1][0], 1);
+  EXPECT_EQ(quantiles.view()[2][0], 8);
+  EXPECT_TRUE(is_gap(quantiles.view()[0][1]));
+  const std::vector<double> ranges = column_ranges(table, {});
+  EXPECT_EQ(ranges[0], 10);
+  EXPECT_TRUE(is_gap(ranges[1]));
+  EXPECT_DOUBLE_EQ(column_deviations(table, column_means(table), ranges, {})[0], std::sqrt(14));
 }
 
 TEST(Range, PartsTileItBeyond32Bits) {

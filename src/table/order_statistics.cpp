@@ -1,0 +1,168 @@
+#include "table/order_statistics.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <tuple>
+
+#include "table/parallel.hpp"
+
+namespace kinfill {
+namespace {
+
+using Words = Peers::Words;
+
+/// Finds the cell at one place in a column's order, by halving the range of ordinals. Only the
+/// cells that are still in that range are looked at again.
+struct Bisection {
+  std::span<double> open;
+  std::uint64_t place = 0;  ///< Among the open cells of all peers.
+  std::uint64_t ordinal = 0;
+
+  /// Moves the cells in the lower half to the front, and counts them.
+  [[nodiscard]] std::size_t divide(std::uint64_t bit) const {
+    std::size_t below = 0;
+    for (double& cell : open) {
+      const bool lower = to_ordinal(cell) < (ordinal | bit);
+      std::swap(cell, open[below]);
+      below += lower ? 1 : 0;
+    }
+    return below;
+  }
+};
+
+/// The value at `places[j]` in the order of `columns[j]`, taken over all peers.
+std::vector<double> select(std::vector<std::vector<double>>& columns, const Words& places,
+                           const Peers& peers) {
+  std::vector<Bisection> searches;
+  for (std::size_t j = 0; j < columns.size(); ++j) searches.push_back({columns[j], places[j]});
+  Words own(columns.size());
+  for (std::uint64_t bit = std::uint64_t{1} << 63; bit != 0; bit >>= 1) {
+    parallel_for(searches.size(), searches.front().open.size(),
+                 [&](std::size_t j) { own[j] = searches[j].divide(bit); });
+    Words all = own;
+    peers.sum_words(all);
+    for (std::size_t j = 0; j < searches.size(); ++j) {
+      Bisection& search = searches[j];
+      search =
+          search.place < all[j]
+              ? Bisection{search.open.first(own[j]), search.place, search.ordinal}
+              : Bisection{search.open.subspan(own[j]), search.place - all[j], search.ordinal | bit};
+    }
+  }
+  std::vector<double> values;
+  for (const Bisection& search : searches) values.push_back(from_ordinal(search.ordinal));
+  return values;
+}
+
+/// Sorts votes, and adds up those for the same choice in the same group.
+void gather_votes(std::vector<Vote>& votes) {
+  const auto key = [](const Vote& vote) { return std::tie(vote.group, vote.choice); };
+  parallel_sort(std::span(votes), [&](const Vote& a, const Vote& b) { return key(a) < key(b); });
+  std::size_t kept = 0;
+  for (const Vote vote : votes) {
+    if (kept > 0 && key(votes[kept - 1]) == key(vote)) {
+      votes[kept - 1].count += vote.count;
+    } else {
+      votes[kept++] = vote;
+    }
+  }
+  votes.resize(kept);
+}
+
+}  // namespace
+
+std::vector<double> column_ranges(TableView table, const Peers& peers) {
+  const std::size_t width = table.columns;
+  Words extremes(2 * width);  // The highest cells, and the highest of their negatives.
+  std::mutex merging;
+  parallel_pieces(table.rows, 64 + fit_count(1 << 17, width), [&](Range rows) {
+    std::vector<double> own(2 * width, -kInfinity);
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      for (std::size_t j = 0; j < width; ++j) {
+        own[j] = std::max(own[j], table[row][j]);
+        own[width + j] = std::max(own[width + j], -table[row][j]);
+      }
+    }
+    const std::scoped_lock lock(merging);
+    for (std::size_t j = 0; j < own.size(); ++j) {
+      extremes[j] = std::max(extremes[j], to_ordinal(own[j]));
+    }
+  });
+  peers.max_words(extremes);
+  std::vector<double> ranges(width);
+  for (std::size_t j = 0; j < width; ++j) {
+    const double range = from_ordinal(extremes[j]) + from_ordinal(extremes[width + j]);
+    ranges[j] = range >= 0 ? range : kGap;
+  }
+  return ranges;
+}
+
+Table column_quantiles(TableView table, std::span<const double> fractions, const Peers& peers) {
+  constexpr std::size_t kParts = 4;  // So the copy of the cells takes a quarter of their memory.
+  Table quantiles(fractions.size(), table.columns);
+  for (Range rest{0, table.columns}; !rest.empty();) {
+    const Range part = rest.take(divide_up(table.columns, kParts));
+    std::vector<std::vector<double>> columns(part.size());
+    Words counts(part.size());
+    parallel_for(part.size(), table.rows, [&](std::size_t j) {
+      columns[j].reserve(table.rows);
+      for (std::size_t row = 0; row < table.rows; ++row) {
+        if (const double cell = table[row][part.begin + j]; !is_gap(cell))
+          columns[j].push_back(cell);
+      }
+      counts[j] = columns[j].size();
+    });
+    peers.sum_words(counts);
+
+    for (std::size_t f = 0; f < fractions.size(); ++f) {
+      const auto position = [&](std::uint64_t count) {
+        return fractions[f] * static_cast<double>(std::max<std::uint64_t>(count, 1) - 1);
+      };
+      const auto at = [&](double (*whole)(double)) {
+        Words places;
+        for (const auto count : counts)
+          places.push_back(static_cast<std::uint64_t>(whole(position(count))));
+        return select(columns, places, peers);
+      };
+      const std::vector<double> low = at(std::floor);
+      const std::vector<double> high = at(std::ceil);
+      for (std::size_t j = 0; j < part.size(); ++j) {
+        const double beyond = position(counts[j]) - std::floor(position(counts[j]));
+        quantiles.span()[f][part.begin + j] =
+            counts[j] == 0 ? kGap : low[j] + beyond * (high[j] - low[j]);
+      }
+    }
+  }
+  return quantiles;
+}
+
+Words most_frequent(std::vector<Vote> votes, std::size_t groups, const Peers& peers) {
+  gather_votes(votes);
+  std::vector<Words> parcels(peers.size());
+  for (const Vote& vote : votes) {
+    const std::uint64_t scrambled =
+        (vote.choice ^ vote.choice >> 32 ^ vote.group) * 0x9E37'79B9'7F4A'7C15;
+    Words& parcel = parcels[(scrambled >> 32) % parcels.size()];
+    parcel.insert(parcel.end(), {vote.group, vote.choice, vote.count});
+  }
+  votes = {};
+  const Words received = peers.trade(std::move(parcels));
+  for (std::size_t i = 0; i < received.size(); i += 3) {
+    votes.push_back({received[i], received[i + 1], received[i + 2]});
+  }
+  gather_votes(votes);
+
+  Words counts(groups);
+  for (const Vote& vote : votes) counts[vote.group] = std::max(counts[vote.group], vote.count);
+  peers.max_words(counts);
+  Words winners(groups);  // Negated, so that the maximum is the lowest choice.
+  for (const Vote& vote : votes) {
+    if (vote.count != counts[vote.group]) continue;
+    winners[vote.group] = std::max(winners[vote.group], 0 - vote.choice);
+  }
+  peers.max_words(winners);
+  for (std::uint64_t& winner : winners) winner = 0 - winner;
+  return winners;
+}
+
+}  // namespace kinfill
