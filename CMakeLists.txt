@@ -19,6 +19,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # change no value, and let loops that test for gaps be vectorised.
 add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${KINFILL_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  add_compile_options(-Wno-restrict) # It misfires on std::string: GCC bug 105329.
+endif()
 if(KINFILL_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

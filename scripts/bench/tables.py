@@ -80,6 +80,7 @@ AWKWARD: dict[str, Recipe] = {
     "200-columns": lambda m: Problem(m.gaps(m.measured(25_000, 200))),
     "20000-columns": lambda m: Problem(m.gaps(m.measured(2_000, 20_000, 0.5))),
     "20000-columns-noise": lambda m: Problem(m.gaps(m.noise(2_000, 20_000))),
+    "2000-columns-noise": lambda m: Problem(m.gaps(m.noise(10_000, 2_000))),
     "gaps-0.1%": lambda m: Problem(m.gaps(m.measured(400_000, 40), 0.001)),
     "gaps-0.1%-wide": lambda m: Problem(m.gaps(m.measured(50_000, 500), 0.001)),
     "gaps-50%": lambda m: Problem(m.gaps(m.measured(50_000, 24), 0.5)),

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <vector>
 
+#include "io/hint.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::cli {
@@ -38,12 +40,14 @@ Arguments::Arguments(std::string_view command, std::span<const std::string> word
     // Were abbreviations allowed, every new option could break somebody's script.
     const int style =
         po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
-    po::store(po::command_line_parser(std::vector(words.begin(), words.end()))
-                  .options(all)
-                  .positional(positions)
-                  .style(style)
-                  .run(),
-              values_);
+    const po::parsed_options parsed =
+        po::command_line_parser(std::vector(words.begin(), words.end()))
+            .options(all)
+            .positional(positions)
+            .style(style)
+            .run();
+    po::store(parsed, values_);
+    given_ = parsed.options;
   } catch (const po::too_many_positional_options_error&) {
     refuse(fmt::format("too many arguments: expected only {}", fmt::join(operands, " and ")));
   } catch (const po::error& error) {
@@ -57,6 +61,23 @@ Arguments::Arguments(std::string_view command, std::span<const std::string> word
 
 std::string Arguments::text(const char* name) const {
   return has(name) ? values_[name].as<std::string>() : "";
+}
+
+std::vector<std::string> Arguments::texts(const char* name) const {
+  return has(name) ? values_[name].as<std::vector<std::string>>() : std::vector<std::string>{};
+}
+
+std::string Arguments::impute_command(const po::options_description& carried) const {
+  const std::filesystem::path input = text("INPUT");
+  std::string command = fmt::format("kinfill impute {} {}", io::shell_word(input.string()),
+                                    io::shell_word("filled-" + input.filename().string()));
+  for (const po::option& option : given_) {
+    if (carried.find_nothrow(option.string_key, false) == nullptr) continue;
+    command += " --" + option.string_key;
+    for (const std::string& word : option.value)
+      command += (word.starts_with('-') ? "=" : " ") + io::shell_word(word);
+  }
+  return command;
 }
 
 std::uint64_t Arguments::whole(const char* name, std::uint64_t least, std::uint64_t most) const {
@@ -95,6 +116,10 @@ po::typed_value<std::string>* value(const char* placeholder) {
 
 po::typed_value<std::string>* value(const char* placeholder, const char* fallback) {
   return value(placeholder)->default_value(fallback);
+}
+
+po::typed_value<std::vector<std::string>>* values(const char* placeholder) {
+  return po::value<std::vector<std::string>>()->value_name(placeholder);
 }
 
 }  // namespace kinfill::cli

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kinfill::cli {
 
@@ -21,6 +22,8 @@ class Arguments {
   [[nodiscard]] bool has(const char* name) const { return values_.count(name) > 0; }
   /// Empty if it was not given and has no default.
   [[nodiscard]] std::string text(const char* name) const;
+  /// Each value of an option that may be repeated.
+  [[nodiscard]] std::vector<std::string> texts(const char* name) const;
   [[nodiscard]] std::uint64_t whole(const char* name, std::uint64_t least,
                                     std::uint64_t most) const;
   [[nodiscard]] double real(const char* name, double least, double most) const;
@@ -28,12 +31,18 @@ class Arguments {
   [[nodiscard]] std::size_t choice(const char* name,
                                    std::initializer_list<std::string_view> choices) const;
 
+  /// The command that imputes INPUT, with those of `carried` that were given here.
+  [[nodiscard]] std::string impute_command(const po::options_description& carried) const;
+
  private:
+  std::vector<po::option> given_;
   po::variables_map values_;
 };
 
 /// An option's value, shown in the help as `placeholder`.
 [[nodiscard]] po::typed_value<std::string>* value(const char* placeholder);
 [[nodiscard]] po::typed_value<std::string>* value(const char* placeholder, const char* fallback);
+/// The same for an option that may be repeated.
+[[nodiscard]] po::typed_value<std::vector<std::string>>* values(const char* placeholder);
 
 }  // namespace kinfill::cli

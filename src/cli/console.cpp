@@ -71,7 +71,7 @@ void Console::warn(const std::string& text) { fail("warning: " + text); }
 
 void Console::started(const pipeline::Shape& shape) {
   say(fmt::format("{}: {} of {}, on {} of {} ({})", shape.table, counted(shape.rows, "row"),
-                  counted(shape.columns, "column"), counted(shape.ranks, "rank"),
+                  counted(shape.compared_columns(), "column"), counted(shape.ranks, "rank"),
                   counted(shape.threads, "thread"), shape.isa));
 }
 

@@ -29,6 +29,7 @@ class Console : public pipeline::Observer {
   void fail(std::string_view text);
 
   void started(const pipeline::Shape& shape) override;
+  void note(const std::string& text) override { say(text); }
   void warn(const std::string& text) override;
   void resumed(RowNumber rows) override;
   void progress(RowNumber done, RowNumber total) override;

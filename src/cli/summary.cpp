@@ -46,7 +46,9 @@ std::string account_json(const pipeline::Job& job, const pipeline::Account& acco
   const nlohmann::ordered_json summary{
       {"version", KINFILL_VERSION},
       {"rows", shape.rows},
-      {"columns", shape.columns},
+      {"columns", shape.compared_columns()},
+      {"columns_used", account.column_names},
+      {"empty_lines", account.empty_lines},
       {"train_rows", shape.train_rows},
       {"neighbors", job.options.neighbors},
       {"weights", job.options.weights == Weights::uniform ? "uniform" : "distance"},
@@ -64,7 +66,7 @@ std::string account_json(const pipeline::Job& job, const pipeline::Account& acco
       {"bytes_sent", account.bytes_sent},
       {"peak_memory_bytes", account.peak_memory_bytes},
       {"seconds", seconds}};
-  return summary.dump(2) + "\n";
+  return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
 std::string forecast_text(const pipeline::Forecast& forecast) {

@@ -26,7 +26,7 @@ class Communicator final : public Peers {
   explicit Communicator(MPI_Comm handle);
 
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
-  [[nodiscard]] Rank rank() const { return rank_; }
+  [[nodiscard]] Rank rank() const override { return rank_; }
   [[nodiscard]] std::size_t size() const override { return size_; }
   [[nodiscard]] bool is_root() const { return rank_ == 0; }
 

@@ -17,7 +17,7 @@ namespace {
 
 int flags_for(File::Mode mode) {
   if (mode == File::Mode::read) return O_RDONLY;
-  return O_WRONLY | O_CREAT | (mode == File::Mode::create_new ? O_EXCL : 0);
+  return O_RDWR | O_CREAT | (mode == File::Mode::create_new ? O_EXCL : 0);
 }
 
 }  // namespace

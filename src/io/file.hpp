@@ -20,7 +20,7 @@ class File {
  public:
   enum class Mode : std::uint8_t {
     read,
-    update,     ///< Writes, creating it if need be.
+    update,     ///< Writes too, creating it if need be.
     create_new  ///< Fails if it exists.
   };
 

@@ -1,16 +1,18 @@
 #pragma once
 
-#include <functional>
+#include "pipeline/delivery.hpp"
+#include "pipeline/workspace.hpp"
 
-#include "pipeline/stage.hpp"
-
+/// The ranks share the copying and the compressing here. `tick` is called often on each.
 namespace kinfill::pipeline {
 
-/// Collective on `comm`. Makes the output from the input and a complete stage, and publishes it.
-///
-/// The ranks share the copying and the compressing. The staged rows are left as they are, so a stop
-/// here loses no searching. `tick` is called often on every rank, and may throw.
-void assemble(const comm::Communicator& comm, Workspace& workspace, const Stage& stage,
-              const io::TableFile& input, const std::function<void()>& tick);
+/// Collective on `comm`.
+void copy_file(const comm::Communicator& comm, const io::Path& from, const io::Path& to,
+               const io::Tick& tick);
+
+/// Collective on `comm`. Makes the output from the input and a stage of whole rows, and returns it.
+[[nodiscard]] io::Path assemble_matrix(const comm::Communicator& comm, const Workspace& workspace,
+                                       const io::Dataset& matrix, Assembly assembly,
+                                       const io::Tick& tick);
 
 }  // namespace kinfill::pipeline

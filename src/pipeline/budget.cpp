@@ -18,7 +18,8 @@ namespace {
 
 /// The libraries, the threads' batches, and the other ranks' outlines.
 constexpr double kFixedBytes = 88 * kMiB;
-constexpr double kBytesPerColumn = 160;  ///< Its statistics, and the codes of a part-filled leaf.
+constexpr double kBytesPerColumn =
+    400;  ///< Its name, its statistics, and the codes of a part-filled leaf.
 constexpr double kLeastWorkingBytes = 24 * kMiB;
 
 enum Kind : std::uint64_t { kNode, kSlurm, kControlGroup, kProcess };
@@ -114,13 +115,13 @@ MemoryLimit tightest_memory_limit(const comm::Communicator& comm,
   return {found.bytes, found.ranks, kKindNames.at(found.kind), found.kind == kProcess};
 }
 
-Budget plan_budget(const Shape& shape, std::uint64_t chunk_bytes, const MemoryLimit& limit) {
+Budget plan_budget(const Shape& shape, std::uint64_t extra_bytes, const MemoryLimit& limit) {
   Budget budget;
   budget.shard_rows = divide_up(shape.train_rows, shape.ranks);
   const auto rows = static_cast<double>(budget.shard_rows);
   const auto row_bytes = static_cast<double>(shape.columns * sizeof(double));
   const double fixed = kFixedBytes + kBytesPerColumn * static_cast<double>(shape.columns) +
-                       3 * static_cast<double>(chunk_bytes);
+                       static_cast<double>(extra_bytes);
   const double resident = fixed + rows * resident_bytes_per_row(shape);
   const auto allowed = static_cast<double>(limit.for_each_rank());
   if (resident + kLeastWorkingBytes > allowed) refuse(shape, fixed + kLeastWorkingBytes, limit);

@@ -36,8 +36,8 @@ struct MemoryLimit {
                                                 std::span<const comm::Rank> mates);
 
 /// Throws InputError, with the ranks or nodes that would do, if the job cannot fit.
-/// `chunk_bytes` is the most that HDF5 decodes at once.
-[[nodiscard]] Budget plan_budget(const Shape& shape, std::uint64_t chunk_bytes,
+/// `extra_bytes` is what reading the tables takes, besides their rows.
+[[nodiscard]] Budget plan_budget(const Shape& shape, std::uint64_t extra_bytes,
                                  const MemoryLimit& limit);
 
 }  // namespace kinfill::pipeline

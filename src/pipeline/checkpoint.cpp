@@ -7,7 +7,7 @@
 #include <random>
 
 #include "comm/agree.hpp"
-#include "pipeline/scan.hpp"
+#include "pipeline/fingerprint.hpp"
 
 namespace kinfill::pipeline {
 namespace {
@@ -64,7 +64,10 @@ Resumed Checkpoint::resume(const comm::Communicator& comm, RowNumber rows) {
   std::vector<std::uint64_t> sound(records.size());
   comm::together(comm, [&] {
     for (std::size_t i = comm.rank(); i < records.size(); i += comm.size()) {
-      sound[i] = stage_.read_fingerprint(records[i].rows) == records[i].contents ? 1 : 0;
+      sound[i] = stage_.read_fingerprint(records[i].rows) + page_fingerprint(records[i].rows) ==
+                         records[i].contents
+                     ? 1
+                     : 0;
     }
   });
   comm.sum_words(sound);
@@ -77,6 +80,7 @@ Resumed Checkpoint::resume(const comm::Communicator& comm, RowNumber rows) {
     if (sound[i] == 0 || records[i].rows.begin < reached) continue;
     left.push_back({reached, records[i].rows.begin});
     reached = records[i].rows.end;
+    resumed.pieces.push_back(records[i].rows);
     resumed.rows += records[i].rows.size();
     resumed.tally += records[i].tally;
   }
@@ -86,9 +90,9 @@ Resumed Checkpoint::resume(const comm::Communicator& comm, RowNumber rows) {
   return resumed;
 }
 
-void Checkpoint::add(Range rows, const Tally& tally, std::uint64_t contents) {
-  Record& record = unsaved_.emplace_back(
-      Record{.job = job_, .rows = rows, .tally = tally, .contents = contents});
+void Checkpoint::add(Range rows, const Tally& tally, std::uint64_t staged) {
+  Record& record = unsaved_.emplace_back(Record{
+      .job = job_, .rows = rows, .tally = tally, .contents = staged + page_fingerprint(rows)});
   record.checksum = checksum_of(record);
   since_added_ = {};
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kinfill/options.hpp"
-#include "pipeline/stage.hpp"
+#include "pipeline/outputs.hpp"
 #include "pipeline/stopwatch.hpp"
 
 namespace kinfill::pipeline {
@@ -20,7 +20,7 @@ struct Record {
   std::uint64_t job = 0;  ///< A checksum of everything that the answer depends on.
   Range rows;
   Tally tally;
-  std::uint64_t contents = 0;  ///< The rows' fingerprint.
+  std::uint64_t contents = 0;  ///< The fingerprint of the rows, plus that of their page.
   std::uint64_t checksum = 0;  ///< Of the fields above.
 };
 
@@ -29,29 +29,39 @@ struct Resumed {
   RowNumber rows = 0;
   Tally tally;
   bool discarded = false;        ///< Some were for another job, or damaged. Known on the root.
+  std::vector<Range> pieces;     ///< The stretches that are done.
   std::vector<Range> own_share;  ///< This rank's part of the rest.
 };
 
 /// A rank's list of its finished rows. Each rank saves its own, in its own time.
 class Checkpoint {
  public:
-  Checkpoint(const Workspace& workspace, const Stage& stage, std::uint64_t job, double period)
-      : workspace_(workspace), stage_(stage), job_(job), period_(period) {}
+  Checkpoint(Outputs& outputs, std::uint64_t job, double period)
+      : workspace_(outputs.workspace()),
+        stage_(outputs.stage()),
+        ledger_(outputs.ledger()),
+        job_(job),
+        period_(period) {}
 
   /// Collective on `comm`. Trusts only records of this job whose rows still have their fingerprint.
   [[nodiscard]] Resumed resume(const comm::Communicator& comm, RowNumber rows);
 
-  void add(Range rows, const Tally& tally, std::uint64_t contents);
+  /// `staged` is the fingerprint of the rows in the stage.
+  void add(Range rows, const Tally& tally, std::uint64_t staged);
   void save();
   /// Saves once a kill would lose a whole period of work.
   void save_if_due();
   [[nodiscard]] double seconds_spent() const { return seconds_spent_; }
 
  private:
+  [[nodiscard]] std::uint64_t page_fingerprint(Range rows) const {
+    return ledger_ != nullptr ? ledger_->fingerprint(rows) : 0;
+  }
   [[nodiscard]] std::vector<Record> read_journals(RowNumber rows, bool& discarded) const;
 
   const Workspace& workspace_;
   const Stage& stage_;
+  const Ledger* ledger_;
   std::uint64_t job_;
   double period_;
   Stopwatch since_added_;

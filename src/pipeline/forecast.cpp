@@ -4,9 +4,10 @@
 
 #include "comm/agree.hpp"
 #include "impute/imputer.hpp"
+#include "pipeline/delivery.hpp"
 #include "pipeline/setup.hpp"
+#include "pipeline/signals.hpp"
 #include "pipeline/stopwatch.hpp"
-#include "pipeline/workspace.hpp"
 #include "table/select.hpp"
 
 namespace kinfill::pipeline {
@@ -18,12 +19,15 @@ constexpr std::uint64_t kMostQueries = 16384;
 constexpr std::size_t kSmallerBy = 4;
 
 /// Up to `count` rows, in a few stretches spread over the file.
-Table read_sample(const io::TableFile& file, std::uint64_t count) {
+Table read_sample(const schema::Source& file, std::uint64_t count) {
   Table sample(std::min(count, file.rows()), file.columns());
   for (std::uint64_t i = 0; i < kStretches; ++i) {
     const Range part = Range{0, sample.view().rows}.part(i, kStretches);
-    file.read(Range{0, file.rows()}.part(i, kStretches).begin,
-              sample.span().slice(part.begin, part.size()));
+    const RowNumber first = Range{0, file.rows()}.part(i, kStretches).begin;
+    const TableSpan block = sample.span().slice(part.begin, part.size());
+    obey_stop_request();
+    file.read(first, block);
+    file.check_cells(first, block);
   }
   return sample;
 }
@@ -37,7 +41,7 @@ struct Trial {
 Trial try_on(TableView train, TableView queries, const Job& job, const Setup& setup) {
   Table filled = sample_rows(queries, queries.rows);
   Stopwatch watch;
-  const Imputer imputer(train, job.options, Roles(train.columns),
+  const Imputer imputer(train, job.options, setup.tables.features().roles,
                         {.kernels = setup.kernels, .filter = {}});
   const double fit_seconds = watch.lap();
   const Work work = imputer.fill(filled.span()).work;
@@ -49,9 +53,10 @@ void estimate(const Job& job, const Setup& setup, Forecast& forecast) {
   const Shape& shape = setup.shape;
   const std::uint64_t rows = fit_count(kTrainBytes, shape.columns * sizeof(double));
   const Stopwatch reading;
-  const Table train = read_sample(setup.train(), rows);
+  const Table train = read_sample(setup.tables.train(), rows);
   const double read_seconds = reading.seconds();
-  const Table queries = read_sample(setup.input, std::min(kMostQueries, divide_up(rows, 8)));
+  const Table queries =
+      read_sample(setup.tables.input(), std::min(kMostQueries, divide_up(rows, 8)));
   const Table fewer = sample_rows(train.view(), train.view().rows / kSmallerBy);
   const Trial small = try_on(fewer.view(), queries.view(), job, setup);
   const Trial large = try_on(train.view(), queries.view(), job, setup);
@@ -73,9 +78,10 @@ void estimate(const Job& job, const Setup& setup, Forecast& forecast) {
 
 Forecast forecast(const comm::Communicator& comm, const Job& job, Observer& observer) {
   const Setup setup(comm, job, observer);
+  setup.announce(observer);
   Forecast result{setup.shape, setup.budget};
   comm::on_root(comm, [&] {
-    check_output(job.output, job.force, setup.files());
+    static_cast<void>(Delivery(job, setup.tables.input()));
     estimate(job, setup, result);
   });
   return result;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "comm/agree.hpp"
-#include "io/plain_dataset.hpp"
+#include "io/hdf5/plain_dataset.hpp"
 #include "kinfill/error.hpp"
 #include "pipeline/host.hpp"
 #include "pipeline/signals.hpp"

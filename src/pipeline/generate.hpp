@@ -4,6 +4,7 @@
 #include <string>
 
 #include "comm/communicator.hpp"
+#include "io/hdf5/cell_type.hpp"
 #include "pipeline/job.hpp"
 
 namespace kinfill::pipeline {

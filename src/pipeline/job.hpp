@@ -8,16 +8,17 @@
 #include <utility>
 #include <vector>
 
-#include "io/table_file.hpp"
 #include "kinfill/options.hpp"
+#include "schema/choices.hpp"
 
 namespace kinfill::pipeline {
 
 /// What the user asked `impute` for.
 struct Job {
-  io::TableName input;
-  std::optional<io::TableName> train;
+  schema::Choices tables;
   io::Path output;
+  std::optional<io::Path> indicator;
+  std::optional<io::Path> donors;
   /// Files that the caller will write afterwards. They are checked along with the output.
   std::vector<io::Path> side_outputs;
   Options options;
@@ -36,11 +37,16 @@ struct Shape {
   std::size_t threads = 0;  ///< On the first rank.
   std::string_view isa;     ///< On the first rank.
   std::string table;
+  bool grouped = false;  ///< One of the columns holds the groups.
+
+  [[nodiscard]] std::size_t compared_columns() const { return columns - (grouped ? 1 : 0); }
 };
 
 /// What a finished job did, over all ranks.
 struct Account {
   Shape shape;
+  std::vector<std::string> column_names;  ///< Of those in use.
+  std::uint64_t empty_lines = 0;
   Tally tally;
   RowNumber resumed_rows = 0;
   std::uint64_t pairs_examined = 0;
@@ -57,6 +63,7 @@ class Observer {
   virtual ~Observer() = default;
 
   virtual void started(const Shape& shape) = 0;
+  virtual void note(const std::string& text) = 0;
   virtual void warn(const std::string& text) = 0;
   virtual void resumed(RowNumber rows) = 0;
   /// Called often while rows are being filled or written.

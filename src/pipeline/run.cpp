@@ -1,17 +1,17 @@
 #include "pipeline/run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "comm/agree.hpp"
 #include "impute/block.hpp"
-#include "io/filters.hpp"
-#include "pipeline/assemble.hpp"
 #include "pipeline/checkpoint.hpp"
 #include "pipeline/exchange.hpp"
+#include "pipeline/fingerprint.hpp"
 #include "pipeline/host.hpp"
+#include "pipeline/load.hpp"
 #include "pipeline/model.hpp"
 #include "pipeline/pacer.hpp"
-#include "pipeline/scan.hpp"
 #include "pipeline/setup.hpp"
 #include "pipeline/signals.hpp"
 #include "table/parallel.hpp"
@@ -27,18 +27,22 @@ class Run {
         job_(job),
         observer_(observer),
         setup_(comm, job, observer),
-        workspace_(comm, job.output, job.force, setup_.files()),
-        stage_(comm, workspace_, setup_.input) {
+        input_(setup_.tables.input()),
+        outputs_(comm, job, setup_.tables) {
     account_.shape = setup_.shape;
+    account_.empty_lines = input_.sheet().empty_lines();
+    for (std::size_t j = 0; j < input_.columns(); ++j) {
+      if (input_.features().roles[j] != Role::group)
+        account_.column_names.push_back(input_.name_of(j));
+    }
   }
 
   Account go() {
-    announce();
+    setup_.announce(observer_);
     end_phase("open");
-    const Range own_rows = share_of(setup_.train());
-    Table slice;
-    Checkpoint checkpoint(workspace_, stage_, read_tables(own_rows, slice),
-                          job_.checkpoint_seconds);
+    Loaded loaded(comm_, setup_, job_.options.scale != Scale::none, observer_);
+    outputs_.plan(loaded.profile, observer_);
+    Checkpoint checkpoint(outputs_, checksum_of_job(loaded), job_.checkpoint_seconds);
     const Resumed resumed = checkpoint.resume(comm_, setup_.shape.rows);
     if (resumed.discarded) {
       observer_.warn(
@@ -59,16 +63,20 @@ class Run {
     };
     double saving = 0;
     try {
-      if (resumed.rows < setup_.shape.rows) {
-        const Method method(slice.view(), job_.options, Roles(setup_.shape.columns), comm_);
-        const Model model(comm_, std::move(slice), own_rows.begin, method.metric, setup_.k,
-                          *setup_.kernels);
+      if (resumed.rows < setup_.shape.rows &&
+          (outputs_.stage().has_whole_rows() || loaded.profile.gaps() > 0)) {
+        const Method method(loaded.slice.view(), job_.options, input_.features().roles, comm_);
+        const Model model(comm_, std::move(loaded.slice), loaded.own_rows.begin, method.metric,
+                          setup_.k, *setup_.kernels);
         end_phase("index");
         fill(method, model, resumed, checkpoint, tick);
         saving = checkpoint.seconds_spent();
         end_phase("search", saving);
       }
-      assemble(comm_, workspace_, stage_, setup_.input, tick);
+      loaded.slice = {};
+      std::vector<Range> pieces = comm_.concatenate(std::span<const Range>(own_pieces_));
+      std::ranges::copy(resumed.pieces, std::back_inserter(pieces));
+      outputs_.finish(std::move(pieces), tick);
     } catch (const comm::AgreedFailure& failure) {
       if (failure.cause() != comm::Cause::stopped) throw;
       comm::together(comm_, [&] { checkpoint.save(); });
@@ -85,59 +93,34 @@ class Run {
   }
 
  private:
-  void announce() const {
-    observer_.started(setup_.shape);
-    const std::string filter =
-        io::unsafe_filter(io::h5::Id(H5Dget_create_plist(setup_.input.dataset())));
-    if (!filter.empty()) {
-      observer_.warn(fmt::format(
-          "the output's table is stored uncompressed, as the filter {} cannot be relied on to "
-          "write every bit",
-          filter));
-    }
-  }
-
   /// Time spent saving checkpoints is reported on its own.
   void end_phase(std::string_view name, double saving = 0) {
     account_.seconds.emplace_back(name, phase_.lap() - saving);
   }
 
-  [[nodiscard]] Range share_of(const io::TableFile& file) const {
-    return Range{0, file.columns() == 0 ? 0 : file.rows()}.part(comm_.rank(), comm_.size());
-  }
-
-  /// Checks every cell of both tables before any is searched for, keeps this rank's training rows,
-  /// and returns a checksum of everything that the answer depends on.
-  std::uint64_t read_tables(Range own_rows, Table& slice) const {
-    const Shape& shape = setup_.shape;
-    std::array<std::uint64_t, 2> contents{};
-    comm::together(comm_, [&] {
-      slice = Table(own_rows.size(), shape.columns);
-      const std::uint64_t at_once = fit_count(1024 * kMiB, shape.columns * sizeof(double));
-      contents[0] = scan_rows(setup_.train(), own_rows, at_once, &slice);
-    });
-    if (setup_.separate_train) {
-      comm::together(comm_, [&] {
-        contents[1] = scan_rows(setup_.input, share_of(setup_.input), setup_.budget.block_rows);
-      });
+  /// Of everything that the staged rows and the ledger's pages depend on.
+  std::uint64_t checksum_of_job(const Loaded& loaded) {
+    const Options& options = job_.options;
+    const io::CellType type = outputs_.stage().cell_type();
+    const auto number = [](auto choice) { return static_cast<int>(choice); };
+    std::string text =
+        fmt::format("{} {} {} {} {} {} {} {} {} {} {} ", loaded.contents, setup_.shape.train_rows,
+                    setup_.shape.rows, outputs_.stage().has_whole_rows(), type.size,
+                    type.foreign_order, setup_.k, number(options.weights), number(options.scale),
+                    options.min_shared, number(options.aggregate));
+    for (const Role role : input_.features().roles) text += std::to_string(number(role));
+    if (job_.donors) {
+      text += fmt::format("{} {} {} {}", job_.donors->string(), account_.column_names,
+                          input_.sheet_columns(), setup_.tables.train().sheet_columns());
+      for (const auto& [feature, levels] : input_.features().levels)
+        text += fmt::format("{}", levels.all());
     }
-    comm_.sum_words(contents);
-
-    const io::CellType type = setup_.input.cell_type();
-    const std::array<std::uint64_t, 9> fields{contents[0],
-                                              contents[1],
-                                              shape.train_rows,
-                                              shape.rows,
-                                              shape.columns,
-                                              type.size,
-                                              type.foreign_order ? 1U : 0U,
-                                              setup_.k,
-                                              static_cast<std::uint64_t>(job_.options.weights)};
-    return fingerprint(std::as_bytes(std::span(fields)), sizeof fields, 0);
+    return fingerprint(std::as_bytes(std::span(text)), text.size(), 0);
   }
 
   void read_block(const Model& model, Range rows, TableSpan block) const {
-    if (comm_.size() > 1 || setup_.separate_train) return setup_.input.read(rows.begin, block);
+    if (comm_.size() > 1 || setup_.tables.has_separate_train())
+      return input_.read(rows.begin, block);
     const TableView whole = model.shard().cells;  // Already read and decoded.
     parallel_for(block.rows, block.columns, [&](std::size_t row) {
       std::ranges::copy(whole[rows.begin + row], block[row].begin());
@@ -154,7 +137,28 @@ class Run {
     RowNumber done = 0;
   };
 
-  /// Each piece is filled, written and noted for the checkpoint before the next is begun.
+  /// Fills some rows, writes them, and notes them for the checkpoint.
+  void fill_piece(BlockSearch& search, Range rows, TableSpan piece) {
+    const auto find_donors = [&](Queries& wave, Range part) {
+      search.exchange.find_donors(wave, {search.done + part.begin, search.done + part.end});
+    };
+    Audit audit;
+    if (Ledger* ledger = outputs_.ledger()) {
+      ledger->begin_page(rows);
+      audit = [&, ledger](Queries& wave, std::span<const LocalRow> filled) {
+        ledger->add(search.method, wave, filled);
+      };
+    }
+    const Stage& stage = outputs_.stage();
+    const ObservedCells observed(stage.has_whole_rows() ? TableView{} : piece);
+    const Tally tally = fill_block(piece, search.method, search.wave, find_donors, audit);
+    observed.erase_from(piece);
+    search.checkpoint.add(rows, tally, stage.write(rows.begin, piece));
+    own_pieces_.push_back(rows);
+    account_.tally += tally;
+    search.exchange.report(search.done += rows.size());
+  }
+
   void fill_in_pieces(BlockSearch& search, RowNumber first_row, TableSpan block) {
     const std::vector<LocalRow> queries = rows_with_gaps(block, 1, block.columns);
     Range unfilled{0, queries.size()};
@@ -163,16 +167,9 @@ class Run {
       const Range taken = unfilled.take(search.pacer.next(unfilled.size()));
       const Range rows =
           rest.take(unfilled.empty() ? rest.size() : queries[taken.end] - rest.begin);
-      const TableSpan piece = block.slice(rows.begin, rows.size());
-      const Tally tally =
-          fill_block(piece, search.method, search.wave, [&](Queries& wave, Range part) {
-            search.exchange.find_donors(wave, {search.done + part.begin, search.done + part.end});
-          });
+      fill_piece(search, {first_row + rows.begin, first_row + rows.end},
+                 block.slice(rows.begin, rows.size()));
       search.pacer.note(taken.size(), watch.seconds());
-      search.checkpoint.add({first_row + rows.begin, first_row + rows.end}, tally,
-                            stage_.write(first_row + rows.begin, piece));
-      account_.tally += tally;
-      search.exchange.report(search.done += rows.size());
     }
   }
 
@@ -195,7 +192,7 @@ class Run {
                          Pacer(shape, job_.checkpoint_seconds)};
       for (Range rest : resumed.own_share) {
         while (!rest.empty()) {
-          const Range rows = take_rows(setup_.input, rest, budget.block_rows);
+          const Range rows = input_.take_rows(rest, budget.block_rows);
           const TableSpan block = buffer.span().slice(0, rows.size());
           read_block(model, rows, block);
           fill_in_pieces(search, rows.begin, block);
@@ -214,8 +211,9 @@ class Run {
   const Job& job_;
   Observer& observer_;
   Setup setup_;
-  Workspace workspace_;
-  Stage stage_;
+  const schema::Source& input_;
+  Outputs outputs_;
+  std::vector<Range> own_pieces_;
   Account account_;
 };
 

@@ -1,10 +1,8 @@
 #include "pipeline/setup.hpp"
 
-#include <fmt/format.h>
-
 #include "comm/agree.hpp"
 #include "impute/block.hpp"
-#include "kinfill/error.hpp"
+#include "pipeline/signals.hpp"
 #include "pipeline/threads.hpp"
 #include "pipeline/workspace.hpp"
 #include "table/parallel.hpp"
@@ -12,49 +10,58 @@
 namespace kinfill::pipeline {
 namespace {
 
-std::uint64_t chunk_bytes(const io::TableFile& file) {
-  return file.chunk() ? (*file.chunk())[0] * (*file.chunk())[1] * file.cell_type().size : 0;
+void check_destinations(const Job& job, std::vector<io::Path> keep) {
+  for (const auto& file : {std::optional(job.output), job.indicator, job.donors}) {
+    if (!file) continue;
+    check_output(*file, job.force, keep);
+    keep.push_back(*file);
+  }
+  check_side_outputs(job.side_outputs, job.force, keep);
+}
+
+/// What can be refused or settled before any file is read, which may take long.
+const Kernels* prepare(const comm::Communicator& comm, std::span<const comm::Rank> mates,
+                       const Job& job, Observer& observer) {
+  const Kernels* kernels = comm::together(
+      comm, [&] { return job.isa.empty() ? &usable_kernels().front() : &find_kernels(job.isa); });
+  comm::on_root(comm, [&] {
+    check_destinations(job,
+                       {job.tables.input.file, job.tables.train.value_or(job.tables.input).file});
+  });
+  set_threads(comm, mates, job.threads, observer);
+  return kernels;
 }
 
 }  // namespace
 
 Setup::Setup(const comm::Communicator& comm, const Job& job, Observer& observer)
-    : input(comm::together(comm, [&] { return io::TableFile(job.input, "--dataset"); })) {
-  comm::together(comm, [&] {
-    if (job.train) separate_train.emplace(*job.train, "--train-dataset");
-    if (train().columns() != input.columns()) {
-      throw InputError(
-          fmt::format("{} has {} columns, but the training table {} has {}; they must "
-                      "have the same columns in the same order",
-                      input.label(), input.columns(), train().label(), train().columns()));
-    }
-    kernels = job.isa.empty() ? &usable_kernels().front() : &find_kernels(job.isa);
-    k = list_length(job.options, train().rows());
-  });
+    : mates(comm.node_mates()),
+      kernels(prepare(comm, mates, job, observer)),
+      tables(comm, schema::open_input(comm, job.tables, obey_stop_request), job.tables,
+             obey_stop_request) {
+  comm::on_root(comm, [&] { check_destinations(job, tables.files()); });
+  const schema::Source& input = tables.input();
+  k = comm::together(comm, [&] { return list_length(job.options, tables.train().rows()); });
+  shape = {input.rows(),          tables.train().rows(),
+           input.columns(),       comm.size(),
+           thread_count(),        kernels->isa,
+           input.sheet().label(), group_column(tables.features().roles).has_value()};
 
-  comm::on_root(comm, [&] {
-    std::vector<io::Path> keep = files();
-    keep.push_back(job.output);
-    check_side_outputs(job.side_outputs, job.force, keep);
-    if (const auto warning = input.marker_warning()) observer.warn(*warning);
-    if (const auto warning = train().marker_warning(); warning && job.train)
-      observer.warn(*warning);
-  });
-
-  const std::vector<comm::Rank> mates = comm.node_mates();
-  set_threads(comm, mates, job.threads, observer);
-  shape = {input.rows(),   train().rows(), input.columns(), comm.size(),
-           thread_count(), kernels->isa,   input.label()};
   const MemoryLimit limit = tightest_memory_limit(comm, mates);
-  budget = comm::together(comm, [&] {
-    return plan_budget(shape, std::max(chunk_bytes(input), chunk_bytes(train())), limit);
-  });
+  const auto plan = [&] {
+    const std::uint64_t decoded =
+        std::max(input.sheet().decoded_bytes(), tables.train().sheet().decoded_bytes());
+    return comm::together(
+        comm, [&] { return plan_budget(shape, 3 * decoded + tables.level_bytes(), limit); });
+  };
+  plan();  // A table that cannot fit is not worth reading for its levels.
+  tables.find_levels(comm, obey_stop_request);
+  budget = plan();
 }
 
-std::vector<io::Path> Setup::files() const {
-  std::vector<io::Path> all = input.files();
-  all.insert(all.end(), train().files().begin(), train().files().end());
-  return all;
+void Setup::announce(Observer& observer) const {
+  observer.started(shape);
+  for (const std::string& line : tables.describe()) observer.note(line);
 }
 
 }  // namespace kinfill::pipeline

@@ -1,27 +1,24 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "pipeline/budget.hpp"
+#include "schema/tables.hpp"
 #include "search/kernels.hpp"
 
 namespace kinfill::pipeline {
 
-/// A job's tables, open, and the resources that it gets. No cell has been read yet.
+/// A job's tables, open, and the resources that it gets. No rows are in memory yet.
 struct Setup {
   /// Collective on `comm`. Throws if the job is ill-formed or cannot fit.
   Setup(const comm::Communicator& comm, const Job& job, Observer& observer);
 
-  [[nodiscard]] const io::TableFile& train() const {
-    return separate_train ? *separate_train : input;
-  }
-  /// Every file that the job reads.
-  [[nodiscard]] std::vector<io::Path> files() const;
+  /// Tells the observer the shape, and the columns in use.
+  void announce(Observer& observer) const;
 
-  io::TableFile input;
-  std::optional<io::TableFile> separate_train;
-  const Kernels* kernels = nullptr;
+  std::vector<comm::Rank> mates;
+  const Kernels* kernels;
+  schema::Tables tables;
   std::size_t k = 0;
   Shape shape;
   Budget budget;

@@ -5,10 +5,10 @@
 #include <system_error>
 
 #include "comm/agree.hpp"
-#include "io/filters.hpp"
+#include "io/number.hpp"
 #include "kinfill/error.hpp"
+#include "pipeline/fingerprint.hpp"
 #include "pipeline/host.hpp"
-#include "pipeline/scan.hpp"
 #include "pipeline/signals.hpp"
 
 namespace kinfill::pipeline {
@@ -17,10 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The size of the rows' file.
-std::uint64_t claim_space(const Workspace& workspace, const io::TableFile& input) {
-  const Assembly assembly = choose_assembly(input);
-  const std::uint64_t copy = fs::file_size(input.name().file);
-  const std::uint64_t cells = input.rows() * input.row_bytes();
+std::uint64_t claim_space(const Workspace& workspace, const schema::Source& input,
+                          Assembly assembly, std::uint64_t cells) {
+  const std::uint64_t copy = fs::file_size(input.sheet().files().front());
   const std::uint64_t staged = assembly == Assembly::in_place ? copy : cells;
   const std::uint64_t draft =
       assembly == Assembly::in_place ? 0 : copy + (assembly == Assembly::replaced ? cells : 0);
@@ -31,7 +30,7 @@ std::uint64_t claim_space(const Workspace& workspace, const io::TableFile& input
   if (space.capacity > 0 && staged + draft > room) {
     const std::string what = fmt::format(
         "{} has {} rows and {} columns, so writing {} takes {} of disk, but only {} is free",
-        input.label(), input.rows(), input.columns(), workspace.output().string(),
+        input.sheet().label(), input.rows(), input.columns(), workspace.output().string(),
         format_bytes(static_cast<double>(staged + draft)), format_bytes(static_cast<double>(room)));
     // No tidying up would make room for a table like that, so the input is at fault.
     if (cells > space.capacity && cells / 1000 > copy) throw InputError(what);
@@ -42,25 +41,16 @@ std::uint64_t claim_space(const Workspace& workspace, const io::TableFile& input
 
 }  // namespace
 
-Assembly choose_assembly(const io::TableFile& input) {
-  if (!input.is_local()) return Assembly::replaced;
-  if (input.offset() || input.rows() * input.columns() == 0) return Assembly::in_place;
-  if (!input.chunk()) return Assembly::replaced;
-  const io::h5::Id creation(H5Dget_create_plist(input.dataset()));
-  unsigned options = 0;  // The only one leaves partial chunks unfiltered.
-  io::h5::check(H5Pget_chunk_opts(creation, &options));
-  return options == 0 && io::unsafe_filter(creation).empty() ? Assembly::chunks
-                                                             : Assembly::replaced;
-}
-
-Stage::Stage(const comm::Communicator& comm, const Workspace& workspace, const io::TableFile& input)
-    : workspace_(workspace),
-      input_(input),
-      offset_(choose_assembly(input) == Assembly::in_place ? input.offset().value_or(0) : 0) {
+Stage::Stage(const comm::Communicator& comm, const Workspace& workspace,
+             const schema::Source& input, const Delivery& delivery)
+    : input_(input), has_whole_rows_(delivery.matrix != nullptr) {
+  if (has_whole_rows_) type_ = io::CellType::of(delivery.matrix->type()).value();
+  if (delivery.assembly == Assembly::in_place) offset_ = delivery.matrix->offset().value_or(0);
   comm::on_root(comm, [&] {
     // Without a checkpoint, start on a new file: a rank of a killed run may still have the old one.
     if (workspace.journal_files().empty()) workspace.clear();
-    const std::uint64_t size = claim_space(workspace, input);
+    const std::uint64_t size =
+        claim_space(workspace, input, delivery.assembly, input.rows() * row_bytes());
     io::File(workspace.rows_file(), io::File::Mode::update).allocate(size);
   });
   comm::together(comm, [&] {
@@ -73,23 +63,70 @@ Stage::Stage(const comm::Communicator& comm, const Workspace& workspace, const i
 }
 
 std::uint64_t Stage::write(RowNumber first_row, TableSpan block) const {
-  const auto bytes = input_.cell_type().encode_in_place(block.cells());
-  file_->write(offset_ + first_row * input_.row_bytes(), bytes);
-  return fingerprint(bytes, input_.row_bytes(), first_row);
+  const auto bytes = type_.encode_in_place(block.cells());
+  file_->write(offset_ + first_row * row_bytes(), bytes);
+  return fingerprint(bytes, row_bytes(), first_row);
 }
 
 std::uint64_t Stage::read_fingerprint(Range rows) const {
-  const io::File file(workspace_.rows_file(), io::File::Mode::read);
   std::vector<std::byte> bytes;
   std::uint64_t sum = 0;
   while (!rows.empty()) {
     obey_stop_request();
-    const Range part = rows.take(fit_count(8 * kMiB, input_.row_bytes()));
-    bytes.resize(part.size() * input_.row_bytes());
-    file.read(offset_ + part.begin * input_.row_bytes(), bytes);
-    sum += fingerprint(bytes, input_.row_bytes(), part.begin);
+    const Range part = rows.take(fit_count(8 * kMiB, row_bytes()));
+    bytes.resize(part.size() * row_bytes());
+    file_->read(offset_ + part.begin * row_bytes(), bytes);
+    sum += fingerprint(bytes, row_bytes(), part.begin);
   }
   return sum;
+}
+
+void Stage::read_fills(RowNumber first, TableSpan block) const {
+  file_->read(first * row_bytes(), std::as_writable_bytes(block.cells()));
+  for (const auto& [feature, levels] : input_.features().levels) {
+    for (std::size_t row = 0; row < block.rows; ++row) {
+      if (double& fill = block[row][feature]; !is_gap(fill)) fill = category_level(fill);
+    }
+  }
+}
+
+/// Here the sheet's rows are features, and every level is a number.
+void Stage::read_fills_transposed(RowNumber first, TableSpan block) const {
+  const schema::Features& features = input_.features();
+  std::vector<double> fills(block.rows);
+  for (std::size_t sample = 0; sample < block.columns; ++sample) {
+    file_->read(sample * row_bytes() + first * sizeof(double),
+                std::as_writable_bytes(std::span(fills)));
+    for (std::size_t i = 0; i < fills.size(); ++i) {
+      const auto feature = static_cast<std::uint32_t>(first + i);
+      block[i][sample] =
+          is_gap(fills[i]) || is_number(features.roles[feature])
+              ? fills[i]
+              : io::parse_number(features.levels.at(feature).all()[category_level(fills[i])])
+                    .value_or(kGap);
+    }
+  }
+}
+
+io::Fills Stage::fills(const schema::Profile& profile) const {
+  const schema::Features& features = input_.features();
+  const bool any = profile.gaps() > 0;
+  const bool all_whole = std::ranges::count(features.roles, Role::number) == 0;
+  io::Fills fills;
+  for (const std::uint32_t column : input_.sheet_columns()) {
+    const auto j = static_cast<std::uint32_t>(fills.targets.size());
+    fills.targets.push_back(
+        input_.is_transposed()
+            ? io::Fills::Target{column, any, all_whole}
+            : io::Fills::Target{
+                  column, profile[j].observed < profile.rows(), features.roles[j] != Role::number,
+                  features.roles[j] == Role::category ? &features.levels.at(j).all() : nullptr});
+  }
+  fills.read_into = [this, any](RowNumber first, TableSpan block) {
+    if (!any) return void(std::ranges::fill(block.cells(), kGap));
+    input_.is_transposed() ? read_fills_transposed(first, block) : read_fills(first, block);
+  };
+  return fills;
 }
 
 }  // namespace kinfill::pipeline

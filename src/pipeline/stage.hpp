@@ -1,27 +1,26 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
-#include "io/table_file.hpp"
+#include "io/fills.hpp"
+#include "io/hdf5/cell_type.hpp"
+#include "pipeline/delivery.hpp"
 #include "pipeline/workspace.hpp"
+#include "schema/profile.hpp"
 
 namespace kinfill::pipeline {
 
-/// How the output is made from the input and the finished rows.
-enum class Assembly : std::uint8_t {
-  in_place,  ///< The rows go where they lie in the input; its other bytes are copied around them.
-  chunks,    ///< A copy of the input gets new chunks.
-  replaced,  ///< A copy of the input gets a new, plain dataset.
-};
-
-[[nodiscard]] Assembly choose_assembly(const io::TableFile& input);
-
-/// The file in which ranks put finished rows: in the table's own type, row after row.
+/// The file in which ranks put finished rows, row after row. Assembly says what they hold.
 class Stage {
  public:
   /// Collective on `comm`. Claims the disk space, so that a lack of it shows before the search.
-  Stage(const comm::Communicator& comm, const Workspace& workspace, const io::TableFile& input);
+  Stage(const comm::Communicator& comm, const Workspace& workspace, const schema::Source& input,
+        const Delivery& delivery);
+
+  [[nodiscard]] bool has_whole_rows() const { return has_whole_rows_; }
+  [[nodiscard]] io::CellType cell_type() const { return type_; }
 
   /// Returns the fingerprint of what it wrote. `block` is spoiled.
   std::uint64_t write(RowNumber first_row, TableSpan block) const;
@@ -29,10 +28,19 @@ class Stage {
   [[nodiscard]] std::uint64_t read_fingerprint(Range rows) const;
   void sync() const { file_->sync(); }
 
+  /// Unless it has whole rows: the fills, by the rows and columns of the input's sheet. They can be
+  /// read once they are all written, or at once if there are none.
+  [[nodiscard]] io::Fills fills(const schema::Profile& profile) const;
+
  private:
-  const Workspace& workspace_;
-  const io::TableFile& input_;
-  std::uint64_t offset_;
+  [[nodiscard]] std::uint64_t row_bytes() const { return input_.columns() * type_.size; }
+  void read_fills(RowNumber first, TableSpan block) const;
+  void read_fills_transposed(RowNumber first, TableSpan block) const;
+
+  const schema::Source& input_;
+  bool has_whole_rows_;
+  io::CellType type_;
+  std::uint64_t offset_ = 0;
   std::optional<io::File> file_;
 };
 

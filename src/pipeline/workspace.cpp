@@ -17,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kJournalPrefix = "journal-";
+constexpr std::string_view kPagePrefix = "donors-";
 
 io::Path folder_of(const io::Path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
@@ -110,11 +111,17 @@ io::Path Workspace::journal_file(const std::string& writer) const {
   return folder_ / (std::string(kJournalPrefix) + writer);
 }
 
-std::vector<io::Path> Workspace::journal_files() const {
+io::Path Workspace::page_file(Range rows) const {
+  return folder_ / fmt::format("{}{}-{}", kPagePrefix, rows.begin, rows.end);
+}
+
+std::vector<io::Path> Workspace::journal_files() const { return files_starting(kJournalPrefix); }
+
+std::vector<io::Path> Workspace::files_starting(std::string_view prefix) const {
   std::vector<io::Path> files;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
-    if (entry.path().filename().string().starts_with(kJournalPrefix)) files.push_back(entry.path());
+    if (entry.path().filename().string().starts_with(prefix)) files.push_back(entry.path());
   }
   return files;
 }
@@ -122,6 +129,7 @@ std::vector<io::Path> Workspace::journal_files() const {
 void Workspace::clear() const {
   std::error_code ignored;
   for (const io::Path& journal : journal_files()) fs::remove(journal, ignored);
+  for (const io::Path& page : files_starting(kPagePrefix)) fs::remove(page, ignored);
   fs::remove(rows_file(), ignored);
   fs::remove(draft_file(), ignored);
 }

@@ -35,6 +35,8 @@ class Workspace {
   [[nodiscard]] io::Path rows_file() const { return folder_ / "rows"; }
   /// The output, where it cannot be made from the rows' file in place.
   [[nodiscard]] io::Path draft_file() const { return folder_ / "draft"; }
+  /// The part of the ledger that is about these rows.
+  [[nodiscard]] io::Path page_file(Range rows) const;
   [[nodiscard]] io::Path journal_file(const std::string& writer) const;
   [[nodiscard]] std::vector<io::Path> journal_files() const;
 
@@ -44,6 +46,8 @@ class Workspace {
   void publish(const io::Path& file);
 
  private:
+  [[nodiscard]] std::vector<io::Path> files_starting(std::string_view prefix) const;
+
   io::Path output_;
   io::Path folder_;
   bool replace_;

@@ -15,6 +15,7 @@ class Peers {
 
   virtual ~Peers() = default;
 
+  [[nodiscard]] virtual std::size_t rank() const { return 0; }
   /// Including this one.
   [[nodiscard]] virtual std::size_t size() const { return 1; }
   /// Replaces each word by its total, modulo 2^64.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "table/bits.hpp"
 #include "table/parallel.hpp"
 
 namespace kinfill {
@@ -25,6 +26,20 @@ std::vector<LocalRow> rows_with_gaps(TableView table, std::size_t fewest, std::s
     next += wanted[row] ? 1 : 0;
   }
   return rows;
+}
+
+ObservedCells::ObservedCells(TableView table) : words_(bits::words_for(table.cells().size())) {
+  parallel_for(words_.size(), bits::kPerWord, [&](std::size_t w) {
+    const Range word = Range{w * bits::kPerWord, table.cells().size()}.take(bits::kPerWord);
+    words_[w] = observed_bits(table.cells().subspan(word.begin, word.size()));
+  });
+}
+
+void ObservedCells::erase_from(TableSpan table) const {
+  parallel_for(words_.size(), bits::kPerWord, [&](std::size_t w) {
+    for (const std::size_t bit : bits::Members({&words_[w], 1}))
+      table.data[w * bits::kPerWord + bit] = kGap;
+  });
 }
 
 Table sample_rows(TableView table, std::size_t count) {

@@ -25,6 +25,18 @@ namespace kinfill {
   return begin + (scrambled * length >> 32);
 }
 
+/// Remembers which cells of a table are observed.
+class ObservedCells {
+ public:
+  explicit ObservedCells(TableView table);
+
+  /// Makes those cells gaps, in the same table or one of its shape.
+  void erase_from(TableSpan table) const;
+
+ private:
+  Buffer<std::uint64_t> words_;
+};
+
 /// A copy of up to `count` rows, spread over the table.
 [[nodiscard]] Table sample_rows(TableView table, std::size_t count);
 

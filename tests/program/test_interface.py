@@ -73,10 +73,10 @@ def test_memory_stays_within_the_bound(ranks, k):
 
 
 def test_each_folder_uses_only_those_above_it():
-    layers = ["table", "method", "search", "impute", "comm", "io", "pipeline", "cli"]
+    layers = ["table", "method", "search", "impute", "comm", "io", "schema", "pipeline", "cli"]
     first_user = {"hwy/": "search", "mpi.h": "comm", "hdf5.h": "io", "boost/": "cli"}
     for source in (ROOT / "src").rglob("*.[ch]pp"):
-        allowed = layers[: layers.index(source.parent.name) + 1]
+        allowed = layers[: layers.index(source.relative_to(ROOT / "src").parts[0]) + 1]
         text = source.read_text()
         assert set(re.findall(r'#include "(\w+)/', text)) <= {*allowed, "kinfill"}, source
         for header, layer in first_user.items():

@@ -1,0 +1,103 @@
+#include "pipeline/inspect.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ostream.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/table_options.hpp"
+#include "comm/agree.hpp"
+
+namespace kinfill::cli {
+namespace {
+
+constexpr std::string_view kHelp =
+    R"(Usage: [mpirun ... | srun ...] kinfill inspect INPUT [options]
+
+Lists a file's datasets, and each column's kind, gaps and range. It points out
+likely IDs and markers of gaps, and gives a command to start from.
+{}
+Example:
+  kinfill inspect data.csv)";
+
+constexpr std::size_t kMostDatasets = 200;
+constexpr std::size_t kMostColumns = 2000;
+
+void list_datasets(const pipeline::Inspection& found, Console& console) {
+  std::vector<io::Entry> entries = found.datasets;
+  if (entries.empty()) return;
+  std::stable_partition(entries.begin(), entries.end(),
+                        [](const io::Entry& entry) { return entry.objection.empty(); });
+  console.answer("Datasets:");
+  for (const io::Entry& entry : std::span(entries).first(std::min(entries.size(), kMostDatasets)))
+    console.answer("  " + entry.text());
+  if (entries.size() > kMostDatasets)
+    console.answer(fmt::format("  and {} more", entries.size() - kMostDatasets));
+  console.answer("");
+}
+
+void list_columns(const pipeline::Inspection& found, Console& console) {
+  console.answer(fmt::format("{}: {} of {}", found.label, counted(found.rows, "row"),
+                             counted(found.columns.size(), "column")));
+  for (const std::string& remark : found.remarks) console.answer(remark);
+  std::size_t width = 4;
+  for (const auto& column : found.columns)
+    width = std::clamp<std::size_t>(column.name.size(), width, 64);
+  const auto line = [&](const auto&... cells) {
+    const std::string text =
+        fmt::format("{0:>5}  {1:<{7}}  {2:<7} {3:>13} {4:>6}  {5:>13}  {6:>13}", cells..., width);
+    console.answer(text.substr(0, text.find_last_not_of(' ') + 1));
+  };
+  console.answer("");
+  line("#", "name", "kind", "gaps", "", "lowest", "highest");
+  for (std::size_t j = 0; j < std::min(found.columns.size(), kMostColumns); ++j) {
+    const auto& column = found.columns[j];
+    const auto number = [](double value) {
+      return is_gap(value) ? "" : fmt::format("{:.7g}", value);
+    };
+    const double share = 100.0 * static_cast<double>(column.gaps) / static_cast<double>(found.rows);
+    std::string name = column.name;
+    std::ranges::replace(name, '\n', ' ');
+    line(j, name, column.kind, counted(column.gaps),
+         column.gaps == 0 ? "" : fmt::format("{:.1f}%", share), number(column.lowest),
+         number(column.highest));
+  }
+  if (found.columns.size() > kMostColumns)
+    console.answer(fmt::format("  and {} more", found.columns.size() - kMostColumns));
+  console.answer("");
+}
+
+}  // namespace
+
+void inspect(const comm::Communicator& comm, std::span<const std::string> words, Console& console) {
+  po::options_description options = table_options();
+  options.add_options()("help,h", "print this help");
+  const auto arguments =
+      comm::together(comm, [&] { return Arguments("inspect", words, options, {"INPUT"}); });
+  if (arguments.has("help")) return console.answer(fmt::format(kHelp, fmt::streamed(options)));
+  const schema::Choices choices = comm::together(comm, [&] { return table_choices(arguments); });
+  const pipeline::Inspection found = pipeline::inspect(comm, choices, console);
+
+  list_datasets(found, console);
+  const io::Path& input = choices.input.file;
+  if (found.must_choose) {
+    const auto table = std::ranges::find(found.datasets, "", &io::Entry::objection);
+    if (table == found.datasets.end()) return console.answer("None of them is a table of numbers.");
+    return console.answer(fmt::format("Choose a table, as in:\n  kinfill inspect {} --dataset {}",
+                                      io::shell_word(input.string()), io::shell_word(table->path)));
+  }
+  list_columns(found, console);
+  std::string command = arguments.impute_command(options);
+  for (const std::string& objection :
+       std::span(found.objections).first(std::min<std::size_t>(found.objections.size(), 10))) {
+    console.answer("Problem: " + objection);
+  }
+  for (const io::Hint& hint : found.hints) {
+    console.answer("Hint: " + hint.text());
+    command += " " + hint.option;
+  }
+  console.answer(fmt::format("Start from:\n  {}", command));
+}
+
+}  // namespace kinfill::cli

@@ -1,0 +1,67 @@
+#include "cli/table_options.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <map>
+
+#include "kinfill/error.hpp"
+
+namespace kinfill::cli {
+namespace {
+
+char separator_named(const std::string& word) {
+  const std::map<std::string, char> names{
+      {"tab", '\t'}, {"\\t", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}};
+  if (names.contains(word)) return names.at(word);
+  if (word.size() == 1 && std::isalnum(static_cast<unsigned char>(word[0])) == 0 &&
+      word.find_first_of("\"\r\n") != 0)
+    return word[0];
+  throw InputError(fmt::format("--separator takes one character, or tab or space, not '{}'", word));
+}
+
+}  // namespace
+
+po::options_description table_options() {
+  po::options_description options(
+      "The table (a LIST has names, patterns such as 'LFQ.*', numbers from 0, or ranges)");
+  // clang-format off
+  options.add_options()
+      ("dataset", value("PATH"), "the table in an HDF5 file that has several")
+      ("columns", values("LIST"), "use and fill only these")
+      ("ignore", values("LIST"), "neither use nor fill these")
+      ("missing", values("[LIST=]VALUE"), "VALUE marks a gap, as in --missing=-999")
+      ("categorical", values("LIST"), "compare as equal or not, and fill by vote")
+      ("round", values("LIST"), "fill with whole numbers")
+      ("group-by", values("COLUMN"), "take donors from a row's own group")
+      ("transpose", "the samples are the file's columns")
+      ("separator", value("CHARACTER"), "of a text file, if it is not found rightly")
+      ("decimal", value("MARK"), "point or comma, likewise")
+      ("header", value("N"), "N lines lie above the first row, likewise");
+  // clang-format on
+  return options;
+}
+
+schema::Choices table_choices(const Arguments& arguments) {
+  schema::Choices choices;
+  choices.input = {arguments.text("INPUT"), arguments.text("dataset")};
+  if (arguments.has("train") || arguments.has("train-dataset")) {
+    choices.train = {arguments.text(arguments.has("train") ? "train" : "INPUT"),
+                     arguments.text("train-dataset")};
+  }
+  if (arguments.has("separator"))
+    choices.text.separator = separator_named(arguments.text("separator"));
+  if (arguments.has("decimal"))
+    choices.text.decimal_mark = ".,"[arguments.choice("decimal", {"point", "comma", ".", ","}) % 2];
+  if (arguments.has("header")) choices.text.header_lines = arguments.whole("header", 0, 900);
+  choices.columns = arguments.texts("columns");
+  choices.ignore = arguments.texts("ignore");
+  choices.missing = arguments.texts("missing");
+  choices.categorical = arguments.texts("categorical");
+  choices.round = arguments.texts("round");
+  choices.group_by = arguments.texts("group-by");
+  choices.transpose = arguments.has("transpose");
+  return choices;
+}
+
+}  // namespace kinfill::cli

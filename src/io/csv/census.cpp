@@ -1,0 +1,67 @@
+#include "io/csv/census.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "io/number.hpp"
+
+namespace kinfill::io::csv {
+
+Form classify(std::string_view text) {
+  const bool by_point = parse_number(text, '.').has_value();
+  const std::size_t point = text.find('.');
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  if (!has_comma && point == std::string_view::npos) {
+    if (!by_point) return kText;
+    return is_beyond_doubles(text) ? kHuge : kPlain;
+  }
+  // A point that is not followed by just three digits cannot be grouping them.
+  const auto digit_at = [&](std::size_t at) {
+    return at < text.size() && text[at] >= '0' && text[at] <= '9';
+  };
+  if (by_point && !has_comma && (!digit_at(point + 3) || digit_at(point + 4))) {
+    return kPoint;
+  }
+  if (!parse_number(text, ',')) return by_point ? kPoint : kText;
+  if (!by_point) return kComma;
+  return has_comma ? kUnsureComma : kUnsurePoint;
+}
+
+void Census::add(Form form, std::string_view text, std::uint64_t offset) {
+  ++counts_[form];
+  highest_[form] = std::max(highest_[form], ~offset);
+  if (form != kText) return;
+  const std::uint64_t hash = std::hash<std::string_view>{}(text);
+  highest_[kForms] = std::max(highest_[kForms], hash);
+  highest_[kForms + 1] = std::max(highest_[kForms + 1], ~hash);
+}
+
+void Census::merge(const Census& other) {
+  for (std::size_t i = 0; i < counts_.size(); ++i) counts_[i] += other.counts_[i];
+  for (std::size_t i = 0; i < highest_.size(); ++i)
+    highest_[i] = std::max(highest_[i], other.highest_[i]);
+}
+
+void Census::merge_all(std::span<Census> columns, const Peers& peers) {
+  const auto reduce = [&](auto member, void (Peers::*operation)(std::span<std::uint64_t>) const) {
+    Peers::Words words;
+    for (const Census& column : columns)
+      std::ranges::copy(column.*member, std::back_inserter(words));
+    (peers.*operation)(words);
+    auto next = words.begin();
+    for (Census& column : columns) {
+      for (std::uint64_t& word : column.*member) word = *next++;
+    }
+  };
+  reduce(&Census::counts_, &Peers::sum_words);
+  reduce(&Census::highest_, &Peers::max_words);
+}
+
+std::uint64_t Census::total() const { return std::reduce(counts_.begin(), counts_.end()); }
+
+std::optional<char> Census::own_mark() const {
+  if (counts_[kPoint] + counts_[kComma] == 0) return {};
+  return counts_[kPoint] >= counts_[kComma] ? '.' : ',';
+}
+
+}  // namespace kinfill::io::csv

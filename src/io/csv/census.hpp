@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "table/peers.hpp"
+
+namespace kinfill::io::csv {
+
+/// What a cell that is not a gap looks like.
+enum Form : std::uint8_t {
+  kPlain,        ///< A number with no point or comma.
+  kPoint,        ///< A number only if the point is the decimal mark: 1.5, or 1,234,567.
+  kComma,        ///< Only if the comma is.
+  kUnsurePoint,  ///< 1.234
+  kUnsureComma,  ///< 1,234
+  kHuge,         ///< An integer above 2^53.
+  kText,
+  kForms
+};
+
+[[nodiscard]] Form classify(std::string_view text);
+
+/// How many cells of each form a column has, and where the first of each lies.
+class Census {
+ public:
+  void add(Form form, std::string_view text, std::uint64_t offset);
+  void merge(const Census& other);
+  /// Collective on `peers`.
+  static void merge_all(std::span<Census> columns, const Peers& peers);
+
+  [[nodiscard]] std::uint64_t count(Form form) const { return counts_[form]; }
+  [[nodiscard]] std::uint64_t total() const;
+  /// Its offset in the file.
+  [[nodiscard]] std::uint64_t first(Form form) const { return ~highest_[form]; }
+  [[nodiscard]] bool has_one_text() const { return highest_[kForms] == ~highest_[kForms + 1]; }
+
+  /// The decimal mark that most of the cells call for, if any do.
+  [[nodiscard]] std::optional<char> own_mark() const;
+
+ private:
+  std::array<std::uint64_t, kForms> counts_{};
+  /// Merged by taking the maximum: each first offset, inverted; then the texts' hash, both ways.
+  std::array<std::uint64_t, kForms + 2> highest_{};
+};
+
+}  // namespace kinfill::io::csv

@@ -1,0 +1,149 @@
+#include "io/csv/csv_sheet.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/csv/text_writer.hpp"
+#include "io/number.hpp"
+
+namespace kinfill::io {
+
+CsvSheet::CsvSheet(const Path& file, csv::Given given)
+    : given_(std::move(given)), for_numbers_(file), for_text_(file) {
+  label_ = file.string();
+  files_ = {file};
+  stamp_files();
+
+  // A very wide table needs a longer look to show a few lines.
+  std::size_t wanted = kMiB;
+  std::string_view head = for_numbers_.read({0, wanted});
+  while (head.size() == wanted && csv::count_lines(head) < 4 && wanted < csv::kMaxRecordBytes) {
+    head = for_numbers_.read({0, wanted *= 4});
+  }
+  try {
+    dialect_ = csv::sniff(head, head.size() < wanted, given_);
+  } catch (const csv::Malformed& fault) {
+    csv::refuse_line(label_, 1 + csv::count_lines({head.data(), fault.at}), fault.what());
+  }
+  for (std::string& name : dialect_.names) columns_.push_back({std::move(name)});
+}
+
+Range CsvSheet::pieces_with(Range rows) const {
+  const auto before = [&](const auto& test) {
+    return static_cast<std::uint64_t>(std::ranges::partition_point(pieces_, test) -
+                                      pieces_.begin());
+  };
+  if (rows.empty()) return {};
+  return {before([&](const csv::Piece& piece) { return piece.rows.end <= rows.begin; }),
+          before([&](const csv::Piece& piece) { return piece.rows.begin < rows.end; })};
+}
+
+void CsvSheet::visit_rows(csv::TextFile& file, Range rows,
+                          const std::function<void(RowNumber, Record)>& visit) const {
+  csv::visit_pieces(file, label_, pieces_, pieces_with(rows), [&](const csv::Passage& passage) {
+    passage.for_each_row(dialect_.separator, [&](RowNumber row, Record record) {
+      if (row >= rows.begin && row < rows.end && record.size() >= columns_.size())
+        visit(row, record);
+    });
+  });
+  check_unchanged();
+}
+
+void CsvSheet::read(RowNumber first, ColumnNumbers columns, TableSpan block) const {
+  visit_rows(for_numbers_, {first, first + block.rows}, [&](RowNumber row, Record record) {
+    const auto cells = block[row - first];
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const std::size_t column = columns[j];
+      // The census has shown that whatever is not a number here is a gap.
+      const double number = parse_number(record[column].text, marks_[column]).value_or(kGap);
+      cells[j] = markers_.match(column, number) || markers_.match(column, record[column].text)
+                     ? kGap
+                     : number;
+    }
+  });
+}
+
+std::string CsvSheet::level_in(std::size_t column, std::string_view text) const {
+  if (text == "NA" || markers_.match(column, text)) return {};
+  if (columns_[column].kind != Kind::number) return std::string(text);
+  // Among numbers the other words for a gap can mean nothing else, but "None" can be an answer.
+  if (is_gap_word(text) && !equal_but_for_case(text, "None")) return {};
+  const std::optional<double> number = parse_number(text, marks_[column]);
+  if (number && markers_.match(column, *number)) return {};
+  // Codes keep their leading zeros, and long ones their last digits.
+  return number && !is_integer(text) ? format_number(*number + 0.0) : std::string(text);
+}
+
+std::vector<std::string> CsvSheet::read_text(Range rows, ColumnNumbers columns,
+                                             Wording wording) const {
+  std::vector<std::string> texts(rows.size() * columns.size());
+  visit_rows(for_text_, rows, [&](RowNumber row, Record record) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const std::string_view text = record[columns[j]].text;
+      texts[(row - rows.begin) * columns.size() + j] =
+          wording == Wording::levels ? level_in(columns[j], text) : std::string(text);
+    }
+  });
+  return texts;
+}
+
+std::string CsvSheet::place_of(RowNumber row) const {
+  std::uint64_t line = 0;
+  csv::visit_pieces(for_text_, label_, pieces_, pieces_with({row, row + 1}),
+                    [&](const csv::Passage& passage) {
+                      passage.for_each_row(dialect_.separator, [&](RowNumber each, Record record) {
+                        if (each == row) line = passage.line_at(record.front().raw.data());
+                      });
+                    });
+  return fmt::format("line {}", line);
+}
+
+std::string CsvSheet::splice(const csv::Passage& passage, const Fills& fills) const {
+  const Table block = fills.read(passage.piece.rows);
+  if (count_gaps(block.view().cells()) == block.view().cells().size())
+    return std::string(passage.text);
+
+  std::string out;
+  out.reserve(passage.text.size() * 5 / 4);
+  const char* copied = passage.text.data();
+  std::string text;
+  passage.for_each_row(dialect_.separator, [&](RowNumber row, Record record) {
+    if (row >= passage.piece.rows.end || record.size() < columns_.size())
+      return;  // It has changed.
+    const auto cells = block.view()[row - passage.piece.rows.begin];
+    for (std::size_t j = 0; j < cells.size(); ++j) {
+      if (is_gap(cells[j])) continue;
+      const std::size_t column = fills.targets[j].column;
+      text.clear();
+      if (fills.targets[j].levels == nullptr) {
+        append_number(text, cells[j], marks_[column]);
+      } else {
+        text = fills.level(j, cells[j]);
+        if (columns_[column].kind == Kind::number && parse_number(text)) {
+          std::ranges::replace(text, '.', marks_[column]);
+        }
+      }
+      const csv::Field& field = record[column];
+      out.append(copied, field.raw.data());
+      csv::append_field(out, text, dialect_.separator, field.quoted());
+      copied = field.raw.end();
+    }
+  });
+  return out.append(copied, passage.text.end());
+}
+
+void CsvSheet::write_filled(const comm::Communicator& comm, const Fills& fills, const Path& target,
+                            bool compress, const Tick& tick) const {
+  const auto head = [&] { return std::string(for_numbers_.read({0, dialect_.first_row_at})); };
+  csv::write_parts(comm, target, compress, head, pieces_.size(), [&](Range some) {
+    tick();
+    std::vector<std::string> parts(some.size());
+    csv::visit_pieces(for_numbers_, label_, pieces_, some, [&](const csv::Passage& passage) {
+      parts[passage.number - some.begin] = splice(passage, fills);
+    });
+    return parts;
+  });
+}
+
+}  // namespace kinfill::io

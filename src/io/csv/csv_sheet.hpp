@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/csv/census.hpp"
+#include "io/csv/dialect.hpp"
+#include "io/csv/pieces.hpp"
+#include "io/fills.hpp"
+#include "io/sheet.hpp"
+
+namespace kinfill::io {
+
+/// A table in a text file, which may be gzipped. Its bytes are never decoded, so any encoding that
+/// extends ASCII passes through.
+class CsvSheet final : public Sheet {
+ public:
+  CsvSheet(const Path& file, csv::Given given);
+
+  void settle(const comm::Communicator& comm, Markers markers, const Tick& tick) override;
+  void read(RowNumber first, ColumnNumbers columns, TableSpan block) const override;
+  [[nodiscard]] std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
+                                                   Wording wording) const override;
+  [[nodiscard]] std::string place_of(RowNumber row) const override;
+
+  [[nodiscard]] bool is_compressed() const { return for_numbers_.is_compressed(); }
+
+  /// Collective on `comm`. Writes the file again, with nothing changed but the filled cells.
+  void write_filled(const comm::Communicator& comm, const Fills& fills, const Path& target,
+                    bool compress, const Tick& tick) const;
+
+ private:
+  using Record = std::span<const csv::Field>;
+
+  [[nodiscard]] std::vector<csv::Census> take_census(Range own, std::span<std::uint64_t> row_counts,
+                                                     const Tick& tick);
+  void judge_columns(std::span<const csv::Census> census);
+  [[nodiscard]] Range pieces_with(Range rows) const;
+  void visit_rows(csv::TextFile& file, Range rows,
+                  const std::function<void(RowNumber, Record)>& visit) const;
+  [[nodiscard]] std::string level_in(std::size_t column, std::string_view text) const;
+  [[nodiscard]] std::string splice(const csv::Passage& passage, const Fills& fills) const;
+
+  csv::Given given_;
+  csv::Dialect dialect_;
+  Markers markers_;
+  std::vector<csv::Piece> pieces_;
+  std::vector<char> marks_;  ///< Each column's decimal mark.
+  // Numbers and text are often read from the same rows in turn, and neither reader need go back.
+  mutable csv::TextFile for_numbers_;
+  mutable csv::TextFile for_text_;
+};
+
+}  // namespace kinfill::io

@@ -1,0 +1,129 @@
+#include "io/csv/dialect.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "io/csv/lines.hpp"
+#include "io/csv/splitter.hpp"
+
+namespace kinfill::io::csv {
+namespace {
+
+/// How well a separator makes a table of the text: lines of one width, from the first on, with
+/// many cells that are numbers.
+double merit_of(std::span<const Line> lines) {
+  const std::size_t width = usual_width(lines);
+  if (width < 2) return 0;
+  double regular = 0;
+  double numbers = 0;
+  for (const Line& line : lines) {
+    if (line.cells.size() != width) continue;
+    ++regular;
+    numbers +=
+        static_cast<double>(std::ranges::count(line.cells, Line::Cell::kNumber, &Line::Cell::kind));
+  }
+  const double regularity = regular / static_cast<double>(lines.size());
+  const std::size_t first = lines.front().cells.size();
+  const bool needs_title = first == 1 || (first != width && first + 1 != width);
+  return regularity * regularity * (0.02 + numbers / regular / static_cast<double>(width)) *
+         (needs_title ? 0.2 : 1);
+}
+
+char choose_separator(std::string_view head, bool whole, const Given& given) {
+  struct Candidate {
+    char separator;
+    double weight;  ///< Commas and spaces turn up in cells far more often than the others.
+  };
+  constexpr std::array<Candidate, 5> kCandidates{
+      {{'\t', 1}, {';', 1}, {'|', 0.9}, {',', 0.8}, {' ', 0.3}}};
+  Candidate best{',', 0};
+  for (const auto [separator, weight] : kCandidates) {
+    if (head.find(separator) == std::string_view::npos) continue;
+    const double merit = weight * merit_of(sample_lines(head, whole, separator, given));
+    if (merit > best.weight) best = {separator, merit};
+  }
+  return best.separator;
+}
+
+/// Removes what Excel puts before a table, and returns the separator if that names one.
+std::optional<char> take_preface(std::string_view& head) {
+  if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
+  if (!head.starts_with("sep=") || head.find_first_of("\r\n") != 5 || head[4] == '"') return {};
+  const char separator = head[4];
+  head.remove_prefix(head.substr(5).starts_with("\r\n") ? 7 : 6);
+  return separator;
+}
+
+std::vector<std::string> names_in(const Line& header, char separator, std::size_t width,
+                                  bool row_names) {
+  Splitter splitter(separator);
+  std::string_view text = header.text;
+  std::vector<std::string> names(row_names ? 1 : 0);
+  for (const Field& field : splitter.next(text)) names.emplace_back(field.text);
+  if (names.size() > width && names.front() == "#") names.erase(names.begin());
+  if (names.front().starts_with("# ")) names.front().erase(0, 2);  // As NumPy writes a header.
+  names.resize(width);
+  return names;
+}
+
+}  // namespace
+
+Dialect sniff(std::string_view head, bool whole, const Given& given) {
+  const char* const start = head.data();
+  const std::optional<char> declared = take_preface(head);
+  const std::optional<char> known = given.separator ? given.separator : declared;
+  Dialect dialect;
+  dialect.separator = known ? *known : choose_separator(head, whole, given);
+  const std::vector<Line> lines = sample_lines(head, whole, dialect.separator, given);
+  if (lines.empty()) {
+    Splitter splitter(dialect.separator);
+    while (!head.empty()) splitter.next(head);  // It may find a better reason.
+    throw Malformed(start, "there is no table in it");
+  }
+
+  const auto lines_above = [&](const Line& line) { return count_lines({start, line.text.data()}); };
+  std::size_t width = usual_width(lines);
+  const Line* header = nullptr;
+  auto first_row = lines.begin();
+  if (given.header_lines) {
+    for (; first_row != lines.end() && lines_above(*first_row) < *given.header_lines; ++first_row) {
+      const auto filled = [](const Line& line) {
+        return std::ranges::count(line.cells, false, &Line::Cell::empty);
+      };
+      if (header == nullptr || filled(*first_row) > filled(*header)) header = &*first_row;
+    }
+    if (first_row != lines.end()) width = usual_width({first_row, lines.end()});
+    if (header != nullptr && header->cells.size() + 1 < width) header = nullptr;  // Only a title.
+  } else if ((header = find_header(lines, width, dialect.separator)) != nullptr) {
+    first_row += header - lines.data() + 1;
+  } else {
+    first_row = std::ranges::find_if(lines, [&](const Line& line) {
+      return line.cells.size() == width || line.cells.front().kind != Line::Cell::kText;
+    });
+    if (first_row != lines.begin() && width == 2 && !known && dialect.separator == ',') {
+      throw Malformed(first_row->text.data(),
+                      "the comma may be a separator or a decimal mark; add --separator , for two "
+                      "columns, or --separator ';' for one");
+    }
+    // Text with more cells than the rows is a header that does not fit them, not a title.
+    if (first_row != lines.begin() && (first_row - 1)->cells.size() > width) {
+      header = &*(first_row - 1);
+      if (!header->text.starts_with("# ")) width = header->cells.size();
+    }
+  }
+
+  const bool last_is_empty = std::all_of(first_row, lines.end(), [&](const Line& line) {
+    return line.cells.size() != width || line.cells.back().empty;
+  });
+  dialect.has_header = header != nullptr;
+  dialect.names = header == nullptr ? std::vector<std::string>(width)
+                                    : names_in(*header, dialect.separator, width,
+                                               header->cells.size() + 1 == width && !last_is_empty);
+  const char* first = first_row == lines.end() ? lines.back().text.end() : first_row->text.data();
+  if (first_row != lines.begin()) first = (first_row - 1)->text.end();
+  dialect.first_row_at = static_cast<std::size_t>(first - start);
+  dialect.title_lines = count_lines({start, header != nullptr ? header->text.data() : first});
+  return dialect;
+}
+
+}  // namespace kinfill::io::csv

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/csv/splitter.hpp"
+#include "io/csv/text_file.hpp"
+#include "table/table.hpp"
+
+namespace kinfill::io::csv {
+
+/// Whole records, about a mebibyte of them, that a thread can read by itself.
+struct Piece {
+  Range bytes;
+  std::uint64_t first_line = 0;  ///< From 1.
+  Range rows;
+};
+
+/// A piece, and its text.
+struct Passage {
+  std::size_t number;
+  const Piece& piece;
+  std::string_view text;
+
+  [[nodiscard]] std::uint64_t line_at(const char* at) const {
+    return piece.first_line + count_lines({text.data(), at});
+  }
+
+  /// Calls `visit(row, fields)` for each record that is not empty, and counts those that are.
+  template <class Visit>
+  std::uint64_t for_each_row(char separator, const Visit& visit) const {
+    Splitter splitter(separator);
+    std::uint64_t empty = 0;
+    RowNumber row = piece.rows.begin;
+    for (std::string_view rest = text; !rest.empty();) {
+      const auto fields = splitter.next(rest);
+      is_empty(fields) ? void(++empty) : void(visit(row++, fields));
+    }
+    return empty;
+  }
+};
+
+/// Throws InputError, in the one form that all faults in a text file take.
+[[noreturn]] void refuse_line(const std::string& label, std::uint64_t line, std::string_view what);
+
+/// Cuts a file, from `offset` on, between records. The pieces' rows are left to be counted.
+[[nodiscard]] std::vector<Piece> cut_pieces(TextFile& file, const std::string& label,
+                                            std::size_t offset, char separator,
+                                            const std::function<void()>& tick);
+
+/// How many pieces to have in memory at once.
+[[nodiscard]] std::size_t pieces_at_once();
+
+/// Calls `visit` for some of `pieces`, on all threads. The earliest Malformed that it throws
+/// becomes an InputError.
+void visit_pieces(TextFile& file, const std::string& label, std::span<const Piece> pieces,
+                  Range which, const std::function<void(const Passage&)>& visit);
+
+}  // namespace kinfill::io::csv

@@ -1,0 +1,223 @@
+#include "io/hdf5/find_table.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "io/hdf5/attribute.hpp"
+#include "io/hdf5/cell_type.hpp"
+#include "io/hdf5/retarget.hpp"
+#include "kinfill/error.hpp"
+
+namespace kinfill::io {
+namespace {
+
+using h5::Id;
+
+constexpr std::size_t kMostListed = 20;
+constexpr int kMostExternalHops = 4;
+constexpr std::string_view kPlainGroup = "is a group with no table in it";
+
+bool is_group(hid_t file, const std::string& path) {
+  return h5::exists(file, path) &&
+         H5Iget_type(Id(H5Oopen(file, path.c_str(), H5P_DEFAULT))) == H5I_GROUP;
+}
+
+/// What MATLAB, PyTables and pandas keep for themselves.
+bool is_internal(const std::string& path) {
+  return path.starts_with("/#") || path.find("/_i_") != std::string::npos ||
+         path.ends_with("/meta/table");
+}
+
+Entry describe_dataset(hid_t dataset, const std::string& path) {
+  std::vector<hsize_t> extent = h5::extent_of(dataset);
+  const std::string matlab_class = text_attribute(dataset, "MATLAB_class");
+  if (!matlab_class.empty()) std::ranges::reverse(extent);
+  const Id type(H5Dget_type(dataset));
+  const std::string shape = fmt::format("{}", fmt::join(extent, " x "));
+  if (H5Tget_class(type) == H5T_COMPOUND && extent.size() == 1) return {path, shape + " records"};
+  if (extent.size() != 2)
+    return {path, shape, fmt::format("is {}-D", extent.size()), extent.size() > 2};
+  if (CellType::of(type) && matlab_class != "char" &&
+      H5Aexists(dataset, "MATLAB_object_decode") <= 0)
+    return {path, shape};
+  if (H5Tget_class(type) != H5T_FLOAT) return {path, shape, "does not hold plain numbers"};
+  return {path, shape, fmt::format("holds {}-bit floats", 8 * H5Tget_size(type)), true};
+}
+
+Entry describe(hid_t file, const std::string& path) {
+  const hid_t opened = H5Oopen(file, path.c_str(), H5P_DEFAULT);
+  if (opened < 0) {
+    H5L_info_t link{};
+    if (H5Lget_info(file, path.c_str(), &link, H5P_DEFAULT) < 0)
+      return {path, {}, "does not exist"};
+    return {path,
+            {},
+            link.type == H5L_TYPE_HARD ? "is damaged, or in too new a format"
+                                       : "is a link whose target is absent",
+            true};
+  }
+  const Id object(opened);
+  if (H5Iget_type(object) == H5I_DATASET) return describe_dataset(object, path);
+  if (h5::exists(object, "indptr") || H5Aexists(object, "MATLAB_sparse") > 0) {
+    return {path,
+            {},
+            "is a sparse matrix, whose absent cells are zeros and not gaps; store it dense",
+            true};
+  }
+  if (text_attribute(object, "pandas_type") == "frame") return {path, "a pandas frame"};
+  return {path, {}, std::string(kPlainGroup)};
+}
+
+/// The group as a table, if it has two or more columns of numbers.
+std::optional<Entry> describe_columns(hid_t file, const std::string& path) {
+  const std::vector<ColumnDataset> found = column_datasets(file, path == "/" ? "" : path);
+  const std::uint64_t rows = usual_length(found);
+  if (std::ranges::count_if(
+          found, [&](const auto& each) { return each.is_number && each.rows == rows; }) < 2)
+    return {};
+  return Entry{path, fmt::format("{} x {}, a dataset for each column", rows,
+                                 std::ranges::count(found, rows, &ColumnDataset::rows))};
+}
+
+/// Describes everything below a group, and what external links lead to. A soft link, or a second
+/// hard one, is only another name for one of them.
+void survey(hid_t file, const std::string& group, int hops, std::vector<Entry>& entries) {
+  std::set<hobj_ref_t> seen;
+  std::string whole;  // The last group whose members are only parts of it.
+  for (const auto& [path, type] : h5::links_below(file, group)) {
+    if (type == H5L_TYPE_SOFT || is_internal(path) || (!whole.empty() && path.starts_with(whole)))
+      continue;
+    Entry entry = describe(file, path);
+    if (type == H5L_TYPE_HARD && entry.objection.empty() &&
+        !seen.insert(reference_to(file, path)).second)
+      continue;
+    const bool is_plain = entry.objection == kPlainGroup;
+    // MATLAB has no lists, so a vector is a column and a scalar is nothing.
+    if (entry.objection.empty() &&
+        (entry.shape.starts_with("1 x ") || entry.shape.ends_with(" x 1")) &&
+        H5Aexists_by_name(file, path.c_str(), "MATLAB_class", H5P_DEFAULT) > 0) {
+      entry.objection = "is a vector";
+    }
+    entries.push_back(std::move(entry));
+    if (!is_plain) whole = path + "/";
+    if (is_plain && type == H5L_TYPE_EXTERNAL && hops < kMostExternalHops)
+      survey(file, path + "/", hops + 1, entries);
+  }
+}
+
+std::vector<Entry> entries_below(hid_t file, const std::string& group) {
+  std::vector<Entry> entries{{group, {}, std::string(kPlainGroup)}};
+  survey(file, group == "/" ? group : group + "/", 0, entries);
+  if (std::ranges::none_of(entries, [](const Entry& entry) { return entry.objection.empty(); })) {
+    for (Entry& entry : entries) {
+      if (entry.objection == kPlainGroup)
+        entry = describe_columns(file, entry.path).value_or(entry);
+    }
+  }
+  std::erase_if(entries, [](const Entry& entry) { return entry.objection == kPlainGroup; });
+  return entries;
+}
+
+std::string list(const std::vector<Entry>& entries) {
+  std::string text;
+  for (const Entry& entry : std::span(entries).first(std::min(entries.size(), kMostListed)))
+    text += "\n  " + entry.text();
+  if (entries.size() > kMostListed)
+    text += fmt::format("\n  and {} more", entries.size() - kMostListed);
+  return text;
+}
+
+const Entry* only_table(std::span<const Entry> entries) {
+  const auto counts = [](const Entry& entry) { return entry.objection.empty() || entry.is_bulky; };
+  return std::ranges::count_if(entries, counts) == 1 ? &*std::ranges::find_if(entries, counts)
+                                                     : nullptr;
+}
+
+}  // namespace
+
+std::vector<ColumnDataset> column_datasets(hid_t file, const std::string& group) {
+  std::vector<ColumnDataset> found;
+  for (const std::string& name :
+       h5::members_of(Id(H5Gopen2(file, (group + "/").c_str(), H5P_DEFAULT)))) {
+    ColumnDataset column{name, fmt::format("{}/{}", group, name)};
+    if (is_group(file, column.values)) {
+      // vaex's text, vaex's numbers, and AnnData's nullable and categorical columns.
+      for (const char* inner : {"/indices", "/data", "/values", "/codes"}) {
+        if (column.in_own_group || !h5::exists(file, column.values + inner)) continue;
+        column.values += inner;
+        column.in_own_group = true;
+      }
+    }
+    if (!h5::exists(file, column.values)) continue;
+    const Id object(H5Oopen(file, column.values.c_str(), H5P_DEFAULT));
+    if (H5Iget_type(object) != H5I_DATASET ||
+        text_attribute(object, "NAME").starts_with("This is a netCDF dimension but"))
+      continue;
+    const std::vector<hsize_t> extent = h5::extent_of(object);
+    if (extent.empty() || extent.size() > 2 ||
+        (extent.size() == 2 && extent[0] != 1 && extent[1] != 1))
+      continue;
+    column.turned = extent.size() == 2 && extent[0] == 1;
+    const bool is_text = column.in_own_group && column.values.ends_with("/indices");
+    column.rows = extent[column.turned ? 1 : 0] - (is_text && extent[0] > 0 ? 1 : 0);
+    column.is_number = !is_text && CellType::of(Id(H5Dget_type(object))) &&
+                       text_attribute(object, "MATLAB_class") != "char";
+    found.push_back(std::move(column));
+  }
+  return found;
+}
+
+std::uint64_t usual_length(std::span<const ColumnDataset> columns) {
+  std::map<std::uint64_t, std::size_t, std::greater<>> counts{{0, 0}};
+  for (const ColumnDataset& column : columns)
+    counts[column.rows] += column.is_number && column.rows > 1 ? 1 : 0;
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
+std::vector<Entry> list_entries(hid_t file) { return entries_below(file, "/"); }
+
+const Entry* default_entry(hid_t file, std::span<const Entry> entries) {
+  const char* main = h5::exists(file, "obs") && h5::exists(file, "var") ? "/X"
+                     : h5::exists(file, "row_attrs")                    ? "/matrix"
+                                                                        : "";
+  const auto found = std::ranges::find(entries, main, &Entry::path);
+  return found != entries.end() ? &*found : only_table(entries);
+}
+
+std::string find_table(hid_t file, const std::string& wanted, std::string_view option) {
+  const std::vector<Entry> entries = wanted.empty() ? list_entries(file) : std::vector<Entry>{};
+  std::optional<Entry> chosen;
+  if (!wanted.empty()) {
+    std::string path = wanted.starts_with('/') ? wanted : "/" + wanted;
+    while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+    chosen = describe(file, path);
+    if (chosen->objection == kPlainGroup) {
+      const std::vector<Entry> below = entries_below(file, path);
+      chosen = describe_columns(file, path)
+                   .value_or(only_table(below) != nullptr ? *only_table(below) : *chosen);
+    }
+  } else if (const Entry* entry = default_entry(file, entries)) {
+    chosen = *entry;
+  }
+  if (chosen && chosen->objection.empty()) return chosen->path;
+
+  std::vector<Entry> choices = wanted.empty() ? entries : list_entries(file);
+  const std::string start =
+      fmt::format("{}: {}", h5::file_of(file).string(), chosen ? chosen->text() + "; " : "");
+  if (chosen)
+    std::erase_if(choices, [&](const Entry& entry) { return entry.path == chosen->path; });
+  if (std::ranges::none_of(choices, [](const Entry& entry) { return entry.objection.empty(); })) {
+    throw InputError(fmt::format("{}the file has no table of numbers{}", start, list(choices)));
+  }
+  std::erase_if(choices,
+                [](const Entry& entry) { return !entry.objection.empty() && !entry.is_bulky; });
+  throw InputError(fmt::format("{}choose the table with {}:{}", start, option, list(choices)));
+}
+
+}  // namespace kinfill::io

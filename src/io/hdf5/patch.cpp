@@ -1,0 +1,229 @@
+#include "io/hdf5/patch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "comm/agree.hpp"
+#include "io/hdf5/attribute.hpp"
+#include "io/hdf5/filters.hpp"
+#include "io/hdf5/replace.hpp"
+#include "io/number.hpp"
+#include "kinfill/error.hpp"
+
+namespace kinfill::io {
+namespace {
+
+using h5::check;
+using h5::Id;
+
+void check_widens_exactly(const Dataset& dataset, const CellType& type, Range rows,
+                          const Tick& tick) {
+  while (type.size == sizeof(std::uint64_t) && !rows.empty()) {
+    tick();
+    Elements elements(dataset, take_rows(dataset.band(), rows, dataset.rows_at_once()));
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      if (!type.is_beyond_doubles(elements.at(i))) continue;
+      throw InputError(fmt::format(
+          "{}:{} holds {}, which is above 2^53 and would change as float64; keep the integers with "
+          "--round '*', or write to a CSV file",
+          dataset.file().string(), dataset.path(), type.load_text(elements.at(i))));
+    }
+  }
+}
+
+/// A dataset like `old`, but in its file, with no filter that might change a cell.
+Id create_like(hid_t file, const std::string& path, const Dataset& old, const Codec* widened) {
+  Id creation(old.chunk() ? H5Dget_create_plist(old.id()) : H5Pcreate(H5P_DATASET_CREATE));
+  if (!unsafe_filter(creation).empty()) check(H5Premove_filter(creation, H5Z_FILTER_ALL));
+  if (widened != nullptr) {
+    const double fill = widened->gap_values.empty() ? 0 : widened->gap_values.front();
+    check(H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &fill));
+  }
+  check(H5Pset_obj_track_times(creation, false));
+  check(H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED));
+  const Id space = old.chunk() ? Id(H5Dget_space(old.id())) : old.space_for({0, old.rows()});
+  return Id(H5Dcreate2(file, path.c_str(), widened != nullptr ? H5T_NATIVE_DOUBLE : old.type(),
+                       space, H5P_DEFAULT, creation, H5P_DEFAULT));
+}
+
+/// Attributes that describe the cells must be of their type.
+void widen_attributes(hid_t dataset, const Codec& codec) {
+  const auto put = [&](const char* name, std::span<const double> values) {
+    put_attribute(dataset, name, H5T_NATIVE_DOUBLE, values.data(), values.size());
+  };
+  const auto has = [&](const char* name) { return H5Aexists(dataset, name) > 0; };
+  const std::span<const double> gaps = codec.gap_values;
+  const std::size_t listed =
+      std::min(gaps.size(), numbers_attribute(dataset, "missing_value").size());
+  if (listed > 0) put("missing_value", gaps.last(listed));
+  if (gaps.size() > listed) put("_FillValue", gaps.first(1));
+  if (has("valid_min")) put("valid_min", {&codec.lowest, 1});
+  if (has("valid_max")) put("valid_max", {&codec.highest, 1});
+  if (has("valid_range")) put("valid_range", std::array{codec.lowest, codec.highest});
+  for (const char* name : {"_Unsigned", "MATLAB_int_decode"}) {
+    if (has(name)) check(H5Adelete(dataset, name));
+  }
+  if (has("MATLAB_class")) {
+    constexpr std::string_view kClass = "double";
+    const Id type(H5Tcopy(H5T_C_S1));
+    check(H5Tset_size(type, kClass.size()));
+    put_attribute(dataset, "MATLAB_class", type, kClass.data(), 1, false);
+  }
+}
+
+/// PyTables would otherwise answer queries on a column from its index of the old values.
+void mark_index_stale(hid_t file, const Path& table, const std::string& column) {
+  const std::string index =
+      (table.parent_path() / ("_i_" + table.filename().string()) / column).string();
+  if (H5Oexists_by_name(file, index.c_str(), h5::within_file()) <= 0) return;
+  const std::int32_t yes = 1;
+  put_attribute(Id(H5Oopen(file, index.c_str(), H5P_DEFAULT)), "DIRTY", H5T_NATIVE_INT32, &yes, 1,
+                false);
+}
+
+}  // namespace
+
+Patch::Patch(const comm::Communicator& comm, const Hdf5Sheet& sheet,
+             std::span<const Fills::Target> targets, const Tick& tick)
+    : sheet_(sheet) {
+  std::map<const Layout::Part*, std::size_t> places;
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const Layout::Part* part = sheet.layout().fields[targets[i].column].part;
+    // A matrix of integers changes type whether or not it has gaps, so that scripts can rely on it.
+    const bool is_whole_table = sheet.layout().parts.size() == 1 && part->dataset.is_matrix();
+    if (!targets[i].has_gaps && !(is_whole_table && part->may_widen)) continue;
+    if (places.emplace(part, steps_.size()).second) steps_.push_back({part, {}});
+    steps_[places[part]].targets.push_back(i);
+  }
+  comm::together(comm, [&] {
+    for (Step& step : steps_) {
+      plan(step, targets);
+      if (!step.widens) continue;
+      const Codec& codec = *sheet.layout().fields[targets[step.targets.front()].column].codec;
+      check_widens_exactly(step.part->dataset, codec.number.value(),
+                           Range{0, sheet.rows()}.part(comm.rank(), comm.size()), tick);
+    }
+  });
+}
+
+void Patch::plan(Step& step, std::span<const Fills::Target> targets) {
+  const Layout::Part& part = *step.part;
+  bool has_integers = false;
+  for (const std::size_t i : step.targets) {
+    const Fills::Target& target = targets[i];
+    const auto refuse = [&](std::string_view why, const std::string& way_out) {
+      throw InputError(fmt::format("{}: column {} has gaps, but {}; {}write to a CSV file",
+                                   sheet_.label(), cite(sheet_.name_of(target.column)), why,
+                                   way_out));
+    };
+    if (part.characters) refuse("its text is stored end to end, with no room for more", "");
+    if (part.mask && !part.mask->is_rewritable())
+      refuse("its mask is not stored in the file itself", "");
+    if (!sheet_.layout().fields[target.column].codec->is_plain_integer() ||
+        target.levels != nullptr)
+      continue;
+    has_integers = true;
+    step.widens |= !target.rounded;
+    if (!target.rounded && !part.may_widen) {
+      refuse("it can only hold integers",
+             fmt::format("add --round {}, or ", shell_word(sheet_.name_of(target.column))));
+    }
+  }
+  if (!has_integers) return;
+  remarks_.push_back(fmt::format(
+      "The integers of {} {}", part.dataset.path(),
+      step.widens ? "become float64; with --round they would stay integers" : "stay integers"));
+}
+
+std::vector<const Dataset*> Patch::datasets() const {
+  std::vector<const Dataset*> all;
+  for (const Step& step : steps_) all.push_back(&step.part->dataset);
+  return all;
+}
+
+void Patch::write_rows(const Step& step, const Fills& fills, Range rows, TableView block,
+                       hid_t copy, hid_t dataset) const {
+  const Layout::Part& part = *step.part;
+  const auto field_of = [&](std::size_t target) {
+    return sheet_.layout().fields[fills.targets[target].column];
+  };
+  Elements elements(part.dataset, rows);
+  std::optional<Elements> mask;
+  if (part.mask) mask.emplace(*part.mask, rows);
+
+  std::vector<double> wide(step.widens ? elements.size() : 0);
+  Codec wide_codec = *field_of(step.targets.front()).codec;
+  for (std::size_t i = 0; i < wide.size(); ++i)
+    wide[i] = wide_codec.number.value().load(elements.at(i));
+  wide_codec.number = CellType{};
+
+  bool changed = !part.dataset.is_rewritable() || step.widens;
+  for (RowNumber row = rows.begin; row < rows.end; ++row) {
+    for (const std::size_t target : step.targets) {
+      const double fill = block[row - rows.begin][target];
+      if (is_gap(fill)) continue;
+      const Layout::Field field = field_of(target);
+      const std::size_t position = elements.position(row, field.element);
+      const Codec& codec = step.widens ? wide_codec : *field.codec;
+      std::byte* cell = step.widens ? reinterpret_cast<std::byte*>(&wide[position])
+                                    : elements.at(position) + field.offset;
+      const bool is_level = fills.targets[target].levels != nullptr;
+      if (!(is_level ? codec.store_text(fills.level(target, fill), cell)
+                     : codec.store(fill, cell))) {
+        throw InputError(
+            fmt::format("{}: column {} cannot hold {}, the fill for row {}; write to a CSV file",
+                        sheet_.label(), cite(sheet_.name_of(fills.targets[target].column)),
+                        is_level ? cite(fills.level(target, fill)) : format_number(fill), row));
+      }
+      if (mask) *mask->at(position) = std::byte{0};
+      changed = true;
+    }
+  }
+  if (step.widens) {
+    check(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, part.dataset.space_for(rows),
+                   part.dataset.select(rows), H5P_DEFAULT, wide.data()));
+  } else if (changed) {
+    elements.write_to(dataset);
+  }
+  if (!mask) return;
+  Id target(H5Dopen2(copy, part.mask->path().c_str(), h5::within_file()));
+  mask->write_to(target);
+  target.close();
+}
+
+void Patch::apply(const Path& copy, const Fills& fills, const Tick& tick) const {
+  Id file = h5::open_file(copy, H5F_ACC_RDWR);
+  std::vector<Id> datasets;
+  std::uint64_t at_once = fit_count(32 * kMiB, fills.targets.size() * sizeof(double));
+  for (const Step& step : steps_) {
+    const Dataset& old = step.part->dataset;
+    const Codec* widened =
+        step.widens ? sheet_.layout().fields[fills.targets[step.targets.front()].column].codec
+                    : nullptr;
+    datasets.push_back(old.is_rewritable() && !step.widens
+                           ? Id(H5Dopen2(file, old.path().c_str(), h5::within_file()))
+                           : replace_dataset(file, old, [&](const std::string& path) {
+                               return create_like(file, path, old, widened);
+                             }));
+    if (step.widens) widen_attributes(datasets.back(), *widened);
+    for (const std::size_t target : step.targets) {
+      if (!old.is_matrix())
+        mark_index_stale(file, old.path(), sheet_.name_of(fills.targets[target].column));
+    }
+    at_once = std::min(at_once, old.rows_at_once());
+  }
+
+  for (Range rest{0, steps_.empty() ? 0 : sheet_.rows()}; !rest.empty();) {
+    tick();
+    const Range rows = take_rows(sheet_.band(), rest, at_once);
+    const Table block = fills.read(rows);
+    for (std::size_t i = 0; i < steps_.size(); ++i)
+      write_rows(steps_[i], fills, rows, block.view(), file, datasets[i]);
+  }
+  for (Id& dataset : datasets) dataset.close();
+  file.close();
+}
+
+}  // namespace kinfill::io

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// Numbers as text.
+namespace kinfill::io {
+
+/// Reads a number as people and spreadsheets write it, with `mark` before the decimals: with its
+/// digits in groups, a currency sign, a percent sign, or brackets for a minus. Infinity is a
+/// number.
+[[nodiscard]] std::optional<double> parse_number(std::string_view text, char mark = '.');
+
+/// Adds the shortest text that reads back as `number`.
+void append_number(std::string& text, double number, char mark = '.');
+
+[[nodiscard]] inline std::string format_number(double number) {
+  std::string text;
+  append_number(text, number);
+  return text;
+}
+
+/// Whether it is nothing but digits, after any minus.
+[[nodiscard]] bool is_integer(std::string_view text);
+
+/// Whether it is an integer whose size is above 2^53, so that a double may not hold it.
+[[nodiscard]] bool is_beyond_doubles(std::string_view text);
+
+/// Whether, in a column of numbers, it is a way to say that one is missing.
+[[nodiscard]] bool is_gap_word(std::string_view text);
+
+[[nodiscard]] bool equal_but_for_case(std::string_view a, std::string_view b);
+
+}  // namespace kinfill::io

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "io/csv/dialect.hpp"
+#include "io/sheet.hpp"
+
+namespace kinfill::io {
+
+struct TableName {
+  Path file;
+  std::string dataset;  ///< Empty for the only table in the file.
+};
+
+/// Whether a file is HDF5, as opposed to text. Throws InputError if it cannot be opened, or is
+/// neither.
+[[nodiscard]] bool is_hdf5(const Path& file);
+
+/// `option` is how the user would name the dataset.
+[[nodiscard]] std::unique_ptr<Sheet> open_sheet(const TableName& name, std::string_view option,
+                                                const csv::Given& given);
+
+/// How a file is to be written.
+struct Format {
+  bool hdf5 = false;
+  bool compressed = false;
+  char separator = ',';  ///< For text that has no dialect to keep.
+
+  /// What the extension of `file` asks for, or else `otherwise`.
+  [[nodiscard]] static Format of(const Path& file, const Format& otherwise);
+};
+
+}  // namespace kinfill::io

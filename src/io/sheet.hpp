@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "io/file.hpp"
+#include "io/hint.hpp"
+#include "io/markers.hpp"
+#include "table/table.hpp"
+
+namespace kinfill::io {
+
+enum class Kind : std::uint8_t {
+  number,
+  text,
+  label,  ///< The file marks it as naming the rows.
+  other,  ///< Neither numbers nor text.
+};
+
+struct Column {
+  std::string name;  ///< Empty if the file gives none.
+  Kind kind = Kind::number;
+  bool blank = false;           ///< Known to hold nothing but gaps, so its kind is a guess.
+  bool whole = false;           ///< Stored as integers, which as text keep every digit.
+  bool beyond_doubles = false;  ///< Known to hold an integer above 2^53.
+  /// The error to give if it is used as numbers.
+  std::string objection{};
+};
+
+using ColumnNumbers = std::span<const std::uint32_t>;
+/// Called often during long work. It may throw to stop it.
+using Tick = std::function<void()>;
+
+enum class Wording : std::uint8_t {
+  as_is,
+  /// As a category's levels: a gap is empty, and equal numbers are spelled alike.
+  levels,
+};
+
+/// A table, with the rows and columns that its file's own software shows.
+///
+/// Whatever is wrong with it throws InputError. One thread at a time may use it.
+class Sheet {
+ public:
+  Sheet(const Sheet&) = delete;
+  Sheet& operator=(const Sheet&) = delete;
+  virtual ~Sheet() = default;
+
+  /// The file, and the dataset if there is one, for messages.
+  [[nodiscard]] const std::string& label() const { return label_; }
+  /// The named file, and then every other that the cells come from.
+  [[nodiscard]] const std::vector<Path>& files() const { return files_; }
+  [[nodiscard]] std::span<const Column> columns() const { return columns_; }
+  [[nodiscard]] bool has_names() const;
+  /// Its name, or its number if it has none.
+  [[nodiscard]] std::string name_of(std::size_t column) const;
+
+  /// Collective on `comm`. Takes on the user's markers. Until then, only the columns' names are
+  /// known.
+  virtual void settle(const comm::Communicator& comm, Markers markers, const Tick& tick) = 0;
+
+  [[nodiscard]] RowNumber rows() const { return rows_; }
+  /// Reads are fastest if they end at multiples of this many rows.
+  [[nodiscard]] std::uint64_t band() const { return band_; }
+  /// The most that a read decodes at once.
+  [[nodiscard]] std::uint64_t decoded_bytes() const { return decoded_bytes_; }
+  /// Lines of nothing but separators.
+  [[nodiscard]] std::uint64_t empty_lines() const { return empty_lines_; }
+  /// How the file was understood, where it might have been otherwise.
+  [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }
+  /// Signs that it was not understood as the user meant.
+  [[nodiscard]] const std::vector<Hint>& hints() const { return hints_; }
+
+  /// Fills `block` with these columns of numbers, from row `first` on. A gap is NaN.
+  virtual void read(RowNumber first, ColumnNumbers columns, TableSpan block) const = 0;
+  /// The cells of any columns, row after row.
+  [[nodiscard]] virtual std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
+                                                           Wording wording) const = 0;
+  /// Where a user would look for a row.
+  [[nodiscard]] virtual std::string place_of(RowNumber row) const;
+
+  /// Throws if any of the files has changed since it was opened.
+  void check_unchanged() const;
+
+ protected:
+  Sheet() = default;
+  /// Notes the files' state for `check_unchanged`.
+  void stamp_files();
+
+  std::string label_;
+  std::vector<Path> files_;
+  std::vector<Column> columns_;
+  RowNumber rows_ = 0;
+  std::uint64_t band_ = 1;
+  std::uint64_t decoded_bytes_ = 0;
+  std::uint64_t empty_lines_ = 0;
+  std::vector<std::string> remarks_;
+  std::vector<Hint> hints_;
+
+ private:
+  std::vector<std::uint64_t> stamps_;
+};
+
+/// Removes about `count` rows from the front of `rest`, ending where a band does if it can, so that
+/// no chunk is decoded twice.
+[[nodiscard]] Range take_rows(std::uint64_t band, Range& rest, std::uint64_t count);
+
+/// How many rows of text, this many columns wide, to hold at once.
+[[nodiscard]] inline std::uint64_t text_rows_at_once(std::size_t columns) {
+  return fit_count(1 << 18, columns);
+}
+
+}  // namespace kinfill::io

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "pipeline/setup.hpp"
+#include "schema/profile.hpp"
+
+namespace kinfill::pipeline {
+
+/// What one pass over a job's tables gives.
+struct Loaded {
+  /// Collective on `comm`. Checks every cell of both tables, and passes on any hints.
+  Loaded(const comm::Communicator& comm, const Setup& setup, bool scaled, Observer& observer);
+
+  Range own_rows;           ///< Of the training table.
+  Table slice;              ///< Those rows.
+  schema::Profile profile;  ///< Of the input.
+  /// The fingerprints of the training table, and of the input if that is another.
+  std::array<std::uint64_t, 2> contents{};
+};
+
+}  // namespace kinfill::pipeline

@@ -1,0 +1,119 @@
+#include "pipeline/outputs.hpp"
+
+#include <fmt/format.h>
+
+#include "comm/agree.hpp"
+#include "io/csv/csv_sheet.hpp"
+#include "io/csv/export.hpp"
+#include "io/hdf5/export.hpp"
+#include "io/hdf5/filters.hpp"
+#include "io/views.hpp"
+#include "pipeline/assemble.hpp"
+#include "pipeline/signals.hpp"
+
+namespace kinfill::pipeline {
+
+namespace fs = std::filesystem;
+
+Outputs::Outputs(const comm::Communicator& comm, const Job& job, const schema::Tables& tables)
+    : comm_(comm),
+      tables_(tables),
+      delivery_(comm::together(comm, [&] { return Delivery(job, tables.input()); })),
+      workspace_(comm, job.output, job.force, tables.files()),
+      stage_(comm, workspace_, tables.input(), delivery_) {
+  if (job.indicator) for_indicator_.emplace(comm, *job.indicator, job.force, tables.files());
+  if (!job.donors) return;
+  for_ledger_.emplace(comm, *job.donors, job.force, tables.files());
+  ledger_.emplace(workspace_, tables, io::Format::of(*job.donors, {}).separator);
+}
+
+void Outputs::plan(const schema::Profile& profile, Observer& observer) {
+  std::vector<const io::Dataset*> rewritten;
+  if (delivery_.matrix != nullptr) {
+    rewritten = {delivery_.matrix};
+  } else {
+    fills_ = stage_.fills(profile);
+  }
+  if (delivery_.assembly == Assembly::patched) {
+    const auto& sheet = dynamic_cast<const io::Hdf5Sheet&>(tables_.input().sheet());
+    const io::Patch& patch = patch_.emplace(comm_, sheet, fills_.targets, obey_stop_request);
+    for (const std::string& remark : patch.remarks()) observer.note(remark);
+    rewritten = patch.datasets();
+  }
+  for (const io::Dataset* dataset : rewritten) {
+    const std::string filter = io::unsafe_filter(io::h5::Id(H5Dget_create_plist(dataset->id())));
+    if (filter.empty()) continue;
+    observer.warn(
+        fmt::format("{} is stored uncompressed in the output, as the filter {} cannot be relied on "
+                    "to write every bit",
+                    dataset->path(), filter));
+  }
+}
+
+void Outputs::export_sheet(const io::Sheet& sheet, const io::Path& target, const io::Format& format,
+                           bool flags, const io::Tick& tick) const {
+  if (format.hdf5) return io::h5::export_sheet(comm_, sheet, target, flags, tick);
+  io::csv::export_sheet(comm_, sheet, target, format, tick);
+}
+
+io::Path Outputs::write_output(const io::Tick& tick) const {
+  if (delivery_.matrix != nullptr) {
+    return assemble_matrix(comm_, workspace_, *delivery_.matrix, delivery_.assembly, tick);
+  }
+  const io::Sheet& sheet = tables_.input().sheet();
+  io::Path draft = workspace_.draft_file();
+  if (patch_) {
+    copy_file(comm_, sheet.files().front(), draft, tick);
+    comm::on_root(comm_, [&] {
+      patch_->apply(draft, fills_, tick);
+      io::File(draft, io::File::Mode::update).sync();
+    });
+  } else if (delivery_.assembly == Assembly::spliced) {
+    dynamic_cast<const io::CsvSheet&>(sheet).write_filled(comm_, fills_, draft,
+                                                          delivery_.format.compressed, tick);
+  } else {
+    export_sheet(io::FilledView(sheet, fills_), draft, delivery_.format, false, tick);
+  }
+  return draft;
+}
+
+/// As with `cp`, a file is no more readable than the input, or than what it replaces.
+void Outputs::publish(Workspace& workspace, const io::Path& finished) const {
+  fs::perms allowed = fs::status(tables_.input().sheet().files().front()).permissions() &
+                      fs::status(workspace.output()).permissions();
+  if (ledger_ && &workspace == &*for_ledger_)
+    allowed &= fs::status(tables_.train().sheet().files().front()).permissions();
+  std::error_code no_permissions_here;
+  fs::permissions(finished, fs::status(finished).permissions() & (allowed | fs::perms::owner_all),
+                  no_permissions_here);
+  workspace.publish(finished);
+}
+
+void Outputs::finish(std::vector<Range> pieces, const io::Tick& tick) {
+  try {
+    // Ranks on other nodes will read it, or it will itself be the output.
+    comm::together(comm_, [&] {
+      if (comm_.size() > 1 || delivery_.assembly == Assembly::in_place) stage_.sync();
+    });
+    const io::Path finished = write_output(tick);
+    if (for_indicator_) {
+      export_sheet(io::IndicatorView(tables_.input().sheet(), fills_), for_indicator_->draft_file(),
+                   io::Format::of(for_indicator_->output(), delivery_.format), true, tick);
+    }
+    comm::on_root(comm_, [&] {
+      if (ledger_ && for_ledger_) ledger_->bind(std::move(pieces), for_ledger_->draft_file(), tick);
+      tables_.input().sheet().check_unchanged();
+      for (std::optional<Workspace>* side : {&for_indicator_, &for_ledger_}) {
+        if (*side) publish(**side, (*side)->draft_file());
+      }
+      publish(workspace_, finished);
+    });
+  } catch (const comm::AgreedFailure& failure) {
+    if (failure.cause() != comm::Cause::failure) throw;
+    throw comm::AgreedFailure(
+        failure.cause(),
+        fmt::format("could not finish {}: {}", workspace_.output().string(), failure.what()));
+  }
+}
+
+}  // namespace kinfill::pipeline

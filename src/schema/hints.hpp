@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "io/hint.hpp"
+#include "schema/profile.hpp"
+#include "schema/source.hpp"
+
+namespace kinfill::schema {
+
+/// Columns that look like IDs, values that look like markers of gaps, and, unless the table is
+/// `scaled`, a column that decides nearly all of the distance.
+[[nodiscard]] std::vector<io::Hint> find_hints(const Source& source, const Profile& profile,
+                                               bool scaled);
+
+}  // namespace kinfill::schema

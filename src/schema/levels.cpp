@@ -1,0 +1,44 @@
+#include "schema/levels.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/number.hpp"
+#include "table/table.hpp"
+
+namespace kinfill::schema {
+
+void Levels::add(const std::string& level) {
+  if (!level.empty() && !too_many() && codes_.emplace(level, 0).second) bytes_ += level.size();
+}
+
+void Levels::settle(const comm::Communicator& comm) {
+  const auto packed = [&] {
+    comm::Writer writer;
+    for (const auto& [level, code] : codes_) writer.put_array(level);
+    return writer.finish();
+  };
+  const auto add_all = [&](const comm::Bytes& bytes) {
+    for (comm::Reader reader(bytes); !reader.done();) {
+      const auto level = reader.get_array<char>();
+      add({level.begin(), level.end()});
+    }
+  };
+  if (comm.size() > 1) {
+    comm.gather_each(packed(), add_all);
+    comm::Bytes pooled = packed();
+    comm.broadcast(pooled);
+    add_all(pooled);
+  }
+
+  std::vector<std::pair<double, std::string>> sorted;
+  for (const auto& [level, code] : codes_)
+    sorted.emplace_back(io::parse_number(level).value_or(kInfinity), level);
+  std::ranges::sort(sorted);
+  for (auto& [value, level] : sorted) {
+    codes_[level] = static_cast<std::uint32_t>(all_.size());
+    all_.push_back(std::move(level));
+  }
+}
+
+}  // namespace kinfill::schema

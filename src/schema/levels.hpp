@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "comm/communicator.hpp"
+
+namespace kinfill::schema {
+
+/// The values that a category or a group takes, each with a number.
+class Levels {
+ public:
+  static constexpr std::size_t kMost = 1'000'000;
+  static constexpr std::size_t kMostBytes = 32 * kMiB;
+
+  void add(const std::string& level);
+  [[nodiscard]] bool too_many() const { return codes_.size() > kMost || bytes_ > kMostBytes; }
+
+  /// Collective on `comm`. Pools what the ranks have added, and numbers it: numbers by value, and
+  /// then text by its bytes. It stops early if there are too many.
+  void settle(const comm::Communicator& comm);
+
+  [[nodiscard]] const std::vector<std::string>& all() const { return all_; }
+  /// One past the last for a gap.
+  [[nodiscard]] std::uint32_t code_of(const std::string& level) const {
+    const auto found = codes_.find(level);
+    return found == codes_.end() ? static_cast<std::uint32_t>(all_.size()) : found->second;
+  }
+
+ private:
+  std::unordered_map<std::string, std::uint32_t> codes_;
+  std::vector<std::string> all_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace kinfill::schema

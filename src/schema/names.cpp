@@ -1,0 +1,170 @@
+#include "schema/names.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <map>
+#include <sstream>
+
+#include "io/number.hpp"
+#include "kinfill/error.hpp"
+#include "table/select.hpp"
+
+namespace kinfill::schema {
+namespace {
+
+using Columns = std::vector<std::uint32_t>;
+
+template <class Test>
+Columns matching(const Names& names, const Test& test) {
+  Columns found;
+  for (std::uint32_t j = 0; j < names.size(); ++j) {
+    if (test(names[j])) found.push_back(j);
+  }
+  return found;
+}
+
+/// "3", "3-7" or "3-"; nothing unless it lies within the table.
+std::optional<Range> parse_range(std::string_view item, std::size_t width) {
+  Range range{0, width - 1};
+  auto result = std::from_chars(item.begin(), item.end(), range.begin);
+  const std::string_view rest(result.ptr, item.end());
+  if (result.ec != std::errc{} || !(rest.empty() || rest.starts_with('-'))) return {};
+  if (rest.empty()) range.end = range.begin;
+  if (rest.size() > 1) {
+    result = std::from_chars(rest.begin() + 1, rest.end(), range.end);
+    if (result.ec != std::errc{} || result.ptr != rest.end()) return {};
+  }
+  if (range.begin > range.end || range.end >= width) return {};
+  return Range{range.begin, range.end + 1};
+}
+
+Columns resolve(const Names& names, const std::string& item, std::string_view option) {
+  Columns found =
+      matching(names, [&](const std::string& name) { return name == item && !item.empty(); });
+  if (const auto range = parse_range(item, names.size())) {
+    Columns numbered;
+    for (auto j = static_cast<std::uint32_t>(range->begin); j < range->end; ++j)
+      numbered.push_back(j);
+    if (found.empty() || found == numbered || range->size() > 1)
+      return found.empty() ? numbered : found;
+    throw InputError(fmt::format(
+        "{}: '{}' is the name of column {} and the number of another; write {}-{} or {}-{}", option,
+        item, found[0], found[0], found[0], item, item));
+  }
+  if (found.empty())
+    found = matching(names, [&](const std::string& name) {
+      return io::equal_but_for_case(name, item) && !item.empty();
+    });
+  if (!found.empty()) return found;
+
+  // ".*" stands for anything too, so that a pattern means the same as a glob or as a regex.
+  std::string pattern = item;
+  for (std::size_t at = 0; (at = pattern.find(".*")) != std::string::npos;) pattern.erase(at, 1);
+  found = matching(names, [&](const std::string& name) {
+    return !item.empty() && fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  });
+  if (!found.empty()) return found;
+  throw InputError(fmt::format("{}: no column matches {}; there are {}, numbered from 0: {}",
+                               option, io::cite(item), names.size(),
+                               mention(names, numbers_below(names.size()))));
+}
+
+std::string lowered(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+}  // namespace
+
+Names names_of(const io::Sheet& sheet) {
+  Names names;
+  for (const io::Column& column : sheet.columns()) names.push_back(column.name);
+  return names;
+}
+
+std::vector<bool> pick(const Names& names, const Lists& lists, std::string_view option) {
+  std::vector<bool> picked(names.size());
+  for (const std::string& list : lists) {
+    // A name with a comma in it can be given by itself.
+    const char between = std::ranges::count(names, list) > 0 ? '\0' : ',';
+    std::istringstream items(list.empty() ? " " : list);
+    for (std::string item; std::getline(items, item, between);) {
+      item.erase(item.find_last_not_of(' ') + 1).erase(0, item.find_first_not_of(' '));
+      for (const std::uint32_t column : resolve(names, item, option)) picked[column] = true;
+    }
+  }
+  return picked;
+}
+
+std::string list_of(const Names& names, std::span<const std::uint32_t> columns) {
+  constexpr std::size_t kLongestRunByName = 3;
+  std::vector<std::string> items;
+  for (std::size_t i = 0, end = 0; i < columns.size(); i = end) {
+    for (end = i + 1; end < columns.size() && columns[end] == columns[end - 1] + 1;) ++end;
+    if (end - i > kLongestRunByName) {
+      items.push_back(fmt::format("{}-{}", columns[i], columns[end - 1]));
+      continue;
+    }
+    end = i + 1;
+    const std::string& name = names[columns[i]];
+    const bool serves = !name.empty() && name.find_first_of(",=\r\n") == std::string::npos &&
+                        !name.starts_with('-') && !parse_range(name, names.size()) &&
+                        std::ranges::count(names, name) == 1;
+    const std::string number = std::to_string(columns[i]);
+    items.push_back(serves                                   ? name
+                    : std::ranges::count(names, number) == 0 ? number
+                                                             : number + "-" + number);
+  }
+  return fmt::format("{}", fmt::join(items, ","));
+}
+
+std::string mention(const Names& names, std::span<const std::uint32_t> columns) {
+  constexpr std::size_t kMost = 100;
+  if (std::ranges::all_of(columns, [&](std::uint32_t j) { return names[j].empty(); }) &&
+      columns.size() < 100'000) {
+    const std::string list = list_of(names, columns);
+    if (list.size() < 4 * kMost) return list;
+  }
+  std::vector<std::string> items;
+  for (const std::uint32_t j : columns.first(std::min(columns.size(), kMost))) {
+    items.push_back(names[j].empty() ? std::to_string(j) : names[j].substr(0, 200));
+  }
+  return fmt::format(
+      "{}{}", fmt::join(items, ", "),
+      columns.size() > kMost ? fmt::format(" and {} more", columns.size() - kMost) : "");
+}
+
+std::vector<std::optional<std::uint32_t>> pair_up(const Names& own, const Names& others) {
+  std::vector<std::optional<std::uint32_t>> pairs(own.size());
+  const auto nameless = [](const Names& names) {
+    return std::ranges::all_of(names, &std::string::empty);
+  };
+  if (nameless(own) || nameless(others)) {
+    for (std::uint32_t j = 0; j < own.size() && own.size() == others.size(); ++j) pairs[j] = j;
+    return pairs;
+  }
+  // Columns with the same name pair up in their order.
+  std::vector<bool> taken(others.size());
+  for (const bool exactly : {true, false}) {
+    std::multimap<std::string, std::uint32_t> free;
+    for (std::uint32_t j = 0; j < others.size(); ++j) {
+      if (!taken[j]) free.emplace(exactly ? others[j] : lowered(others[j]), j);
+    }
+    for (std::size_t j = 0; j < own.size(); ++j) {
+      const std::string name = exactly ? own[j] : lowered(own[j]);
+      const auto found = free.lower_bound(name);
+      if (pairs[j] || found == free.end() || found->first != name) continue;
+      pairs[j] = found->second;
+      taken[found->second] = true;
+      free.erase(found);
+    }
+  }
+  return pairs;
+}
+
+}  // namespace kinfill::schema

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "table/peers.hpp"
+#include "table/table.hpp"
+
+namespace kinfill::schema {
+
+/// What one pass over a table shows of each column. It serves hints, and never decides a fill.
+class Profile {
+ public:
+  struct Column {
+    std::uint64_t observed;
+    double lowest;
+    double next_lowest;  ///< The lowest of the other values; infinite if there is none.
+    double highest;
+    double next_highest;
+    double variance;  ///< Roughly.
+    bool is_whole;
+    bool rises;  ///< Each cell is above the one before it.
+  };
+
+  explicit Profile(std::size_t columns);
+
+  void add(TableView block);
+  /// Collective on `peers`. Takes in their rows.
+  void merge_all(const Peers& peers);
+
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+  [[nodiscard]] std::size_t columns() const { return width_; }
+  [[nodiscard]] Column operator[](std::size_t column) const;
+  [[nodiscard]] std::uint64_t gaps() const;
+  [[nodiscard]] bool is_usable() const;
+
+ private:
+  enum Figure : std::uint8_t {
+    // The highest two values, and the highest two of their negatives.
+    kTop,
+    kBelowTop,
+    kNegatedBottom,
+    kNegatedAboveBottom,
+    // Sums.
+    kCount,
+    kSum,
+    kSquares,
+    kFractions,
+    kFalls,
+    kFigures
+  };
+
+  [[nodiscard]] double* figure(Figure which) { return &figures_[which * width_]; }
+  [[nodiscard]] double at(Figure which, std::size_t column) const {
+    return figures_[which * width_ + column];
+  }
+  void add_rows(TableView rows, std::size_t first_column);
+  void merge(const Profile& other, std::size_t first_column);
+
+  std::size_t width_;
+  std::uint64_t rows_ = 0;
+  std::vector<double> figures_;
+};
+
+}  // namespace kinfill::schema

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "io/sheet.hpp"
+#include "schema/features.hpp"
+
+namespace kinfill::schema {
+
+/// A sheet as the search sees it: a row for each sample, and a number in each cell.
+///
+/// Usually the samples are the sheet's rows and the features are some of its columns. Transposed,
+/// the samples are some of its columns and the features are its rows.
+class Source {
+ public:
+  /// `rows` lists the sheet's row for each feature if it is transposed, and is empty otherwise.
+  Source(const io::Sheet& sheet, const Features& features, std::vector<std::uint32_t> columns,
+         bool transposed, std::vector<std::uint32_t> rows = {});
+
+  [[nodiscard]] const io::Sheet& sheet() const { return sheet_; }
+  [[nodiscard]] const Features& features() const { return features_; }
+  [[nodiscard]] bool is_transposed() const { return transposed_; }
+  /// The sheet's columns that are in use.
+  [[nodiscard]] io::ColumnNumbers sheet_columns() const { return columns_; }
+
+  [[nodiscard]] RowNumber rows() const { return transposed_ ? columns_.size() : sheet_.rows(); }
+  [[nodiscard]] std::size_t columns() const { return features_.roles.size(); }
+  /// See io::take_rows.
+  [[nodiscard]] Range take_rows(Range& rest, std::uint64_t count) const {
+    return io::take_rows(transposed_ ? 1 : sheet_.band(), rest, count);
+  }
+
+  /// The features' levels must be settled.
+  void read(RowNumber first, TableSpan block) const;
+  /// Calls `visit(row, feature, level)` for each cell of the features that have levels.
+  void visit_levels(
+      Range rows,
+      const std::function<void(RowNumber, std::uint32_t, const std::string&)>& visit) const;
+
+  /// Throws InputError for the first cell that is infinite or too large. `block` starts at `first`.
+  void check_cells(RowNumber first, TableView block) const;
+
+  /// A sample's number in the sheet, as a row or as a column.
+  [[nodiscard]] std::uint64_t number_of(RowNumber row) const {
+    return transposed_ ? columns_[row] : row;
+  }
+  /// A feature's name, or else its number in the sheet.
+  [[nodiscard]] std::string name_of(std::size_t feature) const {
+    return transposed_ ? features_.name_of(feature) : sheet_.name_of(columns_[feature]);
+  }
+
+ private:
+  /// Calls `visit(feature, cells)` with each feature's cells for some samples.
+  void visit_transposed(
+      Range samples,
+      const std::function<void(std::uint32_t, std::span<const double>)>& visit) const;
+
+  const io::Sheet& sheet_;
+  const Features& features_;
+  std::vector<std::uint32_t> columns_;
+  bool transposed_;
+  std::vector<std::uint32_t> rows_;
+};
+
+}  // namespace kinfill::schema

@@ -1,0 +1,289 @@
+#include "schema/tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "comm/agree.hpp"
+#include "io/number.hpp"
+#include "kinfill/error.hpp"
+#include "kinfill/options.hpp"
+#include "table/select.hpp"
+
+namespace kinfill::schema {
+namespace {
+
+using Columns = std::vector<std::uint32_t>;
+using io::Kind;
+
+std::string value_in(const std::string& rule) { return rule.substr(rule.rfind('=') + 1); }
+
+io::csv::Given given_for(const Choices& choices) {
+  io::csv::Given given = choices.text;
+  std::ranges::transform(choices.missing, std::back_inserter(given.gap_words), value_in);
+  return given;
+}
+
+/// The markers for `sheet`, whose lists name the columns of `input`.
+io::Markers markers_for(const io::Sheet& sheet, const io::Sheet& input, const Choices& choices) {
+  if (choices.missing.size() > io::Markers::kMost) {
+    throw InputError(fmt::format("--missing may be given at most {} times", io::Markers::kMost));
+  }
+  io::Markers markers{{}, std::vector<bits::Word>(sheet.columns().size())};
+  for (const std::string& rule : choices.missing) {
+    const std::string value = value_in(rule);
+    const bits::Word bit = bits::Word{1} << markers.values.size();
+    markers.values.push_back(
+        {value, io::parse_number(value).value_or(io::parse_number(value, ',').value_or(kGap))});
+    if (value.size() == rule.size()) {
+      for (bits::Word& set : markers.by_column) set |= bit;
+      continue;
+    }
+    // Transposed, the columns are samples, and the two tables have their own.
+    const Names names = names_of(choices.transpose ? sheet : input);
+    const std::vector<bool> picked = pick(names, {rule.substr(0, rule.rfind('='))}, "--missing");
+    const auto pairs = pair_up(names, names_of(sheet));
+    for (std::size_t j = 0; j < picked.size(); ++j) {
+      if (picked[j] && pairs[j]) markers.by_column[*pairs[j]] |= bit;
+    }
+  }
+  return markers;
+}
+
+/// A role for each of `names`.
+Roles cast_roles(const Names& names, const Choices& choices) {
+  Roles roles(names.size());
+  const auto cast = [&](const Lists& lists, std::string_view option, Role role) {
+    const std::vector<bool> picked = pick(names, lists, option);
+    for (std::size_t j = 0; j < roles.size(); ++j) roles[j] = picked[j] ? role : roles[j];
+  };
+  cast(choices.round, "--round", Role::rounded);
+  cast(choices.categorical, "--categorical", Role::category);
+  cast(choices.group_by, "--group-by", Role::group);
+  if (std::ranges::count(roles, Role::group) > 1) throw InputError("--group-by takes one column");
+  return roles;
+}
+
+void check_numbers(const io::Column& column) {
+  if (!column.objection.empty()) throw InputError(column.objection);
+}
+
+Columns columns_in_use(const io::Sheet& sheet, const Roles& roles, const Choices& choices) {
+  const Names names = names_of(sheet);
+  const std::vector<bool> listed = pick(names, choices.columns, "--columns");
+  const std::vector<bool> ignored = pick(names, choices.ignore, "--ignore");
+  Columns used;
+  for (std::uint32_t j = 0; j < names.size(); ++j) {
+    const io::Column& column = sheet.columns()[j];
+    const bool wanted = is_number(roles[j])
+                            ? column.kind == Kind::number && (listed[j] || choices.columns.empty())
+                            : column.kind != Kind::other;
+    if (roles[j] == Role::group && !wanted)
+      throw InputError(
+          fmt::format("--group-by: column {} cannot be read", io::cite(sheet.name_of(j))));
+    if (!wanted || (ignored[j] && roles[j] != Role::group)) continue;
+    if (is_number(roles[j])) check_numbers(column);
+    used.push_back(j);
+  }
+  if (!names.empty() &&
+      std::ranges::all_of(used, [&](std::uint32_t j) { return roles[j] == Role::group; })) {
+    throw InputError(fmt::format(
+        "{} has no column of numbers{}; see 'kinfill inspect', or name columns with --categorical",
+        sheet.label(), choices.columns.empty() && choices.ignore.empty() ? "" : " in use"));
+  }
+  return used;
+}
+
+/// The first column of labels or text, which names the features of a transposed table.
+Names row_names(const io::Sheet& sheet) {
+  if (sheet.rows() > kMaxColumns) {
+    throw InputError(fmt::format("transposed, {} has {} columns, and the limit is {}",
+                                 sheet.label(), sheet.rows(), kMaxColumns));
+  }
+  for (std::uint32_t j = 0; j < sheet.columns().size(); ++j) {
+    const Kind kind = sheet.columns()[j].kind;
+    if (kind == Kind::label || kind == Kind::text)
+      return sheet.read_text({0, sheet.rows()}, {&j, 1}, io::Wording::as_is);
+  }
+  return Names(sheet.rows());
+}
+
+/// The training table's column, or row, for each of `wanted` among the input's.
+Columns counterparts(const io::Sheet& input, const Names& own, const Columns& wanted,
+                     const io::Sheet& train, const Names& others, std::string_view noun) {
+  const auto pairs = pair_up(own, others);
+  Columns found;
+  Columns absent;
+  for (const std::uint32_t j : wanted) pairs[j] ? found.push_back(*pairs[j]) : absent.push_back(j);
+  if (absent.empty()) return found;
+  if (std::ranges::all_of(own, &std::string::empty) ||
+      std::ranges::all_of(others, &std::string::empty)) {
+    throw InputError(
+        fmt::format("{0} has {1} {4}s, but the training table {2} has {3}; unless both name them, "
+                    "they must have the same {4}s in the same order",
+                    input.label(), own.size(), train.label(), others.size(), noun));
+  }
+  throw InputError(fmt::format(
+      "the training table {} has no {} {}{}", train.label(), noun, mention(own, absent),
+      noun == "column" ? "; rename it, or add --ignore " + io::shell_word(list_of(own, absent))
+                       : ""));
+}
+
+}  // namespace
+
+std::unique_ptr<io::Sheet> open_input(const comm::Communicator& comm, const Choices& choices,
+                                      const io::Tick& tick) {
+  auto sheet = comm::together(
+      comm, [&] { return io::open_sheet(choices.input, "--dataset", given_for(choices)); });
+  sheet->settle(comm, comm::together(comm, [&] { return markers_for(*sheet, *sheet, choices); }),
+                tick);
+  return sheet;
+}
+
+Tables::Tables(const comm::Communicator& comm, std::unique_ptr<io::Sheet> input,
+               const Choices& choices, const io::Tick& tick)
+    : input_sheet_(std::move(input)) {
+  if (choices.train) {
+    train_sheet_ = comm::together(comm, [&] {
+      return io::open_sheet(*choices.train, "--train-dataset", given_for(choices));
+    });
+    train_sheet_->settle(
+        comm,
+        comm::together(comm, [&] { return markers_for(*train_sheet_, *input_sheet_, choices); }),
+        tick);
+  }
+  comm::together(comm, [&] { choose(choices); });
+}
+
+void Tables::choose(const Choices& choices) {
+  const io::Sheet& sheet = *input_sheet_;
+  const auto samples_of = [&](const io::Sheet& each) {
+    return columns_in_use(each, Roles(each.columns().size()), choices);
+  };
+  const Names names = choices.transpose ? row_names(sheet) : names_of(sheet);
+  const Roles roles = cast_roles(names, choices);
+  Columns used =
+      choices.transpose ? numbers_below(names.size()) : columns_in_use(sheet, roles, choices);
+
+  if (train_sheet_ && choices.transpose) {
+    train_.emplace(
+        *train_sheet_, features_, samples_of(*train_sheet_), true,
+        counterparts(sheet, names, used, *train_sheet_, row_names(*train_sheet_), "row"));
+  } else if (train_sheet_) {
+    const Names train_names = names_of(*train_sheet_);
+    const auto pairs = pair_up(names, train_names);
+    const auto is_text_in_train = [&](std::uint32_t j) {
+      return is_number(roles[j]) && pairs[j] &&
+             train_sheet_->columns()[*pairs[j]].kind != Kind::number;
+    };
+    std::erase_if(used,
+                  [&](std::uint32_t j) { return sheet.columns()[j].blank && is_text_in_train(j); });
+    const Columns found = counterparts(sheet, names, used, *train_sheet_, train_names, "column");
+    for (std::size_t i = 0; i < used.size(); ++i) {
+      if (is_number(roles[used[i]])) check_numbers(train_sheet_->columns()[found[i]]);
+      if (!is_text_in_train(used[i])) continue;
+      throw InputError(fmt::format(
+          "column {0} is numbers in {1}, but not in {2}; add --categorical {3} or --ignore {3}",
+          io::cite(sheet.name_of(used[i])), sheet.label(), train_sheet_->label(),
+          io::shell_word(list_of(names, {&used[i], 1}))));
+    }
+    train_.emplace(*train_sheet_, features_, found, false);
+  }
+
+  for (const std::uint32_t j : used) {
+    if (!is_number(roles[j])) features_.levels[static_cast<std::uint32_t>(features_.roles.size())];
+    features_.names.push_back(names[j]);
+    features_.roles.push_back(roles[j]);
+  }
+  if (choices.transpose) {
+    input_.emplace(sheet, features_, samples_of(sheet), true, used);
+  } else {
+    input_.emplace(sheet, features_, used, false);
+  }
+}
+
+void Tables::find_levels(const comm::Communicator& comm, const io::Tick& tick) {
+  if (features_.levels.empty()) return;
+  const auto check = [&](std::uint32_t feature) {
+    if (!features_.levels[feature].too_many()) return;
+    throw InputError(
+        fmt::format("column {} has too many different values for a category or a group; the limit "
+                    "is {}, of {} MiB in all",
+                    io::cite(input().name_of(feature)), Levels::kMost, Levels::kMostBytes / kMiB));
+  };
+  comm::together(comm, [&] {
+    for (const auto* source : {&input_, &train_}) {
+      if (!*source) continue;
+      (*source)->visit_levels(
+          Range{0, (*source)->rows()}.part(comm.rank(), comm.size()),
+          [&](RowNumber /*row*/, std::uint32_t feature, const std::string& level) {
+            tick();
+            features_.levels[feature].add(level);
+            check(feature);
+          });
+    }
+  });
+  for (auto& [feature, levels] : features_.levels) levels.settle(comm);
+  comm::together(comm, [&] {
+    for (const auto& [feature, levels] : features_.levels) {
+      check(feature);
+      if (features_.roles[feature] != Role::group ||
+          levels.all().size() * input().columns() <= kMostGroupCells)
+        continue;
+      throw InputError(fmt::format("--group-by: {} groups times {} columns is past the limit of {}",
+                                   levels.all().size(), input().columns(), kMostGroupCells));
+    }
+  });
+}
+
+std::vector<io::Path> Tables::files() const {
+  std::vector<io::Path> all = input_sheet_->files();
+  if (train_sheet_) std::ranges::copy(train_sheet_->files(), std::back_inserter(all));
+  return all;
+}
+
+std::uint64_t Tables::level_bytes() const {
+  constexpr std::uint64_t kBytesPerLevel = 160;
+  std::uint64_t bytes = 0;
+  for (const auto& [feature, levels] : features_.levels) {
+    const bool is_group = features_.roles[feature] == Role::group;
+    bytes += levels.all().size() *
+             (kBytesPerLevel + (is_group ? input().columns() * sizeof(double) : 0));
+  }
+  return bytes;
+}
+
+std::vector<std::string> Tables::describe() const {
+  const io::Sheet& sheet = *input_sheet_;
+  const std::array<std::string_view, 7> titles{input().is_transposed() ? "Samples" : "Using",
+                                               "Categorical",
+                                               "Grouped by",
+                                               "Left out",
+                                               "Text, not used",
+                                               "Row labels, not used",
+                                               "Neither numbers nor text, not used"};
+  std::array<Columns, titles.size()> lists;
+  const io::ColumnNumbers used = input().sheet_columns();
+  for (std::uint32_t j = 0, next = 0; j < sheet.columns().size(); ++j) {
+    if (next == used.size() || used[next] != j) {
+      lists[3 + static_cast<std::size_t>(sheet.columns()[j].kind)].push_back(j);
+      continue;
+    }
+    const Role role = input().is_transposed() ? Role::number : features_.roles[next];
+    lists[is_number(role) ? 0 : role == Role::category ? 1 : 2].push_back(j);
+    ++next;
+  }
+  std::vector<std::string> lines = sheet.remarks();
+  const Names names = names_of(sheet);
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    if (!lists[i].empty())
+      lines.push_back(fmt::format("{}: {}", titles[i], mention(names, lists[i])));
+  }
+  if (train_sheet_) {
+    lines.push_back(fmt::format("Donors: {} rows of {}", train().rows(), train_sheet_->label()));
+    for (const std::string& remark : train_sheet_->remarks()) lines.push_back("  " + remark);
+  }
+  return lines;
+}
+
+}  // namespace kinfill::schema
