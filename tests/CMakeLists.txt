@@ -14,7 +14,7 @@ if(NOT KINFILL_PROGRAM)
 endif()
 
 file(GLOB rank_sources CONFIGURE_DEPENDS ranks/*.cpp)
-add_executable(rank_tests ${rank_sources})
+add_executable(rank_tests ${rank_sources} fuzz/parsers.cpp)
 target_link_libraries(rank_tests PRIVATE kinfill_test_support kinfill_pipeline)
 foreach(ranks 1 2 3 7)
   add_test(NAME ranks_${ranks}

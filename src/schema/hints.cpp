@@ -54,10 +54,10 @@ std::vector<double> likely_markers(const Column& column) {
   const double rest_below = column.next_highest - column.lowest;
   const bool only_negative =
       column.lowest < 0 && column.next_lowest >= 0 && (column.lowest < -1 || column.highest >= 5);
-  const bool apart = column.next_lowest - column.lowest > rest_above / 3 && column.lowest < -1;
+  const bool apart = column.next_lowest - column.lowest > rest_above / 3 && column.lowest < -10;
   if (is_customary_marker(column.lowest) && column.lowest < 0 && (only_negative || apart))
     markers.push_back(column.lowest);
-  if (column.lowest == 0 && column.observed >= kEnoughRows &&
+  if (column.lowest == 0 && column.zeros >= 3 && column.observed - column.zeros >= kEnoughRows &&
       column.next_lowest >= std::clamp(column.highest / 7, 10.0, 1000.0)) {
     markers.push_back(0);
   }
@@ -100,10 +100,11 @@ std::vector<io::Hint> find_hints(const Source& source, const Profile& profile, b
   const auto subject = [&](const Columns& columns) {
     return fmt::format("{}{} {}", noun, columns.size() == 1 ? "" : "s", mention(names, columns));
   };
-  if (!ids.empty()) {
-    hints.push_back(
-        {fmt::format("{} may be an ID, and counts in the distance; if so,", subject(ids)),
-         "--ignore " + io::shell_word(list_of(names, ids))});
+  constexpr std::size_t kMostIds = 8;  // More are surely counts that happen to rise.
+  if (!ids.empty() && ids.size() <= kMostIds) {
+    hints.push_back({fmt::format("the distance counts {}, which may only identify the rows; if so,",
+                                 subject(ids)),
+                     "--ignore " + io::shell_word(list_of(names, ids))});
   }
   constexpr std::size_t kMostMarkers = 4;
   for (const auto& [marker, columns] : marked) {

@@ -38,6 +38,7 @@ void Profile::add_rows(TableView rows, std::size_t first_column) {
       rank_in(cell, of[kTop][j], of[kBelowTop][j]);
       rank_in(-cell, of[kNegatedBottom][j], of[kNegatedAboveBottom][j]);
       of[kCount][j] += is_gap(cell) ? 0.0 : 1.0;
+      of[kZeros][j] += cell == 0 ? 1.0 : 0.0;
       of[kSum][j] += value;
       of[kSquares][j] += value * value;
       of[kFractions][j] += std::abs(std::abs(value) + 0x1p52 - 0x1p52 - std::abs(value));
@@ -55,7 +56,7 @@ void Profile::merge(const Profile& other, std::size_t first_column) {
                 figure(below)[first_column + j]);
       }
     }
-    for (const Figure sum : {kCount, kSum, kSquares, kFractions, kFalls})
+    for (const Figure sum : {kCount, kSum, kSquares, kFractions, kFalls, kZeros})
       figure(sum)[first_column + j] += other.at(sum, j);
   }
 }
@@ -113,6 +114,7 @@ Profile::Column Profile::operator[](std::size_t j) const {
   const double range = std::max(0.0, at(kTop, j) + at(kNegatedBottom, j));
   const double variance = at(kSquares, j) / count - mean * mean;
   return {.observed = static_cast<std::uint64_t>(at(kCount, j)),
+          .zeros = static_cast<std::uint64_t>(at(kZeros, j)),
           .lowest = -at(kNegatedBottom, j),
           .next_lowest = -at(kNegatedAboveBottom, j),
           .highest = at(kTop, j),

@@ -13,6 +13,7 @@ class Profile {
  public:
   struct Column {
     std::uint64_t observed;
+    std::uint64_t zeros;
     double lowest;
     double next_lowest;  ///< The lowest of the other values; infinite if there is none.
     double highest;
@@ -47,6 +48,7 @@ class Profile {
     kSquares,
     kFractions,
     kFalls,
+    kZeros,
     kFigures
   };
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pandas as pd
 
 ROOT = Path(__file__).resolve().parents[2]
 KINFILL = Path(os.environ.get("KINFILL", ROOT / "build" / "kinfill"))
@@ -23,7 +24,7 @@ def run(*words, ranks=None, status=0, wrapper=(), **options):
     result = subprocess.run(
         [*wrapper, *command(*words, ranks=ranks)],
         capture_output=True,
-        text=True,
+        errors="replace",
         timeout=300,
         **options,
     )
@@ -73,6 +74,10 @@ def save(name, table, path="X", **storage):
 def load(name="out.h5", path="X"):
     with h5py.File(name) as file:
         return file[path][...]
+
+
+def read_csv(name, **options):
+    return pd.read_csv(name, float_precision="round_trip", **options)
 
 
 def gappy(rows=300, columns=7, rate=0.15, seed=0):

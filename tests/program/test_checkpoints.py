@@ -25,8 +25,9 @@ def records_saved():
     return sum(journal.stat().st_size for journal in journals()) // RECORD_BYTES
 
 
-def start_and_save(source, ranks=None):
-    process = start("impute", source, "out.h5", *SLOWLY, "--checkpoint-every", 0.05, ranks=ranks)
+def start_and_save(source, ranks=None, options=()):
+    often = ("--checkpoint-every", 0.05)
+    process = start("impute", source, "out.h5", *SLOWLY, *often, *options, ranks=ranks)
     wait_for(lambda: records_saved() >= 3 or process.poll() is not None)
     return process
 
@@ -50,6 +51,22 @@ def test_resumes_on_any_number_of_ranks(slow, number, before, after):
     assert 0 < summary["resumed_rows"] < summary["rows"]
     assert summary["filled_from_donors"] == (load(source) != load(source)).sum()
     assert same_bits(load(), expected)
+
+
+def test_a_text_file_and_its_ledger_resume(slow):
+    source, expected = slow
+    np.savetxt("in.csv", load(source), delimiter=",")
+    options = ("--donors", "donors.csv")
+    impute(*options, source="in.csv")
+    ledger = Path("donors.csv").read_bytes()
+    for name in ["out.h5", "donors.csv"]:
+        os.remove(name)
+    stop(start_and_save("in.csv", options=options))
+    assert not Path("donors.csv").exists()
+    overwrite(min(WORKSPACE.glob("donors-*")), 0)
+    assert impute(*options, source="in.csv", ranks=2)["resumed_rows"] > 0
+    assert same_bits(load(), expected)
+    assert Path("donors.csv").read_bytes() == ledger
 
 
 def test_a_signal_saves_work_before_a_checkpoint_is_due(slow):
@@ -93,7 +110,17 @@ def test_a_damaged_part_is_recomputed(slow, damage):
 
 
 @pytest.mark.parametrize(
-    "options", [("-k", 4), ("--weights", "distance"), ("--train", "in.h5"), ()]
+    "options",
+    [
+        ("-k", 4),
+        ("--weights", "distance"),
+        ("--train", "in.h5"),
+        ("--scale", "robust"),
+        ("--min-shared", 0.9),
+        ("--aggregate", "median"),
+        ("--round", 0),
+        (),
+    ],
 )
 def test_a_stale_checkpoint_is_not_used(slow, options):
     shutil.copy(slow[0], "in.h5")

@@ -10,7 +10,7 @@ from harness import ROOT, command, gappy, impute, load, run, same_bits, save, sn
 
 
 def test_help_and_version():
-    for words in [(), ("impute",), ("generate",)]:
+    for words in [(), ("impute",), ("inspect",), ("generate",)]:
         assert "Example" in run(*words, "--help").stdout
     assert re.search(r"MPI.*\nHDF5 \d.*\nInstruction set: \w+", run("--version").stdout)
 

@@ -52,7 +52,6 @@ def test_usage(words, cause):
     [
         (np.zeros(5), "is 1-D"),
         (np.zeros((2, 2, 2)), "is 3-D"),
-        (np.zeros((2, 2), "i4"), "holds integers"),
         (np.zeros((2, 2), "f2"), "16-bit floats"),
         (np.zeros((2, 2), "c16"), "plain numbers"),
     ],
@@ -67,11 +66,6 @@ def test_several_tables_are_listed():
     save("in.h5", gappy(10), "g/b")
     error = refused(*IMPUTE, ranks=3)
     assert all(part in error for part in ["--dataset", "/a (300 x 7)", "/g/b (10 x 7)"])
-
-
-def test_not_hdf5():
-    Path("in.h5").write_text("a,b\n1,2\n")
-    assert "not an HDF5 file" in refused(*IMPUTE, ranks=3)
 
 
 def test_missing_filter():

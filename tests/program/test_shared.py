@@ -1,13 +1,17 @@
 """Checks against the real files, cases and oracle in ../shared, where that folder exists."""
 
 import json
+import shutil
 import sys
 
+import anndata
+import h5py
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
 
-from harness import ROOT, impute, load, refused, same_bits, save
+from harness import ROOT, impute, load, read_csv, refused, run, same_bits, save
 
 SHARED = ROOT.parent / "shared"
 if not (SHARED / "cases.json").exists():
@@ -54,10 +58,90 @@ def test_titanic(weights, age):
     assert (verdict.checked, verdict.wrong) == (29, 0), verdict
 
 
-def test_weather():
-    table = workloads.make("weather")
-    save("in.h5", table)
-    assert impute(ranks=2)["rows"] == 145_460
-    verdict = oracle.check(table, load())
+def assert_oracle_agrees(table, filled):
+    verdict = oracle.check(np.asarray(table, float), np.asarray(filled), rows=30)
     assert verdict.checked > 0
     assert not verdict.wrong, verdict
+
+
+TEXT_FILES = {
+    "titanic.csv": {},
+    "weatherAUS.csv.gz": {},
+    "NHANES.csv": {},
+    "penguins.csv": {},
+    "Data_Cortex_Nuclear.csv": {"sep": ";", "decimal": ","},
+    "horse-colic.csv": {"header": None, "na_values": "?"},
+}
+
+
+@pytest.mark.parametrize("name", TEXT_FILES)
+def test_text_file(name):
+    run("impute", SHARED / "data" / name, name, ranks=2)
+    before, after = (read_csv(path, **TEXT_FILES[name]) for path in [SHARED / "data" / name, name])
+    assert_oracle_agrees(before.select_dtypes("number"), after.select_dtypes("number"))
+    assert before.select_dtypes(exclude="number").equals(after.select_dtypes(exclude="number"))
+
+
+def test_proteomics():
+    source = SHARED / "data" / "UbiLength.csv"
+    run("impute", source, "out.csv", "--columns", "LFQ.*", "--missing", 0, "--transpose", ranks=2)
+    before, after = (read_csv(path).filter(like="LFQ").T for path in [source, "out.csv"])
+    assert_oracle_agrees(before.replace(0, np.nan), after.replace(0, np.nan))
+
+
+def test_network_connections():
+    source = SHARED / "data" / "kddcup.tsv.gz"
+    impute("--missing", "Atr-4=181", source=source, ranks=2)
+    table = read_csv(source, sep="\t").replace({"Atr-4": {181: np.nan}})
+    assert_oracle_agrees(table, load())
+
+
+def punch(dataset, member=None, marker=np.nan):
+    cells = dataset[...]
+    numbers = cells[member] if member else cells
+    numbers[np.random.default_rng(0).random(numbers.shape) < 0.1] = marker
+    dataset[...] = cells
+
+
+def read_vaex(path):
+    names = ["pclass", "survived", "age", "sibsp", "parch", "fare", "body"]
+    return np.transpose([load(path, f"table/columns/{name}/data") for name in names])
+
+
+PSD = "Res/HRV/TimeVar/tvPSD"
+HDF5_FILES = {
+    "krumsiek11_augmented_v0-8.h5ad": (["X"], [], lambda path: anndata.read_h5ad(path).X),
+    "mat73_testfile4.mat": ([PSD], ["--dataset", PSD], lambda path: load(path, PSD).T),
+    "deeplabcut_pandas_table.h5": (["df_with_missing/table", "values_block_0"], [], pd.read_hdf),
+    "h5ex_d_szip.h5": (
+        ["DS1", None, -9999],
+        ["--missing=-9999"],
+        lambda path: np.where(load(path, "DS1") == -9999, np.nan, load(path, "DS1")),
+    ),
+    "vaex_titanic.hdf5": ([], [], read_vaex),
+}
+
+
+@pytest.mark.parametrize("name", HDF5_FILES)
+def test_hdf5_file(name):
+    holes, options, read = HDF5_FILES[name]
+    shutil.copyfile(SHARED / "data" / "hdf5" / name, name)
+    if holes:
+        with h5py.File(name, "a") as file:
+            punch(file[holes[0]], *holes[1:])
+    run("impute", name, f"out-{name}", *options, ranks=2)
+    assert_oracle_agrees(read(name), read(f"out-{name}"))
+
+
+def test_soil_moisture():
+    source = SHARED / "data" / "hdf5" / "soil_moisture.nc"
+    run("impute", source, "out.nc", ranks=2)
+    run("impute", source, "out.csv")
+    with netCDF4.Dataset(source) as before, netCDF4.Dataset("out.nc") as after:
+        step = float(before["soil_moisture"].scale_factor)
+        packed = after["soil_moisture"][:].filled(np.nan)
+        assert after["soil_moisture"].dtype == np.int16
+    raw = load(source, "soil_moisture")
+    exact = read_csv("out.csv", header=None).to_numpy()
+    assert_oracle_agrees(np.where(raw == -1, np.nan, raw * step), exact)
+    np.testing.assert_allclose(packed, exact, atol=0.51 * step)

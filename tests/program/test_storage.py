@@ -223,8 +223,13 @@ def test_every_file_in_a_chain_of_links_is_an_input():
     assert "same file" in refused("impute", "in.h5", "middle.h5", "--force")
 
 
-def test_warns_of_another_gap_marker():
-    save("in.h5", gappy())
-    with h5py.File("in.h5", "a") as file:
-        file["X"].attrs["_FillValue"] = -9999.0
-    assert "-9999" in run("impute", "in.h5", "out.h5", "--quiet").stderr
+@pytest.mark.parametrize("kind", INDIRECT)
+def test_some_columns_of_an_indirect_dataset(kind):
+    save("in.h5", gappy()[:, 1:])
+    impute()
+    expected = np.c_[gappy()[:, 0], load()]
+    make_indirect(kind)
+    sources = {path: path.read_bytes() for path in Path("data").iterdir()}
+    impute("--dataset", "g/X", "--ignore", 0, source="data/in.h5", ranks=2)
+    assert all(path.read_bytes() == content for path, content in sources.items())
+    assert same_bits(load(path="g/X"), expected)

@@ -5,7 +5,6 @@
 #include <random>
 #include <vector>
 
-#include "kinfill/error.hpp"
 #include "support/reference.hpp"
 #include "table/duplicates.hpp"
 #include "table/exact_sum.hpp"
@@ -91,16 +90,11 @@ TEST(Duplicates, GroupsExactlyTheEqualRows) {
   EXPECT_EQ(std::ranges::adjacent_find(originals), originals.end());
 }
 
-TEST(CheckCells, NamesTheFirstBadCellBeyond32Bits) {
-  const std::vector<double> cells{1e150, kGap, -1.1e150, kInfinity};
-  EXPECT_NO_THROW(check_cells({cells.data(), 1, 2}, 0, "t"));
-  try {
-    check_cells({cells.data(), 2, 2}, 5'000'000'000, "t");
-    FAIL();
-  } catch (const InputError& error) {
-    EXPECT_TRUE(
-        std::string(error.what()).starts_with("t: row 5000000001, column 0 holds -1.1e+150"));
-  }
+TEST(Cells, AreUsableUpToTheLimit) {
+  std::vector<double> cells{1e150, kGap, -1e150, 0};
+  EXPECT_FALSE(first_unusable(cells));
+  cells[2] = std::nextafter(-1e150, -kInfinity);
+  EXPECT_EQ(first_unusable(cells), 2U);
 }
 
 TEST(SyntheticTable, MakesAnyBlockAloneAndKeepsItsGapRate) {

@@ -100,7 +100,7 @@ Dialect sniff(std::string_view head, bool whole, const Given& given) {
     first_row = std::ranges::find_if(lines, [&](const Line& line) {
       return line.cells.size() == width || line.cells.front().kind != Line::Cell::kText;
     });
-    if (first_row != lines.begin() && width == 2 && !known && dialect.separator == ',') {
+    if (first_row != lines.begin() && (first_row - 1)->cells.size() == 1 && width == 2 && !known && dialect.separator == ',') {
       throw Malformed(first_row->text.data(),
                       "the comma may be a separator or a decimal mark; add --separator , for two "
                       "columns, or --separator ';' for one");

@@ -37,6 +37,8 @@ void initialize() {
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);  // NOLINT(concurrency-mt-unsafe)
   H5dont_atexit();  // Its clean-up crashes on a file that failed to close.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  // Python packages set HDF5_PLUGIN_PATH for themselves, which would hide the system's filters.
+  H5PLappend(H5_DEFAULT_PLUGINDIR);
 }
 
 Id open_file(const Path& path, unsigned flags) {

@@ -36,10 +36,11 @@ class Surveyor {
   explicit Surveyor(hid_t file) : file_(file) { layout_.files = {h5::file_of(file)}; }
 
   Layout run(const std::string& path) && {
-    const Id object = open_object(file_, path);
+    Id object = open_object(file_, path);
     if (H5Iget_type(object) != H5I_DATASET) {
       text_attribute(object, "pandas_type") == "frame" ? add_blocks(path) : add_group(object, path);
     } else if (H5Tget_class(Id(H5Dget_type(object))) == H5T_COMPOUND) {
+      object.close();  // While it is open, it cannot be opened with other settings.
       add_records(path);
     } else {
       const bool from_matlab = H5Aexists(object, "MATLAB_class") > 0;
@@ -49,7 +50,9 @@ class Surveyor {
         layout_.remarks.emplace_back(
             "A loom matrix has a row for each gene; with --transpose, cells lend to cells");
       }
-      add_matrix(add_part(path, from_matlab), matrix_names(object, path));
+      Names names = matrix_names(object, path);
+      object.close();
+      add_matrix(add_part(path, from_matlab), std::move(names));
     }
     return std::move(layout_);
   }

@@ -1,0 +1,212 @@
+"""A text file gives the same fills however it was saved, and keeps every other byte."""
+
+import gzip
+import re
+import resource
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+import reference
+from harness import gappy, impute, load, read_csv, refused, run, same_bits, save
+
+NAMES = ["name", "a", "b", "c"]
+TABLE = (gappy(40, 3) * [1, 100, 10000]).round(2)
+TABLE[0] = [0.5, 2.25, 1.5]
+FILLS = reference.impute(TABLE)[np.isnan(TABLE)]
+
+
+def write(
+    separator=",",
+    *,
+    number="{}".format,
+    gap="",
+    quote="",
+    end="\n",
+    header=NAMES,
+    label="row{}".format,
+    before="",
+    after="",
+    between="",
+):
+    """The table as text, with \0 around each gap."""
+    rows = [
+        [label(i), *(f"\0{gap}\0" if np.isnan(x) else number(x) for x in row)]
+        for i, row in enumerate(TABLE)
+    ]
+    lines = [
+        separator.join(f"{quote}{cell}{quote}" for cell in row) + end
+        for row in ([header] if header else []) + rows
+    ]
+    return before + "".join(lines[:9]) + between + "".join(lines[9:]) + after
+
+
+def european(text):
+    return text.translate(str.maketrans(".,", ",."))
+
+
+WAYS = {
+    "clean": write(),
+    "tabs": write("\t"),
+    "bars": write("|"),
+    "aligned": write("   ", gap="NA"),
+    "spaced": write(", "),
+    "decimal commas": write(";", number=lambda x: european(f"{x}")),
+    "quoted decimal commas": write(number=lambda x: european(f"{x}"), quote='"'),
+    "thousands": write(number="{:,.2f}".format, quote='"'),
+    "European thousands": write(";", number=lambda x: european(f"{x:,.2f}") + " €"),
+    "accounts": write("\t", number=lambda x: f"(${-x:,})" if x < 0 else f"${x:,}"),
+    "scientific": write(number="{:+.8E}".format),
+    "percent": write(number="{:.0%}".format),
+    "Windows": write(end="\r\n", before="\ufeff"),
+    "old Mac": write(end="\r"),
+    "no last line end": write()[:-1],
+    "trailing separators": write(end=",\n"),
+    "trailing separators on rows": write(end=",\n").replace(",\n", "\n", 1),
+    "title": write(before="Survey of 2026, wave 3\n\n"),
+    "padded title": write(before="Survey,,,\nRows,40,,\n,,,\n"),
+    "comments": write(before="# made by hand\n# a,b\n"),
+    "two header rows": write(before=",size,,\n"),
+    "Excel's separator line": write(";", before="sep=;\n"),
+    "no header": write(header=None),
+    "title and no header": write(header=None, before="Survey\n"),
+    "years for names": write(header=["name", 2019, 2020, 2021]),
+    "pandas": write(header=["", 0, 1, 2], label=str),
+    "R": write(" ", header=NAMES[1:], label='"{}"'.format, gap="NA"),
+    "empty lines": write(between=",,,\n  \n\n", after=",,,\n\n"),
+    "awkward text": write(label='"line\r\nbreak, ""{}"""'.format),
+    "inch marks": write(label='{}" pipe'.format),
+} | {f"gap {word}": write(gap=word) for word in ["na", "N/A", "#n/a", "NAN", "Null", "None", "?"]}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_only_the_gaps_change(way):
+    Path("in.csv").write_bytes(WAYS[way].replace("\0", "").encode())
+    run("impute", "in.csv", "out.csv")
+    pattern = "(.+?)".join(map(re.escape, WAYS[way].split("\0")[::2]))
+    match = re.fullmatch(pattern, Path("out.csv").read_bytes().decode())
+    assert match
+    fills = [
+        european(fill) if re.search("decimal|European", way) else fill for fill in match.groups()
+    ]
+    np.testing.assert_allclose([float(fill) for fill in fills], FILLS, rtol=1e-12, atol=1e-15)
+    assert fills == [repr(float(fill)).removesuffix(".0") for fill in fills]
+
+
+def test_says_what_it_read():
+    Path("in.txt").write_text(WAYS["empty lines"].replace("\0", ""))
+    said = run("impute", "in.txt", "out.csv", "--summary", "run.json").stdout
+    assert re.search(
+        r"40 rows of 3 columns.*5 lines with nothing.*a, b, c\nText.*: name", said, re.S
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "way_out"),
+    [
+        ("a,b\n" + "1,2\n" * 9 + "1,n.d.\n", "line 11: column 'b' holds 'n.d.'", "--missing=n.d."),
+        ("a,b\nmm,g\n" + "1,2\n" * 20, "line 2: column 'a' holds 'mm'", "--header=2"),
+        ("a;b\n1.234;1\n2.345;2\n", "decimals or thousands", "--decimal=comma"),
+        ("a\tb\n1,234\t1\n7\t2\n", "decimals or thousands", "--decimal=point"),
+        ("a;b\n1,5;1\n2,5;1\n3.5;2\n", "line 4: column 'a' holds '3.5'", "--ignore=a"),
+        ("x\n1,5\n2,5\n", "separator or a decimal mark", "--separator=;"),
+        ("400,410,420\n" + "1.5,2.5,0.5\n" * 30, "names of the columns or a row", "--header=1"),
+        ("a,b\n1,2\n\n3,inf\n", "line 4, column 'b' holds inf", "--missing=inf"),
+        ("a,b\nx,y\nz,y\n", "no column of numbers", "--categorical=*"),
+        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3: it has 2 fields", None),
+        ("a,b\n1,2\n4,5,6\n6,7\n", "line 3: it has 3 fields", None),
+        ("a,b,c\n1,2\n4,5\n", "line 2: it has 2 fields", None),
+        ('a,b\n1,"x"\n2,"y\n3,z\n', "line 3: a quoted field has no closing quote", None),
+        ('a,b\n1,"x"\n2,"y"z\n', "line 3: a quoted field has text after", None),
+        ("", "is empty", None),
+        ("\n,,\n", "no table", None),
+    ],
+)
+def test_what_is_unclear_is_refused_with_a_way_out(text, cause, way_out):
+    Path("in.csv").write_text(text)
+    assert cause in refused("impute", "in.csv", "out.csv", ranks=2)
+    if way_out:
+        run("impute", "in.csv", "out.csv", way_out)
+        assert Path("out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a,b\n1,2\n".encode("utf-16"), "UTF-16"),
+        (b"PK\3\4", "workbook"),
+        (b"CDF\1", "netCDF-3"),
+        (bytes(100), "neither HDF5 nor"),
+        (gzip.compress(b"a,b\n" + b"1,2\n" * 9999)[:-9], "damaged or unfinished"),
+    ],
+)
+def test_other_files_are_named(content, cause):
+    Path("in.csv").write_bytes(content)
+    assert cause in refused("impute", "in.csv", "out.csv")
+
+
+@pytest.mark.parametrize(
+    ("start", "repeated", "cause"),
+    [
+        (b"", b"1,", "limit of 1000000 columns"),
+        (b"a,b\n1,2\n3,", b"x", "line 3: a field is longer than the limit"),
+        (b'a,b\n1,2\n3,"', b"x\n", "line 3: a field is longer than the limit"),
+        (b"a,b\n1,2\n" * 3, b"x" * 999 + b",", "limit of 64 MiB"),
+    ],
+)
+def test_input_past_a_limit_is_refused_quickly(start, repeated, cause):
+    member = gzip.compress(repeated * (2**24 // len(repeated)))
+    Path("in.csv.gz").write_bytes(gzip.compress(start) + member * 500)  # 8 GiB
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30 + 2**29,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    assert cause in refused("impute", "in.csv.gz", "out.csv", preexec_fn=cap)
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.csv.gz"])
+def test_many_pieces_on_any_ranks(name):
+    table = gappy(60000, 4, 0.02)
+    save("in.h5", table)
+    impute()
+    notes = [f'line\r\n"{i}",\n' if i % 7 == 0 else "-" for i in range(60000)]
+    pd.DataFrame(table, columns=list("abcd")).assign(note=notes).to_csv(name, lineterminator="\r\n")
+    run("impute", name, "one.csv.gz")
+    run("impute", name, "three.csv.gz", ranks=3)
+    assert Path("one.csv.gz").read_bytes() == Path("three.csv.gz").read_bytes()
+    output = read_csv("one.csv.gz", index_col=0)
+    assert output.pop("note").tolist() == notes
+    assert np.array_equal(output, load())
+
+
+def test_the_first_fault_is_reported_on_any_ranks():
+    Path("in.csv").write_text("a,b\n" + ('1,"x\ny"\n' * 200_000 + "3\n") * 3)
+    assert "line 400002:" in refused("impute", "in.csv", "out.csv", ranks=3)
+
+
+def test_bytes_of_other_encodings_pass_through():
+    Path("in.csv").write_bytes("µg,b,Ort\n1,2,Köln\n1,,Wien\n".encode("cp1252"))
+    run("impute", "in.csv", "out.csv", "--summary", "run.json")
+    assert Path("out.csv").read_text("cp1252") == "µg,b,Ort\n1,2,Köln\n1,2,Wien\n"
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_there_and_back(ranks, filled):
+    names = ["µg/l", "a,b", "=1+1", "d", "e", "f", "g"]
+    frame = pd.DataFrame(gappy(), columns=names).assign(who=[f"n{i}" for i in range(300)])
+    frame.assign(huge=2**60 + 1).to_csv("in.data", index=False)
+    assert "2^53" in refused("impute", "in.data", "out.h5")
+    impute("--ignore", "huge", source="in.data", ranks=ranks)
+    with h5py.File("out.h5") as file:
+        assert same_bits(file["X"][...], filled)
+        assert list(file["X"].attrs["columns"]) == names
+        assert list(file["text/who"].asstr()) == frame["who"].tolist()
+        assert file["text/huge"].asstr()[0] == str(2**60 + 1)
+    run("impute", "out.h5", "back.tsv.gz", ranks=ranks)
+    back = read_csv("back.tsv.gz", sep="\t")
+    assert list(back) == [name.replace("=", "'=") for name in names]
+    assert np.array_equal(back, filled)
