@@ -83,7 +83,7 @@ std::optional<double> parse_dressed(std::string_view text, char mark) {
     negative = true;
     text = text.substr(1, text.size() - 2);
   } else if (!drop_front(text, std::array{"+"sv})) {
-    negative = drop_front(text, kMinuses);
+    negative = drop_front(text, kMinuses) || drop_back(text, kMinuses);
   }
   drop_currency();
   const bool percent = drop_back(text, std::array{"%"sv});

@@ -8,8 +8,8 @@
 namespace kinfill::io {
 
 /// Reads a number as people and spreadsheets write it, with `mark` before the decimals: with its
-/// digits in groups, a currency sign, a percent sign, or brackets for a minus. Infinity is a
-/// number.
+/// digits in groups, a currency sign, a percent sign, or its minus as brackets or at the end.
+/// Infinity is a number.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text, char mark = '.');
 
 /// Adds the shortest text that reads back as `number`.

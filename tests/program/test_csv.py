@@ -77,6 +77,7 @@ WAYS = {
     "pandas": write(header=["", 0, 1, 2], label=str),
     "R": write(" ", header=NAMES[1:], label='"{}"'.format, gap="NA"),
     "empty lines": write(between=",,,\n  \n\n", after=",,,\n\n"),
+    "totals": write(after="Total,1e6,,3e6\n"),
     "awkward text": write(label='"line\r\nbreak, ""{}"""'.format),
     "inch marks": write(label='{}" pipe'.format),
 } | {f"gap {word}": write(gap=word) for word in ["na", "N/A", "#n/a", "NAN", "Null", "None", "?"]}

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <optional>
 
+#include "io/number.hpp"
 #include "kinfill/error.hpp"
 #include "table/parallel.hpp"
 
@@ -37,6 +40,24 @@ std::size_t whole_records(std::string_view text, char separator) {
   return text.size();
 }
 
+/// The length of what follows the rows, if the last record is the only one that is called a total.
+std::size_t footer_length(std::string_view text, char separator) {
+  constexpr std::array kWords{"total", "totals", "total:", "grand total", "sum"};
+  Splitter splitter(separator);
+  std::size_t totals = 0;
+  std::size_t length = 0;
+  while (!text.empty()) {
+    const std::size_t left = text.size();
+    const auto fields = splitter.next(text);
+    if (is_empty(fields)) continue;
+    const bool is_total = std::ranges::any_of(
+        kWords, [&](auto word) { return equal_but_for_case(fields.front().text, word); });
+    totals += is_total ? 1 : 0;
+    length = is_total && totals == 1 ? left : 0;
+  }
+  return length;
+}
+
 }  // namespace
 
 void refuse_line(const std::string& label, std::uint64_t line, std::string_view what) {
@@ -52,8 +73,14 @@ std::vector<Piece> cut_pieces(TextFile& file, const std::string& label, std::siz
     const std::string_view text = file.read({offset, offset + wanted});
     if (text.empty()) return pieces;
     std::size_t size = text.size();
+    std::size_t footer = 0;
     try {
-      if (size == wanted) size = whole_records(text, separator);
+      if (size == wanted) {
+        size = whole_records(text, separator);
+      } else {
+        footer = footer_length(text, separator);
+      }
+
     } catch (const Malformed& fault) {
       refuse_line(label, line + count_lines({text.data(), fault.at}), fault.what());
     }
@@ -63,7 +90,7 @@ std::vector<Piece> cut_pieces(TextFile& file, const std::string& label, std::siz
     }
     wanted = size == 0 ? 2 * wanted : kMiB;
     if (size == 0) continue;
-    pieces.push_back({{offset, offset + size}, line, {}});
+    pieces.push_back({{offset, offset + size}, line, {}, footer});
     offset += size;
     line += count_lines(text.substr(0, size));
   }

@@ -18,6 +18,7 @@ struct Piece {
   Range bytes;
   std::uint64_t first_line = 0;  ///< From 1.
   Range rows;
+  std::uint64_t footer_bytes = 0;  ///< At its end, and not rows: a line of totals.
 };
 
 /// A piece, and its text.
@@ -36,7 +37,7 @@ struct Passage {
     Splitter splitter(separator);
     std::uint64_t empty = 0;
     RowNumber row = piece.rows.begin;
-    for (std::string_view rest = text; !rest.empty();) {
+    for (std::string_view rest = text.substr(0, text.size() - piece.footer_bytes); !rest.empty();) {
       const auto fields = splitter.next(rest);
       is_empty(fields) ? void(++empty) : void(visit(row++, fields));
     }

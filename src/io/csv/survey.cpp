@@ -184,6 +184,7 @@ void CsvSheet::settle(const comm::Communicator& comm, Markers markers, const Tic
                                      lines == 1 ? "" : "s", which));
   };
   kept(dialect_.title_lines, "above the table");
+  kept(!pieces_.empty() && pieces_.back().footer_bytes > 0 ? 1 : 0, "of totals");
   kept(empty_lines_, "with nothing but separators");
 }
 
