@@ -44,11 +44,13 @@ target_include_directories(kinfill_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} PUBL
 kinfill_layer(schema kinfill_method kinfill_io)
 kinfill_layer(pipeline kinfill_impute kinfill_schema Threads::Threads)
 target_include_directories(kinfill_pipeline SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+kinfill_layer(evaluate kinfill_pipeline)
+kinfill_layer(report kinfill_evaluate)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kinfill ${cli_sources})
 target_link_libraries(kinfill PRIVATE
-  kinfill_pipeline Boost::program_options nlohmann_json::nlohmann_json)
+  kinfill_report Boost::program_options nlohmann_json::nlohmann_json)
 target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}")
 set_target_properties(kinfill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -26,6 +26,9 @@ enum class Scale : std::uint8_t {
 /// How the donors' values become a fill.
 enum class Aggregate : std::uint8_t { mean, median };
 
+/// Where fills come from. All but the first are baselines, with one value for a column.
+enum class Strategy : std::uint8_t { neighbors, mean, median, most_frequent, constant };
+
 /// Everything that decides the answer, other than the tables.
 struct Options {
   std::size_t neighbors = 5;
@@ -34,12 +37,20 @@ struct Options {
   /// The fraction of a query's observed columns that a donor must share, from 0 to 1.
   double min_shared = 0;
   Aggregate aggregate = Aggregate::mean;
+  Strategy strategy = Strategy::neighbors;
+  double fill_value = 0;  ///< For Strategy::constant.
+
+  /// Whether the columns' units are beside the point.
+  [[nodiscard]] bool minds_no_scale() const {
+    return scale != Scale::none || strategy != Strategy::neighbors;
+  }
+  bool operator==(const Options&) const = default;
 };
 
 /// What became of the gaps.
 struct Tally {
   std::uint64_t from_donors = 0;
-  std::uint64_t from_mean = 0;
+  std::uint64_t from_mean = 0;  ///< Or from a baseline's other value.
   std::uint64_t left_missing = 0;
 
   [[nodiscard]] std::uint64_t gaps() const { return from_donors + from_mean + left_missing; }

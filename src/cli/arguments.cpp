@@ -25,7 +25,9 @@ bool parse(const std::string& text, Number& number) {
 
 Arguments::Arguments(std::string_view command, std::span<const std::string> words,
                      const po::options_description& options,
-                     std::initializer_list<const char*> operands) {
+                     std::initializer_list<const char*> operands)
+    : command_line_(fmt::format("kinfill {}", command)) {
+  for (const std::string& word : words) command_line_ += " " + io::shell_word(word);
   const auto refuse = [&](const std::string& why) {
     throw InputError(fmt::format("{}; see 'kinfill {} --help'", why, command));
   };
@@ -100,9 +102,8 @@ double Arguments::real(const char* name, double least, double most) const {
   return number;
 }
 
-std::size_t Arguments::choice(const char* name,
-                              std::initializer_list<std::string_view> choices) const {
-  const auto* found = std::ranges::find(choices, text(name));
+std::size_t Arguments::choice(const char* name, std::span<const std::string_view> choices) const {
+  const auto found = std::ranges::find(choices, text(name));
   if (found == choices.end()) {
     throw InputError(
         fmt::format("--{} takes {}, not '{}'", name, fmt::join(choices, " or "), text(name)));

@@ -20,6 +20,10 @@ class Arguments {
             const po::options_description& options, std::initializer_list<const char*> operands);
 
   [[nodiscard]] bool has(const char* name) const { return values_.count(name) > 0; }
+  /// Unlike `has`, false for a default.
+  [[nodiscard]] bool was_given(const char* name) const {
+    return has(name) && !values_[name].defaulted();
+  }
   /// Empty if it was not given and has no default.
   [[nodiscard]] std::string text(const char* name) const;
   /// Each value of an option that may be repeated.
@@ -29,12 +33,15 @@ class Arguments {
   [[nodiscard]] double real(const char* name, double least, double most) const;
   /// The value's position among `choices`.
   [[nodiscard]] std::size_t choice(const char* name,
-                                   std::initializer_list<std::string_view> choices) const;
+                                   std::span<const std::string_view> choices) const;
 
+  /// As it would be typed.
+  [[nodiscard]] const std::string& command_line() const { return command_line_; }
   /// The command that imputes INPUT, with those of `carried` that were given here.
   [[nodiscard]] std::string impute_command(const po::options_description& carried) const;
 
  private:
+  std::string command_line_;
   std::vector<po::option> given_;
   po::variables_map values_;
 };

@@ -10,6 +10,7 @@
 namespace kinfill::cli {
 
 void impute(const comm::Communicator& comm, std::span<const std::string> words, Console& console);
+void tune(const comm::Communicator& comm, std::span<const std::string> words, Console& console);
 void inspect(const comm::Communicator& comm, std::span<const std::string> words, Console& console);
 void generate(const comm::Communicator& comm, std::span<const std::string> words, Console& console);
 

@@ -67,7 +67,9 @@ void Console::answer(std::string_view text) { print(stdout, text); }
 
 void Console::fail(std::string_view text) { print(stderr, fmt::format("kinfill: {}", text)); }
 
-void Console::warn(const std::string& text) { fail("warning: " + text); }
+void Console::warn(const std::string& text) {
+  if (warned_.insert(text).second) fail("warning: " + text);
+}
 
 void Console::started(const pipeline::Shape& shape) {
   say(fmt::format("{}: {} of {}, on {} of {} ({})", shape.table, counted(shape.rows, "row"),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -37,6 +38,7 @@ class Console : public pipeline::Observer {
  private:
   void print(std::FILE* stream, std::string_view text);
 
+  std::set<std::string> warned_;
   bool speaks_;
   bool on_terminal_;
   bool quiet_ = false;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ostream.h>
 
+#include <array>
+
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "comm/agree.hpp"
@@ -39,7 +41,8 @@ po::options_description describe_options() {
 }
 
 pipeline::Recipe make_recipe(const Arguments& arguments) {
-  const bool single = arguments.choice("type", {"float64", "float32"}) == 1;
+  const bool single =
+      arguments.choice("type", std::to_array<std::string_view>({"float64", "float32"})) == 1;
   return {.output = {arguments.text("OUTPUT"), arguments.text("dataset")},
           .rows = arguments.whole("rows", 1, UINT64_MAX),
           .columns = arguments.whole("columns", 1, kMaxColumns),

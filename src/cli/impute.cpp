@@ -1,12 +1,16 @@
 #include <fmt/format.h>
 #include <fmt/ostream.h>
 
-#include "cli/arguments.hpp"
 #include "cli/commands.hpp"
+#include "cli/findings.hpp"
+#include "cli/job_options.hpp"
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
 #include "comm/agree.hpp"
+#include "kinfill/error.hpp"
+#include "method/wording.hpp"
 #include "pipeline/run.hpp"
+#include "report/page.hpp"
 
 namespace kinfill::cli {
 namespace {
@@ -20,7 +24,7 @@ OUTPUT is a copy of it with the gaps filled, unless its extension asks for the
 other format.
 {}
 Examples:
-  kinfill impute data.csv filled.csv --ignore ID --scale standard
+  kinfill impute data.csv filled.csv --ignore ID --auto --report report.html
   kinfill impute test.h5 out.h5 --train train.h5 -k 3 --weights distance
   kinfill impute omics.tsv out.tsv --columns 'LFQ.*' --missing 0 --transpose
   mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json
@@ -28,53 +32,44 @@ Examples:
 Exit status: 0 done, 1 failed while running, 2 bad usage or input, 75 stopped by
 a signal (the same command goes on from the checkpoint).)";
 
-constexpr std::uint64_t kMaxThreads = 1024;
-
 po::options_description describe_options() {
-  po::options_description method("The method");
-  po::options_description run("The run");
+  po::options_description method = method_options();
+  po::options_description run = run_options();
   // clang-format off
   method.add_options()
-      ("train", value("FILE"), "take donors from FILE alone, not from INPUT")
-      ("train-dataset", value("PATH"), "the table of donors: in FILE, or without --train, in INPUT")
-      ("neighbors,k", value("N", "5"), "donors for each gap")
-      ("weights", value("KIND", "uniform"), "uniform, or distance to favour nearer donors")
-      ("scale", value("KIND", "none"), "standard, minmax or robust, for distances only")
-      ("min-shared", value("FRACTION", "0"), "of a row's observed columns that a donor must have")
-      ("aggregate", value("KIND", "mean"), "mean or median of the donors' values");
+      ("auto", "choose any of the first four that are not given, as 'kinfill tune' does")
+      ("method", value("NAME", "knn"), "or a baseline: mean, median, most-frequent or constant")
+      ("fill-value", value("NUMBER", "0"), "for --method constant");
   run.add_options()
       ("indicator", value("FILE"), "write a table with 1 for each filled cell")
       ("donors", value("FILE"), "write each fill's donors, distances and spread")
-      ("threads", value("N"), "threads for each rank; by default its fair share of the CPUs")
-      ("isa", value("NAME"), "avx512, avx2, sse4 or portable; by default the best this CPU has")
-      ("summary", value("FILE"), "write the run's figures as JSON")
       ("checkpoint-every", value("SECONDS", "60"), "how often finished rows are saved")
-      ("dry-run", "print the shards, memory and a time estimate, and write nothing")
-      ("force", "replace files that exist")
-      ("quiet", "print only errors and warnings")
-      ("help,h", "print this help");
+      ("dry-run", "print the shards, memory and a time estimate, and write nothing");
   // clang-format on
   po::options_description options;
-  return options.add(method).add(table_options()).add(run);
+  return options.add(method).add(train_options()).add(table_options()).add(run);
+}
+
+void check_method(const Arguments& arguments, Strategy strategy) {
+  const auto refuse_if_given = [&](const char* name) {
+    if (arguments.was_given(name))
+      throw InputError(fmt::format("--{} does not go with --method {}", name, name_of(strategy)));
+  };
+  refuse_if_given(strategy == Strategy::constant ? "categorical" : "fill-value");
+  for (const char* name : {"auto", "neighbors", "weights", "scale", "min-shared", "aggregate"}) {
+    if (strategy != Strategy::neighbors) refuse_if_given(name);
+  }
 }
 
 pipeline::Job make_job(const Arguments& arguments) {
-  pipeline::Job job;
-  job.tables = table_choices(arguments);
+  pipeline::Job job = common_job(arguments);
   job.output = arguments.text("OUTPUT");
   if (arguments.has("indicator")) job.indicator = arguments.text("indicator");
   if (arguments.has("donors")) job.donors = arguments.text("donors");
-  if (arguments.has("summary")) job.side_outputs.emplace_back(arguments.text("summary"));
-  job.options.neighbors = arguments.whole("neighbors", 1, UINT64_MAX);
-  job.options.weights = static_cast<Weights>(arguments.choice("weights", {"uniform", "distance"}));
-  job.options.scale =
-      static_cast<Scale>(arguments.choice("scale", {"none", "standard", "minmax", "robust"}));
-  job.options.min_shared = arguments.real("min-shared", 0, 1);
-  job.options.aggregate = static_cast<Aggregate>(arguments.choice("aggregate", {"mean", "median"}));
-  job.isa = arguments.text("isa");
-  if (arguments.has("threads")) job.threads = arguments.whole("threads", 1, kMaxThreads);
+  job.options.strategy = static_cast<Strategy>(arguments.choice("method", kStrategyNames));
+  job.options.fill_value = arguments.real("fill-value", -kMaxMagnitude, kMaxMagnitude);
+  check_method(arguments, job.options.strategy);
   job.checkpoint_seconds = arguments.real("checkpoint-every", 0, 1e9);
-  job.force = arguments.has("force");
   return job;
 }
 
@@ -87,23 +82,44 @@ void impute(const comm::Communicator& comm, std::span<const std::string> words, 
   });
   if (arguments.has("help")) return console.answer(fmt::format(kHelp, fmt::streamed(options)));
   if (arguments.has("quiet")) console.be_quiet();
-  const pipeline::Job job = comm::together(comm, [&] { return make_job(arguments); });
+  pipeline::Job job = comm::together(comm, [&] { return make_job(arguments); });
+  const auto request =
+      comm::together(comm, [&] { return make_request(arguments, job, arguments.has("auto")); });
 
-  if (arguments.has("dry-run")) {
-    const pipeline::Forecast forecast = pipeline::forecast(comm, job, console);
-    return console.answer(forecast_text(forecast));
+  pipeline::Stopwatch watch;
+  const pipeline::Setup setup(comm, job, console);
+  setup.announce(console);
+  if (arguments.has("dry-run"))
+    return console.answer(forecast_text(pipeline::forecast(comm, setup, job)));
+  std::vector<std::pair<std::string_view, double>> phases{{"open", watch.lap()}};
+
+  std::optional<evaluate::Evaluation> evaluation;
+  if (arguments.has("auto") || job.report) {
+    evaluation = evaluate::evaluate(comm, setup, request, console);
+    job.options = evaluation->chosen.options;
+    phases.emplace_back("tune", watch.lap());
+    if (arguments.has("auto"))
+      console.say(fmt::format("\n{}\nChose {}", overall_text(*evaluation), spell_out(job.options)));
   }
 
-  const pipeline::Account account = pipeline::run(comm, job, console);
+  pipeline::Account account = pipeline::run(comm, setup, job, console);
+  account.seconds.insert(account.seconds.begin(), phases.begin(), phases.end());
   console.say(account_text(job, account));
   if (account.tally.left_missing > 0) {
     console.warn(fmt::format("{} left missing, in columns with no value in the training table",
                              counted(account.tally.left_missing, "gap")));
   }
-  if (arguments.has("summary")) {
-    comm::on_root(comm,
-                  [&] { io::write_text(arguments.text("summary"), account_json(job, account)); });
-  }
+  comm::on_root(comm, [&] {
+    const schema::Source& input = setup.tables.input();
+    if (job.report)
+      write_report(job,
+                   report::make_page(evaluation.value(), input,
+                                     {arguments.command_line(), KINFILL_VERSION, account.tally}));
+    if (!job.summary) return;
+    nlohmann::ordered_json summary = account_json(job, account);
+    if (evaluation) summary["tuning"] = evaluation_json(*evaluation, input);
+    write_summary(*job.summary, summary);
+  });
 }
 
 }  // namespace kinfill::cli

@@ -21,12 +21,13 @@ constexpr std::string_view kHelp =
 Usage:
   kinfill impute INPUT OUTPUT [options]   fill the gaps of a CSV or HDF5 table
   kinfill inspect INPUT [options]         show its columns, gaps and likely pitfalls
+  kinfill tune INPUT [options]            find the best settings, and their error
   kinfill generate OUTPUT [options]       write a table to try it on
   kinfill COMMAND --help                  list a command's options
   kinfill --version
 
 Examples:
-  kinfill impute data.csv filled.csv
+  kinfill impute data.csv filled.csv --auto --report report.html
   kinfill generate table.h5 --rows 1000000 --columns 8
   kinfill impute table.h5 filled.h5 -k 10 --weights distance
   mpirun -np 4 --bind-to none kinfill impute table.h5 filled.h5)";
@@ -44,13 +45,14 @@ void dispatch(const comm::Communicator& comm, std::span<const std::string> words
   const std::string command = words.empty() ? "" : words.front();
   if (command == "impute") return impute(comm, words.subspan(1), console);
   if (command == "inspect") return inspect(comm, words.subspan(1), console);
+  if (command == "tune") return tune(comm, words.subspan(1), console);
   if (command == "generate") return generate(comm, words.subspan(1), console);
   if (command == "--version") return console.answer(version());
   if (command == "--help" || command == "-h") return console.answer(kHelp);
   throw comm::AgreedFailure(
       comm::Cause::bad_input,
       fmt::format(
-          "{}; use impute, inspect or generate, or see 'kinfill --help'",
+          "{}; use impute, inspect, tune or generate, or see 'kinfill --help'",
           words.empty() ? "no command given" : fmt::format("unknown command '{}'", command)));
 }
 

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
+#include <array>
 
 #include "cli/console.hpp"
+#include "method/wording.hpp"
 #include "pipeline/host.hpp"
 
 namespace kinfill::cli {
@@ -28,45 +29,73 @@ std::string account_text(const pipeline::Job& job, const pipeline::Account& acco
   for (const auto& [phase, seconds] : account.seconds) {
     if (seconds >= 0.005) phases.push_back(fmt::format("{} {}", phase, format_seconds(seconds)));
   }
+  constexpr std::array kSources{"column mean", "column mean", "column median",
+                                "most frequent value", "constant"};
   const Tally& tally = account.tally;
   return fmt::format(
-      "{}: {} filled from donors, {} from the column mean, {} left missing\n"
+      "{}: {} filled from donors, {} from the {}, {} left missing\n"
       "Wrote {} in {}{}; peak memory {} a rank",
       counted(tally.gaps(), "gap"), counted(tally.from_donors), counted(tally.from_mean),
-      counted(tally.left_missing), job.output.string(), format_seconds(total_seconds(account)),
+      kSources.at(static_cast<std::size_t>(job.options.strategy)), counted(tally.left_missing),
+      job.output.string(), format_seconds(total_seconds(account)),
       phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
       size_of(account.peak_memory_bytes));
 }
 
-std::string account_json(const pipeline::Job& job, const pipeline::Account& account) {
+nlohmann::ordered_json options_json(const Options& options) {
+  nlohmann::ordered_json json{{"method", name_of(options.strategy)}};
+  if (options.strategy == Strategy::constant) json["fill_value"] = options.fill_value;
+  if (options.strategy != Strategy::neighbors) return json;
+  json.update({{"neighbors", options.neighbors},
+               {"weights", name_of(options.weights)},
+               {"scale", name_of(options.scale)},
+               {"min_shared", options.min_shared},
+               {"aggregate", name_of(options.aggregate)}});
+  return json;
+}
+
+nlohmann::ordered_json shape_json(const pipeline::Shape& shape) {
+  return {{"version", KINFILL_VERSION},
+          {"rows", shape.rows},
+          {"columns", shape.compared_columns()},
+          {"train_rows", shape.train_rows},
+          {"ranks", shape.ranks},
+          {"threads", shape.threads},
+          {"isa", shape.isa}};
+}
+
+nlohmann::ordered_json account_json(const pipeline::Job& job, const pipeline::Account& account) {
   nlohmann::ordered_json seconds;
   for (const auto& [phase, spent] : account.seconds) seconds[std::string(phase)] = spent;
   seconds["total"] = total_seconds(account);
-  const pipeline::Shape& shape = account.shape;
-  const nlohmann::ordered_json summary{
-      {"version", KINFILL_VERSION},
-      {"rows", shape.rows},
-      {"columns", shape.compared_columns()},
-      {"columns_used", account.column_names},
-      {"empty_lines", account.empty_lines},
-      {"train_rows", shape.train_rows},
-      {"neighbors", job.options.neighbors},
-      {"weights", job.options.weights == Weights::uniform ? "uniform" : "distance"},
-      {"gaps", account.tally.gaps()},
-      {"filled_from_donors", account.tally.from_donors},
-      {"filled_from_mean", account.tally.from_mean},
-      {"left_missing", account.tally.left_missing},
-      {"resumed_rows", account.resumed_rows},
-      {"ranks", shape.ranks},
-      {"threads", shape.threads},
-      {"isa", shape.isa},
-      {"pairs_examined", account.pairs_examined},
-      {"pairs_refined", account.pairs_refined},
-      {"busiest_rank_pairs", account.busiest_rank_pairs},
-      {"bytes_sent", account.bytes_sent},
-      {"peak_memory_bytes", account.peak_memory_bytes},
-      {"seconds", seconds}};
-  return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  nlohmann::ordered_json summary = shape_json(account.shape);
+  summary.update(options_json(job.options));
+  summary.update({{"columns_used", account.column_names},
+                  {"empty_lines", account.empty_lines},
+                  {"gaps", account.tally.gaps()},
+                  {"filled_from_donors", account.tally.from_donors},
+                  {"filled_from_mean", account.tally.from_mean},
+                  {"left_missing", account.tally.left_missing},
+                  {"resumed_rows", account.resumed_rows},
+                  {"pairs_examined", account.pairs_examined},
+                  {"pairs_refined", account.pairs_refined},
+                  {"busiest_rank_pairs", account.busiest_rank_pairs},
+                  {"bytes_sent", account.bytes_sent},
+                  {"peak_memory_bytes", account.peak_memory_bytes},
+                  {"seconds", seconds}});
+  return summary;
+}
+
+void write_summary(const io::Path& file, const nlohmann::ordered_json& summary) {
+  io::write_text(file,
+                 summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+}
+
+void write_report(const pipeline::Job& job, const std::string& page) {
+  const io::Path& file = job.report.value();
+  io::write_text(file, "");
+  if (std::filesystem::is_regular_file(file)) io::restrict_like(file, job.tables.input.file);
+  io::write_text(file, page);
 }
 
 std::string forecast_text(const pipeline::Forecast& forecast) {

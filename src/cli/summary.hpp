@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <string>
 
 #include "pipeline/forecast.hpp"
@@ -9,7 +10,14 @@
 namespace kinfill::cli {
 
 [[nodiscard]] std::string account_text(const pipeline::Job& job, const pipeline::Account& account);
-[[nodiscard]] std::string account_json(const pipeline::Job& job, const pipeline::Account& account);
+[[nodiscard]] nlohmann::ordered_json options_json(const Options& options);
+/// What every summary starts with.
+[[nodiscard]] nlohmann::ordered_json shape_json(const pipeline::Shape& shape);
+[[nodiscard]] nlohmann::ordered_json account_json(const pipeline::Job& job,
+                                                  const pipeline::Account& account);
+void write_summary(const io::Path& file, const nlohmann::ordered_json& summary);
+/// It shows values, so it is no more readable than the input.
+void write_report(const pipeline::Job& job, const std::string& page);
 [[nodiscard]] std::string forecast_text(const pipeline::Forecast& forecast);
 
 }  // namespace kinfill::cli

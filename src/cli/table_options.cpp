@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cctype>
 #include <map>
 
@@ -52,7 +53,10 @@ schema::Choices table_choices(const Arguments& arguments) {
   if (arguments.has("separator"))
     choices.text.separator = separator_named(arguments.text("separator"));
   if (arguments.has("decimal"))
-    choices.text.decimal_mark = ".,"[arguments.choice("decimal", {"point", "comma", ".", ","}) % 2];
+    choices.text.decimal_mark =
+        ".,"[arguments.choice("decimal",
+                              std::to_array<std::string_view>({"point", "comma", ".", ","})) %
+             2];
   if (arguments.has("header")) choices.text.header_lines = arguments.whole("header", 0, 900);
   choices.columns = arguments.texts("columns");
   choices.ignore = arguments.texts("ignore");

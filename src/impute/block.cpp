@@ -99,7 +99,7 @@ class BlockFiller {
     const auto row = block_[rows_[in_wave_[query]]];
     const LocalRow copies = copies_[in_wave_[query]];
     for (Gap& gap : wave_.gaps(query)) {
-      const double fill = method_.fill(row, gap.column, wave_.donors(gap));
+      const double fill = method_.fill(row, gap.column, wave_.donors(gap), method_.options.weights);
       if (is_gap(fill)) {
         tally.left_missing += copies;
       } else {
@@ -135,6 +135,12 @@ std::size_t list_length(const Options& options, RowNumber train_rows) {
 Tally fill_block(TableSpan block, const Method& method, Queries& wave,
                  const FindDonors& find_donors, const Audit& audit) {
   return BlockFiller(block, method, wave, find_donors, audit).run();
+}
+
+Tally fill_without_donors(TableSpan block, const Method& method, const Audit& audit) {
+  Queries wave(block.columns, 1, 4 * kMiB);
+  return fill_block(
+      block, method, wave, [](Queries& /*wave*/, Range /*rows*/) {}, audit);
 }
 
 }  // namespace kinfill

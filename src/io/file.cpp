@@ -106,6 +106,15 @@ void write_text(const Path& path, const std::string& text) {
   }
 }
 
+void restrict_like(const Path& file, const Path& model) {
+  namespace fs = std::filesystem;
+  std::error_code no_permissions_here;
+  fs::permissions(
+      file,
+      fs::status(file).permissions() & (fs::status(model).permissions() | fs::perms::owner_all),
+      no_permissions_here);
+}
+
 std::uint64_t change_stamp(const Path& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return 0;

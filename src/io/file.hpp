@@ -54,6 +54,9 @@ void copy_bytes(const File& from, Range bytes, const File& to, std::uint64_t off
 [[nodiscard]] std::string read_text(const Path& path);
 void write_text(const Path& path, const std::string& text);
 
+/// Takes from `file` any right that `model` denies to others than its owner, as `cp` would.
+void restrict_like(const Path& file, const Path& model);
+
 /// A number that changes whenever the file is written, replaced or removed.
 [[nodiscard]] std::uint64_t change_stamp(const Path& path);
 

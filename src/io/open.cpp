@@ -91,13 +91,13 @@ Format Format::of(const Path& file, const Format& otherwise) {
     if (compressed)
       throw InputError(
           fmt::format("cannot write {}: HDF5 is not gzipped as a whole", file.string()));
-    return {.hdf5 = true};
+    return {.hdf5 = true, .is_special = has_extension(name, {".h5ad", ".loom", ".mat"})};
   }
   if (has_extension(name, {".xlsx", ".xls", ".parquet", ".zip", ".bz2", ".xz", ".zst", ".npy"})) {
     throw InputError(
         fmt::format("cannot write {}: name a CSV, gzipped CSV or HDF5 file", file.string()));
   }
-  if (has_extension(name, {".tsv", ".tab"})) return {false, compressed, '\t'};
+  if (has_extension(name, {".tsv", ".tab"})) return {.compressed = compressed, .separator = '\t'};
   return compressed || has_extension(name, {".csv", ".txt"}) ? Format{false, compressed}
                                                              : otherwise;
 }

@@ -28,6 +28,7 @@ struct Column {
   bool blank = false;           ///< Known to hold nothing but gaps, so its kind is a guess.
   bool whole = false;           ///< Stored as integers, which as text keep every digit.
   bool beyond_doubles = false;  ///< Known to hold an integer above 2^53.
+  bool padded = false;          ///< Its integers have leading zeros, as codes do.
   /// The error to give if it is used as numbers.
   std::string objection{};
 };

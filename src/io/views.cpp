@@ -34,8 +34,12 @@ void View::for_each_fill(Range rows, ColumnNumbers columns,
 
 FilledView::FilledView(const Sheet& source, const Fills& fills) : View(source, fills) {
   // A column that numbers would not hold whole goes as text.
-  for (Column& column : columns_) {
-    if (column.kind == Kind::number && (column.beyond_doubles || !column.objection.empty()))
+  for (std::uint32_t j = 0; j < columns_.size(); ++j) {
+    Column& column = columns_[j];
+    const bool is_code =
+        column.padded && !std::ranges::binary_search(fills.targets, j, {}, &Fills::Target::column);
+    if (column.kind == Kind::number &&
+        (is_code || column.beyond_doubles || !column.objection.empty()))
       column.kind = Kind::text;
   }
   for (const Fills::Target& target : fills.targets) {

@@ -18,17 +18,13 @@ struct Method {
       : options(chosen),
         roles(std::move(column_roles)),
         metric(roles, scale_factors(train, options.scale, peers), options.min_shared),
-        fallback(train, roles, peers) {}
-
-  [[nodiscard]] Ballot ballot(std::span<Donor> donors) const {
-    return {donors, options.weights, metric};
-  }
+        fallback(train, roles, options, peers) {}
 
   /// The fill for a gap of `row`, which may have no donors. NaN if there is nothing to give it.
   [[nodiscard]] double fill(std::span<const double> row, std::size_t column,
-                            std::span<Donor> donors) const {
+                            std::span<Donor> donors, Weights weights) const {
     return donors.empty() ? conform(fallback.at(metric.group_of(row), column), roles[column])
-                          : ballot(donors).fill(roles[column], options.aggregate);
+                          : Ballot(donors, weights, metric).fill(roles[column], options.aggregate);
   }
 
   Options options;

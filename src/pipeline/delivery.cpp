@@ -26,7 +26,13 @@ Delivery::Delivery(const Job& job, const schema::Source& input) {
   const auto* text = dynamic_cast<const io::CsvSheet*>(&input.sheet());
   const auto* hdf5 = dynamic_cast<const io::Hdf5Sheet*>(&input.sheet());
   format = io::Format::of(job.output, {hdf5 != nullptr, text != nullptr && text->is_compressed()});
-  if (job.indicator) static_cast<void>(io::Format::of(*job.indicator, format));
+  const auto refuse_special = [](const io::Path& file) {
+    throw InputError(
+        fmt::format("cannot write {} from scratch; name a .h5 or .csv file", file.string()));
+  };
+  if (format.is_special && text != nullptr) refuse_special(job.output);
+  if (job.indicator && io::Format::of(*job.indicator, {}).is_special)
+    refuse_special(*job.indicator);
   if (const io::Format ledger = io::Format::of(job.donors.value_or(""), {});
       ledger.hdf5 || ledger.compressed) {
     throw InputError("--donors writes plain text; name a .csv or .tsv file");

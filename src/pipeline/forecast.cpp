@@ -5,7 +5,6 @@
 #include "comm/agree.hpp"
 #include "impute/imputer.hpp"
 #include "pipeline/delivery.hpp"
-#include "pipeline/setup.hpp"
 #include "pipeline/signals.hpp"
 #include "pipeline/stopwatch.hpp"
 #include "table/select.hpp"
@@ -76,9 +75,7 @@ void estimate(const Job& job, const Setup& setup, Forecast& forecast) {
 
 }  // namespace
 
-Forecast forecast(const comm::Communicator& comm, const Job& job, Observer& observer) {
-  const Setup setup(comm, job, observer);
-  setup.announce(observer);
+Forecast forecast(const comm::Communicator& comm, const Setup& setup, const Job& job) {
   Forecast result{setup.shape, setup.budget};
   comm::on_root(comm, [&] {
     static_cast<void>(Delivery(job, setup.tables.input()));

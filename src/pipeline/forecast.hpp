@@ -1,8 +1,6 @@
 #pragma once
 
-#include "comm/communicator.hpp"
-#include "pipeline/budget.hpp"
-#include "pipeline/job.hpp"
+#include "pipeline/setup.hpp"
 
 namespace kinfill::pipeline {
 
@@ -15,6 +13,6 @@ struct Forecast {
 };
 
 /// Collective on `comm`. Plans a job and times a sample of it, but writes nothing.
-[[nodiscard]] Forecast forecast(const comm::Communicator& comm, const Job& job, Observer& observer);
+[[nodiscard]] Forecast forecast(const comm::Communicator& comm, const Setup& setup, const Job& job);
 
 }  // namespace kinfill::pipeline

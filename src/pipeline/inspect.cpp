@@ -29,16 +29,11 @@ void list_datasets(const io::TableName& name, Inspection& result) {
 schema::Profile profile_of(const comm::Communicator& comm, const schema::Source& source) {
   schema::Profile profile(source.columns());
   comm::together(comm, [&] {
-    const std::uint64_t at_once = fit_count(64 * kMiB, source.columns() * sizeof(double));
-    Table buffer(std::min(at_once, source.rows()), source.columns());
-    for (Range rest =
-             Range{0, source.columns() == 0 ? 0 : source.rows()}.part(comm.rank(), comm.size());
-         !rest.empty();) {
-      obey_stop_request();
-      const Range rows = source.take_rows(rest, at_once);
-      source.read(rows.begin, buffer.span().slice(0, rows.size()));
-      profile.add(buffer.view().slice(0, rows.size()));
-    }
+    source.read_blocks(Range{0, source.rows()}.part(comm.rank(), comm.size()),
+                       [&](RowNumber /*first*/, TableView block) {
+                         obey_stop_request();
+                         profile.add(block);
+                       });
   });
   profile.merge_all(comm);
   return profile;

@@ -13,14 +13,15 @@
 
 namespace kinfill::pipeline {
 
-/// What the user asked `impute` for.
+/// What the user asked `impute` or `tune` for.
 struct Job {
   schema::Choices tables;
-  io::Path output;
+  io::Path output;  ///< Empty for `tune`.
   std::optional<io::Path> indicator;
   std::optional<io::Path> donors;
-  /// Files that the caller will write afterwards. They are checked along with the output.
-  std::vector<io::Path> side_outputs;
+  /// The caller writes these two afterwards. They are checked along with the output.
+  std::optional<io::Path> summary;
+  std::optional<io::Path> report;
   Options options;
   std::string isa;          ///< Empty for each CPU's best.
   std::size_t threads = 0;  ///< For each rank; zero for its fair share.

@@ -28,7 +28,7 @@ void Ledger::describe(const Method& method, Queries& queries, QueryId query, Row
                       std::string& out) const {
   for (Gap& gap : queries.gaps(query)) {
     const std::span<Donor> donors = queries.donors(gap);
-    const double fill = method.fill(queries.row(query), gap.column, donors);
+    const double fill = method.fill(queries.row(query), gap.column, donors, method.options.weights);
     if (is_gap(fill)) continue;
     std::string start = fmt::format("{}{}", tables_.input().number_of(row), separator_);
     io::csv::append_inert(start, tables_.input().name_of(gap.column), separator_);
@@ -38,7 +38,9 @@ void Ledger::describe(const Method& method, Queries& queries, QueryId query, Row
       out.append(start).append(3, separator_) += '\n';
       continue;
     }
-    io::append_number(start, method.ballot(donors).spread(method.roles[gap.column]));
+    io::append_number(
+        start,
+        Ballot(donors, method.options.weights, method.metric).spread(method.roles[gap.column]));
     for (const Donor& donor : donors) {
       ((out += start) += separator_) +=
           fmt::format_int(tables_.train().number_of(donor.row)).c_str();

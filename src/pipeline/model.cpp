@@ -4,25 +4,22 @@
 
 namespace kinfill::pipeline {
 
-/// What every rank works out alike from one shared sample.
-struct Model::Sampled {
-  Sampled(TableView sample, const Metric& metric, std::size_t ranks)
-      : order(sample, metric), cuts(sample, order, ranks) {}
-
-  ColumnOrder order;
-  Cuts cuts;
-};
-
 Model::Model(const comm::Communicator& comm, Table slice, RowNumber first_row, const Metric& metric,
              std::size_t k, const Kernels& kernels)
-    : Model(comm, slice, first_row, k, kernels,
-            Sampled(share_sample(comm, slice.view()).view(), metric, comm.size())) {}
+    : sample_(share_sample(comm, slice.view())),
+      cuts_(sample_.view(), ColumnOrder(sample_.view(), metric), comm.size()),
+      shard_(cuts_.deal(comm, std::move(slice), first_row)) {
+  index_again(comm, metric, k, kernels);
+}
 
-Model::Model(const comm::Communicator& comm, Table& slice, RowNumber first_row, std::size_t k,
-             const Kernels& kernels, Sampled sampled)
-    : cuts_(std::move(sampled.cuts)),
-      shard_(cuts_.deal(comm, std::move(slice), first_row)),
-      index_(comm::together(comm, [&] { return Index(shard(), std::move(sampled.order), k); })),
-      router_(comm, cuts_, index_, kernels) {}
+void Model::index_again(const comm::Communicator& comm, const Metric& metric, std::size_t k,
+                        const Kernels& kernels) {
+  router_.reset();
+  index_.reset();
+  comm::together(comm, [&] {
+    index_ = std::make_unique<Index>(shard(), ColumnOrder(sample_.view(), metric), k);
+  });
+  router_ = std::make_unique<Router>(comm, cuts_, *index_, kernels);
+}
 
 }  // namespace kinfill::pipeline

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "pipeline/cuts.hpp"
 #include "pipeline/router.hpp"
 
@@ -14,19 +16,21 @@ class Model {
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
+  /// Collective on `comm`. Readies the same shards for another metric, or another k.
+  void index_again(const comm::Communicator& comm, const Metric& metric, std::size_t k,
+                   const Kernels& kernels);
+
   [[nodiscard]] ShardView shard() const { return shard_.view(); }
-  [[nodiscard]] const Index& index() const { return index_; }
-  [[nodiscard]] const Router& router() const { return router_; }
+  [[nodiscard]] const Index& index() const { return *index_; }
+  [[nodiscard]] const Router& router() const { return *router_; }
 
  private:
-  struct Sampled;
-  Model(const comm::Communicator& comm, Table& slice, RowNumber first_row, std::size_t k,
-        const Kernels& kernels, Sampled sampled);
-
+  Table
+      sample_;  ///< The same on every rank, so that all order the columns and cut the shards alike.
   Cuts cuts_;
   Shard shard_;
-  Index index_;
-  Router router_;
+  std::unique_ptr<Index> index_;
+  std::unique_ptr<Router> router_;
 };
 
 }  // namespace kinfill::pipeline

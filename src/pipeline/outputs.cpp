@@ -13,8 +13,6 @@
 
 namespace kinfill::pipeline {
 
-namespace fs = std::filesystem;
-
 Outputs::Outputs(const comm::Communicator& comm, const Job& job, const schema::Tables& tables)
     : comm_(comm),
       tables_(tables),
@@ -33,6 +31,15 @@ void Outputs::plan(const schema::Profile& profile, Observer& observer) {
     rewritten = {delivery_.matrix};
   } else {
     fills_ = stage_.fills(profile);
+  }
+  if (delivery_.assembly == Assembly::converted && !delivery_.format.hdf5) {
+    const io::Sheet& sheet = tables_.input().sheet();
+    observer.note("The output has only this table's columns, and nothing else from its file");
+    for (std::size_t j = 0; j < sheet.columns().size(); ++j) {
+      if (sheet.columns()[j].kind == io::Kind::other)
+        observer.warn(fmt::format("column {} cannot be read, and is not in the output",
+                                  io::cite(sheet.name_of(j))));
+    }
   }
   if (delivery_.assembly == Assembly::patched) {
     const auto& sheet = dynamic_cast<const io::Hdf5Sheet&>(tables_.input().sheet());
@@ -79,13 +86,8 @@ io::Path Outputs::write_output(const io::Tick& tick) const {
 
 /// As with `cp`, a file is no more readable than the input, or than what it replaces.
 void Outputs::publish(Workspace& workspace, const io::Path& finished) const {
-  fs::perms allowed = fs::status(tables_.input().sheet().files().front()).permissions() &
-                      fs::status(workspace.output()).permissions();
-  if (ledger_ && &workspace == &*for_ledger_)
-    allowed &= fs::status(tables_.train().sheet().files().front()).permissions();
-  std::error_code no_permissions_here;
-  fs::permissions(finished, fs::status(finished).permissions() & (allowed | fs::perms::owner_all),
-                  no_permissions_here);
+  io::restrict_like(finished, tables_.input().sheet().files().front());
+  io::restrict_like(finished, workspace.output());
   workspace.publish(finished);
 }
 
@@ -101,7 +103,10 @@ void Outputs::finish(std::vector<Range> pieces, const io::Tick& tick) {
                    io::Format::of(for_indicator_->output(), delivery_.format), true, tick);
     }
     comm::on_root(comm_, [&] {
-      if (ledger_ && for_ledger_) ledger_->bind(std::move(pieces), for_ledger_->draft_file(), tick);
+      if (ledger_ && for_ledger_) {
+        ledger_->bind(std::move(pieces), for_ledger_->draft_file(), tick);
+        io::restrict_like(for_ledger_->draft_file(), tables_.train().sheet().files().front());
+      }
       tables_.input().sheet().check_unchanged();
       for (std::optional<Workspace>* side : {&for_indicator_, &for_ledger_}) {
         if (*side) publish(**side, (*side)->draft_file());

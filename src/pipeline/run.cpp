@@ -12,7 +12,6 @@
 #include "pipeline/load.hpp"
 #include "pipeline/model.hpp"
 #include "pipeline/pacer.hpp"
-#include "pipeline/setup.hpp"
 #include "pipeline/signals.hpp"
 #include "table/parallel.hpp"
 #include "table/select.hpp"
@@ -22,11 +21,12 @@ namespace {
 
 class Run {
  public:
-  Run(const comm::Communicator& comm, const Job& job, Observer& observer)
+  Run(const comm::Communicator& comm, const Setup& setup, const Job& job, Observer& observer)
       : comm_(comm),
         job_(job),
         observer_(observer),
-        setup_(comm, job, observer),
+        setup_(setup),
+        k_(list_length(job.options, setup.shape.train_rows)),
         input_(setup_.tables.input()),
         outputs_(comm, job, setup_.tables) {
     account_.shape = setup_.shape;
@@ -38,9 +38,7 @@ class Run {
   }
 
   Account go() {
-    setup_.announce(observer_);
-    end_phase("open");
-    Loaded loaded(comm_, setup_, job_.options.scale != Scale::none, observer_);
+    Loaded loaded(comm_, setup_, job_.options.minds_no_scale(), observer_);
     outputs_.plan(loaded.profile, observer_);
     Checkpoint checkpoint(outputs_, checksum_of_job(loaded), job_.checkpoint_seconds);
     const Resumed resumed = checkpoint.resume(comm_, setup_.shape.rows);
@@ -66,10 +64,15 @@ class Run {
       if (resumed.rows < setup_.shape.rows &&
           (outputs_.stage().has_whole_rows() || loaded.profile.gaps() > 0)) {
         const Method method(loaded.slice.view(), job_.options, input_.features().roles, comm_);
-        const Model model(comm_, std::move(loaded.slice), loaded.own_rows.begin, method.metric,
-                          setup_.k, *setup_.kernels);
-        end_phase("index");
-        fill(method, model, resumed, checkpoint, tick);
+        if (job_.options.strategy == Strategy::neighbors) {
+          const Model model(comm_, std::move(loaded.slice), loaded.own_rows.begin, method.metric,
+                            k_, *setup_.kernels);
+          end_phase("index");
+          search(method, model, resumed, checkpoint, tick);
+        } else {
+          loaded.slice = {};
+          fill_plainly(method, resumed, checkpoint, tick);
+        }
         saving = checkpoint.seconds_spent();
         end_phase("search", saving);
       }
@@ -103,11 +106,11 @@ class Run {
     const Options& options = job_.options;
     const io::CellType type = outputs_.stage().cell_type();
     const auto number = [](auto choice) { return static_cast<int>(choice); };
-    std::string text =
-        fmt::format("{} {} {} {} {} {} {} {} {} {} {} ", loaded.contents, setup_.shape.train_rows,
-                    setup_.shape.rows, outputs_.stage().has_whole_rows(), type.size,
-                    type.foreign_order, setup_.k, number(options.weights), number(options.scale),
-                    options.min_shared, number(options.aggregate));
+    std::string text = fmt::format(
+        "{} {} {} {} {} {} {} {} {} {} {} {} {} ", loaded.contents, setup_.shape.train_rows,
+        setup_.shape.rows, outputs_.stage().has_whole_rows(), type.size, type.foreign_order, k_,
+        number(options.weights), number(options.scale), options.min_shared,
+        number(options.aggregate), number(options.strategy), options.fill_value);
     for (const Role role : input_.features().roles) text += std::to_string(number(role));
     if (job_.donors) {
       text += fmt::format("{} {} {} {}", job_.donors->string(), account_.column_names,
@@ -127,6 +130,40 @@ class Run {
     });
   }
 
+  /// Fills some rows by `fill(audit)`, writes them, and notes them for the checkpoint.
+  template <class Fill>
+  void finish_piece(const Method& method, Checkpoint& checkpoint, Range rows, TableSpan piece,
+                    const Fill& fill) {
+    Audit audit;
+    if (Ledger* ledger = outputs_.ledger()) {
+      ledger->begin_page(rows);
+      audit = [&, ledger](Queries& wave, std::span<const LocalRow> filled) {
+        ledger->add(method, wave, filled);
+      };
+    }
+    const Stage& stage = outputs_.stage();
+    const ObservedCells observed(stage.has_whole_rows() ? TableView{} : piece);
+    const Tally tally = fill(audit);
+    observed.erase_from(piece);
+    checkpoint.add(rows, tally, stage.write(rows.begin, piece));
+    own_pieces_.push_back(rows);
+    account_.tally += tally;
+  }
+
+  void fill_plainly(const Method& method, const Resumed& resumed, Checkpoint& checkpoint,
+                    const io::Tick& tick) {
+    comm::together(comm_, [&] {
+      for (const Range share : resumed.own_share) {
+        input_.read_blocks(share, [&](RowNumber first, TableSpan block) {
+          tick();
+          finish_piece(
+              method, checkpoint, {first, first + block.rows}, block,
+              [&](const Audit& audit) { return fill_without_donors(block, method, audit); });
+        });
+      }
+    });
+  }
+
   /// What lasts from one block to the next.
   struct BlockSearch {
     const Method& method;
@@ -137,29 +174,10 @@ class Run {
     RowNumber done = 0;
   };
 
-  /// Fills some rows, writes them, and notes them for the checkpoint.
-  void fill_piece(BlockSearch& search, Range rows, TableSpan piece) {
+  void fill_in_pieces(BlockSearch& search, RowNumber first_row, TableSpan block) {
     const auto find_donors = [&](Queries& wave, Range part) {
       search.exchange.find_donors(wave, {search.done + part.begin, search.done + part.end});
     };
-    Audit audit;
-    if (Ledger* ledger = outputs_.ledger()) {
-      ledger->begin_page(rows);
-      audit = [&, ledger](Queries& wave, std::span<const LocalRow> filled) {
-        ledger->add(search.method, wave, filled);
-      };
-    }
-    const Stage& stage = outputs_.stage();
-    const ObservedCells observed(stage.has_whole_rows() ? TableView{} : piece);
-    const Tally tally = fill_block(piece, search.method, search.wave, find_donors, audit);
-    observed.erase_from(piece);
-    search.checkpoint.add(rows, tally, stage.write(rows.begin, piece));
-    own_pieces_.push_back(rows);
-    account_.tally += tally;
-    search.exchange.report(search.done += rows.size());
-  }
-
-  void fill_in_pieces(BlockSearch& search, RowNumber first_row, TableSpan block) {
     const std::vector<LocalRow> queries = rows_with_gaps(block, 1, block.columns);
     Range unfilled{0, queries.size()};
     for (Range rest{0, block.rows}; !rest.empty();) {
@@ -167,18 +185,22 @@ class Run {
       const Range taken = unfilled.take(search.pacer.next(unfilled.size()));
       const Range rows =
           rest.take(unfilled.empty() ? rest.size() : queries[taken.end] - rest.begin);
-      fill_piece(search, {first_row + rows.begin, first_row + rows.end},
-                 block.slice(rows.begin, rows.size()));
+      const TableSpan piece = block.slice(rows.begin, rows.size());
+      finish_piece(search.method, search.checkpoint, {first_row + rows.begin, first_row + rows.end},
+                   piece, [&](const Audit& audit) {
+                     return fill_block(piece, search.method, search.wave, find_donors, audit);
+                   });
       search.pacer.note(taken.size(), watch.seconds());
+      search.exchange.report(search.done += rows.size());
     }
   }
 
-  void fill(const Method& method, const Model& model, const Resumed& resumed,
-            Checkpoint& checkpoint, const std::function<void()>& tick) {
+  void search(const Method& method, const Model& model, const Resumed& resumed,
+              Checkpoint& checkpoint, const io::Tick& tick) {
     const Shape& shape = setup_.shape;
     const Budget& budget = setup_.budget;
     auto exchange = comm::together(comm_, [&] {
-      return Exchange(comm_, model.index(), model.router(), *setup_.kernels, budget, setup_.k,
+      return Exchange(comm_, model.index(), model.router(), *setup_.kernels, budget, k_,
                       [&](RowNumber done) {
                         observer_.progress(resumed.rows + done, shape.rows);
                         tick();
@@ -210,7 +232,8 @@ class Run {
   const comm::Communicator& comm_;
   const Job& job_;
   Observer& observer_;
-  Setup setup_;
+  const Setup& setup_;
+  std::size_t k_;
   const schema::Source& input_;
   Outputs outputs_;
   std::vector<Range> own_pieces_;
@@ -219,8 +242,9 @@ class Run {
 
 }  // namespace
 
-Account run(const comm::Communicator& comm, const Job& job, Observer& observer) {
-  return Run(comm, job, observer).go();
+Account run(const comm::Communicator& comm, const Setup& setup, const Job& job,
+            Observer& observer) {
+  return Run(comm, setup, job, observer).go();
 }
 
 }  // namespace kinfill::pipeline

@@ -12,11 +12,15 @@ namespace {
 
 void check_destinations(const Job& job, std::vector<io::Path> keep) {
   for (const auto& file : {std::optional(job.output), job.indicator, job.donors}) {
-    if (!file) continue;
+    if (!file || file->empty()) continue;
     check_output(*file, job.force, keep);
     keep.push_back(*file);
   }
-  check_side_outputs(job.side_outputs, job.force, keep);
+  if (job.report) {
+    check_side_output(*job.report, job.force, keep, R"(<meta name="generator" content="kinfill">)");
+    keep.push_back(*job.report);
+  }
+  if (job.summary) check_side_output(*job.summary, job.force, keep, "{\n  \"version\": ");
 }
 
 /// What can be refused or settled before any file is read, which may take long.
@@ -41,7 +45,7 @@ Setup::Setup(const comm::Communicator& comm, const Job& job, Observer& observer)
              obey_stop_request) {
   comm::on_root(comm, [&] { check_destinations(job, tables.files()); });
   const schema::Source& input = tables.input();
-  k = comm::together(comm, [&] { return list_length(job.options, tables.train().rows()); });
+  comm::together(comm, [&] { return list_length(job.options, tables.train().rows()); });
   shape = {input.rows(),          tables.train().rows(),
            input.columns(),       comm.size(),
            thread_count(),        kernels->isa,

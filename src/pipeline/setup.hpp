@@ -19,7 +19,6 @@ struct Setup {
   std::vector<comm::Rank> mates;
   const Kernels* kernels;
   schema::Tables tables;
-  std::size_t k = 0;
   Shape shape;
   Budget budget;
 };

@@ -52,15 +52,15 @@ void check_destination(const io::Path& file, std::span<const io::Path> keep) {
   }
 }
 
-void check_side_outputs(std::span<const io::Path> files, bool replace, std::vector<io::Path> keep) {
-  for (const io::Path& file : files) {
-    check_destination(file, keep);
-    keep.push_back(file);
-    const bool is_device =
-        file.string().starts_with("/dev/") && !file.string().starts_with("/dev/shm/");
-    if (replace || is_device || !fs::is_regular_file(file) || fs::is_empty(file)) continue;
-    if (std::ifstream(file).peek() != '{') check_absent(file);
-  }
+void check_side_output(const io::Path& file, bool replace, std::span<const io::Path> keep,
+                       std::string_view signature) {
+  check_destination(file, keep);
+  const bool is_device =
+      file.string().starts_with("/dev/") && !file.string().starts_with("/dev/shm/");
+  if (replace || is_device || !fs::is_regular_file(file) || fs::is_empty(file)) return;
+  std::string start(256, '\0');
+  std::ifstream(file).read(start.data(), static_cast<std::streamsize>(start.size()));
+  if (start.find(signature) == std::string::npos) check_absent(file);
 }
 
 void check_output(const io::Path& output, bool replace, std::span<const io::Path> inputs) {

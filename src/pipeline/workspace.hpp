@@ -12,9 +12,10 @@ namespace kinfill::pipeline {
 /// Throws InputError unless `file` can be written without harm to any of `keep`.
 void check_destination(const io::Path& file, std::span<const io::Path> keep);
 
-/// The same for the job's summary and the like. Unless `replace` is set, they may overwrite only
-/// what looks like an earlier one.
-void check_side_outputs(std::span<const io::Path> files, bool replace, std::vector<io::Path> keep);
+/// The same for a summary or a report. Unless `replace` is set, it may overwrite only what looks
+/// like an earlier one, which has `signature` near its start.
+void check_side_output(const io::Path& file, bool replace, std::span<const io::Path> keep,
+                       std::string_view signature);
 
 /// The same for an output, which must also be a regular file, and absent unless `replace` is set.
 void check_output(const io::Path& output, bool replace, std::span<const io::Path> inputs);

@@ -100,6 +100,16 @@ void Source::read(RowNumber first, TableSpan block) const {
   });
 }
 
+void Source::read_blocks(Range rows, const std::function<void(RowNumber, TableSpan)>& visit) const {
+  const std::uint64_t at_once = fit_count(64 * kMiB, columns() * sizeof(double) + 32);
+  Table buffer(std::min(at_once, rows.size()), columns());
+  while (!rows.empty() && columns() > 0) {
+    const Range some = take_rows(rows, at_once);
+    read(some.begin, buffer.span().slice(0, some.size()));
+    visit(some.begin, buffer.span().slice(0, some.size()));
+  }
+}
+
 void Source::check_cells(RowNumber first, TableView block) const {
   const std::optional<std::size_t> at = first_unusable(block.cells());
   if (!at) return;

@@ -34,6 +34,8 @@ class Source {
 
   /// The features' levels must be settled.
   void read(RowNumber first, TableSpan block) const;
+  /// Calls `visit(first, block)` for each of the blocks that `rows` are read in.
+  void read_blocks(Range rows, const std::function<void(RowNumber, TableSpan)>& visit) const;
   /// Calls `visit(row, feature, level)` for each cell of the features that have levels.
   void visit_levels(
       Range rows,

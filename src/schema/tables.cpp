@@ -78,9 +78,13 @@ Columns columns_in_use(const io::Sheet& sheet, const Roles& roles, const Choices
     const bool wanted = is_number(roles[j])
                             ? column.kind == Kind::number && (listed[j] || choices.columns.empty())
                             : column.kind != Kind::other;
-    if (roles[j] == Role::group && !wanted)
+    if (!wanted && !is_number(roles[j]) && !column.blank &&
+        (!ignored[j] || roles[j] == Role::group)) {
       throw InputError(
-          fmt::format("--group-by: column {} cannot be read", io::cite(sheet.name_of(j))));
+          fmt::format("{}: column {} is stored as neither numbers nor plain text; from pandas, "
+                      "save it with format='table'",
+                      sheet.label(), io::cite(sheet.name_of(j))));
+    }
     if (!wanted || (ignored[j] && roles[j] != Role::group)) continue;
     if (is_number(roles[j])) check_numbers(column);
     used.push_back(j);
@@ -88,7 +92,8 @@ Columns columns_in_use(const io::Sheet& sheet, const Roles& roles, const Choices
   if (!names.empty() &&
       std::ranges::all_of(used, [&](std::uint32_t j) { return roles[j] == Role::group; })) {
     throw InputError(fmt::format(
-        "{} has no column of numbers{}; see 'kinfill inspect', or name columns with --categorical",
+        "{} has no column of numbers{}; see 'kinfill inspect', name columns with --categorical, or "
+        "add --header N if its first N lines are not rows",
         sheet.label(), choices.columns.empty() && choices.ignore.empty() ? "" : " in use"));
   }
   return used;
@@ -281,6 +286,8 @@ std::vector<std::string> Tables::describe() const {
   }
   if (train_sheet_) {
     lines.push_back(fmt::format("Donors: {} rows of {}", train().rows(), train_sheet_->label()));
+    if (sheet.has_names() != train_sheet_->has_names())
+      lines.emplace_back("  Only one table has names, so columns are matched by position");
     for (const std::string& remark : train_sheet_->remarks()) lines.push_back("  " + remark);
   }
   return lines;

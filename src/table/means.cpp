@@ -80,12 +80,14 @@ std::vector<double> column_deviations(TableView table, std::span<const double> m
   return deviations;
 }
 
-Table group_means(TableView table, std::size_t group_column, std::size_t groups,
-                  const Peers& peers) {
-  const auto group_of = [&](std::size_t row) {
-    return static_cast<std::size_t>(table[row][group_column]);
-  };
-  std::vector<std::size_t> starts(groups + 1);
+Table group_means(TableView table, const Groups& groups, const Peers& peers) {
+  Table means(groups.count, table.columns);
+  if (groups.count == 1) {
+    std::ranges::copy(column_means(table, peers), means.span().data);
+    return means;
+  }
+  const auto group_of = [&](std::size_t row) { return groups.of(table[row]); };
+  std::vector<std::size_t> starts(groups.count + 1);
   for (std::size_t row = 0; row < table.rows; ++row) ++starts[group_of(row)];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   Buffer<LocalRow> members(table.rows);
@@ -93,11 +95,10 @@ Table group_means(TableView table, std::size_t group_column, std::size_t groups,
     members[--starts[group_of(row)]] = static_cast<LocalRow>(row);
   }
 
-  Table means(groups, table.columns);
   average(means.span().cells(), peers, [&](Range cells, std::span<ExactSum> sums) {
     const std::size_t first = cells.begin / table.columns;
     const std::size_t count = divide_up(cells.end, table.columns) - first;
-    parallel_for(count, table.cells().size() / groups, [&](std::size_t i) {
+    parallel_for(count, table.cells().size() / groups.count, [&](std::size_t i) {
       const std::size_t group = first + i;
       const std::size_t start = group * table.columns;
       const Range own{std::max(cells.begin, start), std::min(cells.end, start + table.columns)};

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "table/groups.hpp"
 #include "table/peers.hpp"
 #include "table/table.hpp"
 
@@ -18,8 +19,7 @@ namespace kinfill {
                                                     std::span<const double> reach,
                                                     const Peers& peers);
 
-/// A row of means for each of `groups`. A row's group is the whole number in `group_column`.
-[[nodiscard]] Table group_means(TableView table, std::size_t group_column, std::size_t groups,
-                                const Peers& peers);
+/// A row of means for each group.
+[[nodiscard]] Table group_means(TableView table, const Groups& groups, const Peers& peers);
 
 }  // namespace kinfill

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "table/parallel.hpp"
+#include "table/random.hpp"
 
 namespace kinfill {
 namespace {
@@ -54,6 +55,29 @@ std::vector<double> select(std::vector<std::vector<double>>& columns, const Word
   return values;
 }
 
+std::vector<double> quantile_of_each(std::vector<std::vector<double>>& lists, double fraction,
+                                     const Peers& peers) {
+  Words counts;
+  for (const std::vector<double>& list : lists) counts.push_back(list.size());
+  peers.sum_words(counts);
+  const auto position = [&](std::uint64_t count) {
+    return fraction * static_cast<double>(std::max<std::uint64_t>(count, 1) - 1);
+  };
+  const auto at = [&](double (*whole)(double)) {
+    Words places;
+    for (const std::uint64_t count : counts)
+      places.push_back(static_cast<std::uint64_t>(whole(position(count))));
+    return select(lists, places, peers);
+  };
+  std::vector<double> values = at(std::floor);
+  const std::vector<double> next = at(std::ceil);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double beyond = position(counts[i]) - std::floor(position(counts[i]));
+    values[i] = counts[i] == 0 ? kGap : values[i] + beyond * (next[i] - values[i]);
+  }
+  return values;
+}
+
 /// Sorts votes, and adds up those for the same choice in the same group.
 void gather_votes(std::vector<Vote>& votes) {
   const auto key = [](const Vote& vote) { return std::tie(vote.group, vote.choice); };
@@ -67,6 +91,21 @@ void gather_votes(std::vector<Vote>& votes) {
     }
   }
   votes.resize(kept);
+}
+
+/// Brings all the votes for one choice to one peer.
+void pool_votes(std::vector<Vote>& votes, const Peers& peers) {
+  std::vector<Words> parcels(peers.size());
+  for (const Vote& vote : votes) {
+    Words& parcel = parcels[Random(vote.group, vote.choice).next() % parcels.size()];
+    parcel.insert(parcel.end(), {vote.group, vote.choice, vote.count});
+  }
+  votes.clear();
+  const Words received = peers.trade(std::move(parcels));
+  for (std::size_t i = 0; i < received.size(); i += 3) {
+    votes.push_back({received[i], received[i + 1], received[i + 2]});
+  }
+  gather_votes(votes);
 }
 
 }  // namespace
@@ -97,39 +136,27 @@ std::vector<double> column_ranges(TableView table, const Peers& peers) {
   return ranges;
 }
 
-Table column_quantiles(TableView table, std::span<const double> fractions, const Peers& peers) {
+Table column_quantiles(TableView table, std::span<const double> fractions, const Peers& peers,
+                       const Groups& groups) {
   constexpr std::size_t kParts = 4;  // So the copy of the cells takes a quarter of their memory.
-  Table quantiles(fractions.size(), table.columns);
-  for (Range rest{0, table.columns}; !rest.empty();) {
-    const Range part = rest.take(divide_up(table.columns, kParts));
-    std::vector<std::vector<double>> columns(part.size());
-    Words counts(part.size());
+  constexpr std::size_t kMostLists = 1 << 16;
+  Table quantiles(groups.count * fractions.size(), table.columns);
+  for (Range rest{0, groups.count == 0 ? 0 : table.columns}; !rest.empty();) {
+    const Range part =
+        rest.take(std::min(divide_up(table.columns, kParts), fit_count(kMostLists, groups.count)));
+    std::vector<std::vector<double>> lists(part.size() * groups.count);
     parallel_for(part.size(), table.rows, [&](std::size_t j) {
-      columns[j].reserve(table.rows);
+      if (groups.count == 1) lists[j].reserve(table.rows);
       for (std::size_t row = 0; row < table.rows; ++row) {
-        if (const double cell = table[row][part.begin + j]; !is_gap(cell))
-          columns[j].push_back(cell);
+        const double cell = table[row][part.begin + j];
+        if (!is_gap(cell)) lists[groups.of(table[row]) * part.size() + j].push_back(cell);
       }
-      counts[j] = columns[j].size();
     });
-    peers.sum_words(counts);
-
     for (std::size_t f = 0; f < fractions.size(); ++f) {
-      const auto position = [&](std::uint64_t count) {
-        return fractions[f] * static_cast<double>(std::max<std::uint64_t>(count, 1) - 1);
-      };
-      const auto at = [&](double (*whole)(double)) {
-        Words places;
-        for (const auto count : counts)
-          places.push_back(static_cast<std::uint64_t>(whole(position(count))));
-        return select(columns, places, peers);
-      };
-      const std::vector<double> low = at(std::floor);
-      const std::vector<double> high = at(std::ceil);
-      for (std::size_t j = 0; j < part.size(); ++j) {
-        const double beyond = position(counts[j]) - std::floor(position(counts[j]));
-        quantiles.span()[f][part.begin + j] =
-            counts[j] == 0 ? kGap : low[j] + beyond * (high[j] - low[j]);
+      const std::vector<double> values = quantile_of_each(lists, fractions[f], peers);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        quantiles.span()[i / part.size() * fractions.size() + f][part.begin + i % part.size()] =
+            values[i];
       }
     }
   }
@@ -138,19 +165,7 @@ Table column_quantiles(TableView table, std::span<const double> fractions, const
 
 Words most_frequent(std::vector<Vote> votes, std::size_t groups, const Peers& peers) {
   gather_votes(votes);
-  std::vector<Words> parcels(peers.size());
-  for (const Vote& vote : votes) {
-    const std::uint64_t scrambled =
-        (vote.choice ^ vote.choice >> 32 ^ vote.group) * 0x9E37'79B9'7F4A'7C15;
-    Words& parcel = parcels[(scrambled >> 32) % parcels.size()];
-    parcel.insert(parcel.end(), {vote.group, vote.choice, vote.count});
-  }
-  votes = {};
-  const Words received = peers.trade(std::move(parcels));
-  for (std::size_t i = 0; i < received.size(); i += 3) {
-    votes.push_back({received[i], received[i + 1], received[i + 2]});
-  }
-  gather_votes(votes);
+  if (peers.size() > 1) pool_votes(votes, peers);
 
   Words counts(groups);
   for (const Vote& vote : votes) counts[vote.group] = std::max(counts[vote.group], vote.count);

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "table/groups.hpp"
 #include "table/peers.hpp"
 #include "table/table.hpp"
 
@@ -25,9 +26,10 @@ namespace kinfill {
 [[nodiscard]] std::vector<double> column_ranges(TableView table, const Peers& peers);
 
 /// A row for each of `fractions`, with that quantile of each column's observed cells. It lies on
-/// the line between the two nearest, as NumPy's does.
+/// the line between the two nearest, as NumPy's does. With several groups, each has its own such
+/// rows, one group after another.
 [[nodiscard]] Table column_quantiles(TableView table, std::span<const double> fractions,
-                                     const Peers& peers);
+                                     const Peers& peers, const Groups& groups = {});
 
 struct Vote {
   std::uint64_t group;

@@ -74,10 +74,11 @@ WAYS = {
     "no header": write(header=None),
     "title and no header": write(header=None, before="Survey\n"),
     "years for names": write(header=["name", 2019, 2020, 2021]),
+    "falling numbers for names": write(header=["", 9000, 8000, 7]),
     "pandas": write(header=["", 0, 1, 2], label=str),
     "R": write(" ", header=NAMES[1:], label='"{}"'.format, gap="NA"),
     "empty lines": write(between=",,,\n  \n\n", after=",,,\n\n"),
-    "totals": write(after="Total,1e6,,3e6\n"),
+    "totals": write(after="Total,1e6,,3e6\nAverage,1,2,\n\nSource: us,,,\n"),
     "awkward text": write(label='"line\r\nbreak, ""{}"""'.format),
     "inch marks": write(label='{}" pipe'.format),
 } | {f"gap {word}": write(gap=word) for word in ["na", "N/A", "#n/a", "NAN", "Null", "None", "?"]}
@@ -115,6 +116,7 @@ def test_says_what_it_read():
         ("a;b\n1,5;1\n2,5;1\n3.5;2\n", "line 4: column 'a' holds '3.5'", "--ignore=a"),
         ("x\n1,5\n2,5\n", "separator or a decimal mark", "--separator=;"),
         ("400,410,420\n" + "1.5,2.5,0.5\n" * 30, "names of the columns or a row", "--header=1"),
+        ("id,1042,1007\n" + "x,1,2\ny,3,4\n" * 4, "names of the columns or a row", "--header=1"),
         ("a,b\n1,2\n\n3,inf\n", "line 4, column 'b' holds inf", "--missing=inf"),
         ("a,b\nx,y\nz,y\n", "no column of numbers", "--categorical=*"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3: it has 2 fields", None),
@@ -199,14 +201,16 @@ def test_bytes_of_other_encodings_pass_through():
 def test_there_and_back(ranks, filled):
     names = ["µg/l", "a,b", "=1+1", "d", "e", "f", "g"]
     frame = pd.DataFrame(gappy(), columns=names).assign(who=[f"n{i}" for i in range(300)])
-    frame.assign(huge=2**60 + 1).to_csv("in.data", index=False)
+    frame.assign(huge=2**60 + 1, zip="01234").to_csv("in.data", index=False)
     assert "2^53" in refused("impute", "in.data", "out.h5")
-    impute("--ignore", "huge", source="in.data", ranks=ranks)
+    assert "from scratch" in refused("impute", "in.data", "out.h5ad")
+    impute("--ignore", "huge,zip", source="in.data", ranks=ranks)
     with h5py.File("out.h5") as file:
         assert same_bits(file["X"][...], filled)
         assert list(file["X"].attrs["columns"]) == names
         assert list(file["text/who"].asstr()) == frame["who"].tolist()
         assert file["text/huge"].asstr()[0] == str(2**60 + 1)
+        assert file["text/zip"].asstr()[0] == "01234"
     run("impute", "out.h5", "back.tsv.gz", ranks=ranks)
     back = read_csv("back.tsv.gz", sep="\t")
     assert list(back) == [name.replace("=", "'=") for name in names]

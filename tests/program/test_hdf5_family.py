@@ -129,6 +129,30 @@ def test_netcdf(kind):
     np.testing.assert_allclose(output, reference.impute(table), rtol=1e-7, atol=step / 2)
 
 
+def test_netcdf_variables_go_together_by_their_dimension():
+    with netCDF4.Dataset("in.nc", "w") as file:
+        for name, size in [("time", None), ("edge", 2), ("depth", 3)]:
+            file.createDimension(name, size)
+        file.createVariable("time", "f8", ["time"]).bounds = "edges"
+        file.createVariable("edges", "f8", ["time", "edge"])[:] = np.eye(3, 2)
+        for name, dimension in [("a", "time"), ("b", "time"), ("other", "depth")]:
+            file.createVariable(name, "f8", [dimension])[:] = [1, 2, 3]
+        file["time"][:] = [1, 2, 3]
+    assert impute(source="in.nc")["columns_used"] == ["a", "b"]
+    with netCDF4.Dataset("in.nc", "a") as file:
+        file["a"][3] = 4
+    assert "only 3 of the 4 records" in refused("impute", "in.nc", "new.nc")
+
+
+def test_pandas_blocks_keep_the_frames_order():
+    columns = pd.MultiIndex.from_tuples([("m", "i"), ("m", "f"), ("n", "yes"), ("n", "s")])
+    pd.DataFrame([[1, 0.5, True, "x"], [2, NAN, False, "y"]], columns=columns).to_hdf(
+        "in.h5", key="df"
+    )
+    assert impute()["columns_used"] == ["m.i", "m.f", "n.yes"]
+    assert "format='table'" in refused("impute", "in.h5", "new.h5", "--categorical", "n.s")
+
+
 def test_a_cube_is_not_passed_over_for_a_small_table():
     save("in.h5", np.zeros((3, 3, 3)), "temperature")
     save("in.h5", np.zeros((3, 2)), "time_bounds")

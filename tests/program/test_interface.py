@@ -10,7 +10,7 @@ from harness import ROOT, command, gappy, impute, load, run, same_bits, save, sn
 
 
 def test_help_and_version():
-    for words in [(), ("impute",), ("inspect",), ("generate",)]:
+    for words in [(), ("impute",), ("inspect",), ("tune",), ("generate",)]:
         assert "Example" in run(*words, "--help").stdout
     assert re.search(r"MPI.*\nHDF5 \d.*\nInstruction set: \w+", run("--version").stdout)
 
@@ -73,7 +73,19 @@ def test_memory_stays_within_the_bound(ranks, k):
 
 
 def test_each_folder_uses_only_those_above_it():
-    layers = ["table", "method", "search", "impute", "comm", "io", "schema", "pipeline", "cli"]
+    layers = [
+        "table",
+        "method",
+        "search",
+        "impute",
+        "comm",
+        "io",
+        "schema",
+        "pipeline",
+        "evaluate",
+        "report",
+        "cli",
+    ]
     first_user = {"hwy/": "search", "mpi.h": "comm", "hdf5.h": "io", "boost/": "cli"}
     for source in (ROOT / "src").rglob("*.[ch]pp"):
         allowed = layers[: layers.index(source.relative_to(ROOT / "src").parts[0]) + 1]

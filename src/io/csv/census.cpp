@@ -13,7 +13,8 @@ Form classify(std::string_view text) {
   const bool has_comma = text.find(',') != std::string_view::npos;
   if (!has_comma && point == std::string_view::npos) {
     if (!by_point) return kText;
-    return is_beyond_doubles(text) ? kHuge : kPlain;
+    if (is_beyond_doubles(text)) return kHuge;
+    return text.size() > 1 && text[0] == '0' && is_integer(text) ? kPadded : kPlain;
   }
   // A point that is not followed by just three digits cannot be grouping them.
   const auto digit_at = [&](std::size_t at) {

@@ -19,6 +19,7 @@ enum Form : std::uint8_t {
   kUnsurePoint,  ///< 1.234
   kUnsureComma,  ///< 1,234
   kHuge,         ///< An integer above 2^53.
+  kPadded,       ///< An integer with leading zeros.
   kText,
   kForms
 };

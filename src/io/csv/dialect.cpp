@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <set>
 
 #include "io/csv/lines.hpp"
 #include "io/csv/splitter.hpp"
@@ -54,6 +56,16 @@ std::optional<char> take_preface(std::string_view& head) {
   return separator;
 }
 
+bool could_be_names(const Line& line) {
+  std::set<double> numbers;
+  for (const Line::Cell& cell : line.cells) {
+    if (cell.kind == Line::Cell::kNumber && cell.value == std::floor(cell.value))
+      numbers.insert(cell.value);
+  }
+  return line.cells.front().kind == Line::Cell::kText && numbers.size() > 1 &&
+         numbers.size() + 1 == line.cells.size();
+}
+
 std::vector<std::string> names_in(const Line& header, char separator, std::size_t width,
                                   bool row_names) {
   Splitter splitter(separator);
@@ -100,7 +112,8 @@ Dialect sniff(std::string_view head, bool whole, const Given& given) {
     first_row = std::ranges::find_if(lines, [&](const Line& line) {
       return line.cells.size() == width || line.cells.front().kind != Line::Cell::kText;
     });
-    if (first_row != lines.begin() && (first_row - 1)->cells.size() == 1 && width == 2 && !known && dialect.separator == ',') {
+    if (first_row != lines.begin() && (first_row - 1)->cells.size() == 1 && width == 2 && !known &&
+        dialect.separator == ',') {
       throw Malformed(first_row->text.data(),
                       "the comma may be a separator or a decimal mark; add --separator , for two "
                       "columns, or --separator ';' for one");
@@ -116,6 +129,8 @@ Dialect sniff(std::string_view head, bool whole, const Given& given) {
     return line.cells.size() != width || line.cells.back().empty;
   });
   dialect.has_header = header != nullptr;
+  dialect.may_have_header = header == nullptr && !given.header_lines && first_row != lines.end() &&
+                            could_be_names(*first_row);
   dialect.names = header == nullptr ? std::vector<std::string>(width)
                                     : names_in(*header, dialect.separator, width,
                                                header->cells.size() + 1 == width && !last_is_empty);

@@ -21,6 +21,8 @@ struct Dialect {
   char separator = ',';
   std::vector<std::string> names;  ///< One for each column; all are empty if there is no header.
   bool has_header = false;
+  /// The first row could be a header: a word, and then whole numbers that all differ.
+  bool may_have_header = false;
   std::uint64_t title_lines = 0;  ///< Above the header.
   std::size_t first_row_at = 0;   ///< In bytes.
 };

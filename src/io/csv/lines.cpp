@@ -35,6 +35,9 @@ struct Below {
   double highest = -HUGE_VAL;
 
   [[nodiscard]] bool numeric() const { return numbers > 0 && numbers >= texts; }
+  [[nodiscard]] bool is_far_from(double value) const {
+    return numbers >= 4 && std::max(lowest - value, value - highest) > 5 * (highest - lowest);
+  }
   [[nodiscard]] bool would_not_hold(double value) const {
     return value < lowest || value > highest ||
            (value == std::floor(value) && 2 * fractions > numbers);
@@ -70,6 +73,7 @@ struct Across {
       if (cell.kind != Cell::kNumber) continue;
       numbers.push_back(cell.value);
       strangers += column.would_not_hold(cell.value) ? 1 : 0;
+      far += column.is_far_from(cell.value) ? 1 : 0;
       over_fractions += 2 * column.fractions > column.numbers ? 1 : 0;
     }
   }
@@ -79,6 +83,7 @@ struct Across {
   std::size_t texts = 0;
   std::vector<double> numbers;
   std::size_t strangers = 0;
+  std::size_t far = 0;
   std::size_t over_fractions = 0;
 };
 
@@ -87,26 +92,29 @@ std::size_t filled(const Line& line) {
 }
 
 /// Whether a line of numbers is a header all the same: positions, years, wavelengths.
-bool numbers_are_names(const Line& line, const Across& across, std::size_t rows) {
-  const std::vector<double>& numbers = across.numbers;
-  if (numbers.size() < 2 ||
-      std::ranges::adjacent_find(numbers, std::greater_equal()) != numbers.end()) {
-    return false;
-  }
+bool numbers_are_names(const Line& line, const Across& across, std::size_t rows, bool over_labels) {
+  std::vector<double> numbers = across.numbers;
+  const bool ordered =
+      std::ranges::is_sorted(numbers) || std::ranges::is_sorted(numbers, std::greater());
+  const bool rising = std::ranges::is_sorted(numbers);
+  std::ranges::sort(numbers);
+  if (numbers.size() < 2 || std::ranges::adjacent_find(numbers) != numbers.end()) return false;
+
   const bool whole = std::ranges::all_of(numbers, [](double x) { return x == std::floor(x); });
-  const bool positions =
-      whole && numbers.front() == 0 && numbers.back() == static_cast<double>(numbers.size() - 1);
+  const bool positions = whole && rising && numbers.front() == 0 &&
+                         numbers.back() == static_cast<double>(numbers.size() - 1);
   const bool years = whole && numbers.front() >= 1800 && numbers.back() <= 2200;
   const bool strange = 2 * across.strangers > numbers.size();
-  if (positions && (line.cells.front().empty || 2 * across.over_fractions > numbers.size()))
-    return true;
+  const bool no_corner = line.cells.front().empty;
+  if (positions && (no_corner || 2 * across.over_fractions > numbers.size())) return true;
   if ((years && strange) || (across.texts > 0 && (positions || strange))) return true;
-  if (rows < kManyRows || !(across.strangers == numbers.size() ||
-                            (positions && numbers.size() > 2) || (strange && numbers.size() > 4))) {
-    return false;
-  }
+  if (no_corner && over_labels && (whole || strange)) return true;
+
+  const bool unusual = across.strangers == numbers.size() || (positions && numbers.size() > 2) ||
+                       (strange && numbers.size() > 4);
+  if (across.far < numbers.size() && !(rows >= kManyRows && ordered && unusual)) return false;
   throw Malformed(line.text.data(),
-                  "these rising numbers may be the names of the columns or a row of the table; "
+                  "these numbers may be the names of the columns or a row of the table; "
                   "add --header N, where N lines lie above the first row (0 for none)");
 }
 
@@ -159,7 +167,8 @@ const Line* find_header(std::span<const Line> lines, std::size_t width, char sep
     const bool better = header == nullptr || filled(line) > filled(*header);
     if (across.is_mostly_text() || (!any_numbers && (header == nullptr || filled(*header) <= 1))) {
       if (better) header = &line;
-    } else if (header == nullptr && numbers_are_names(line, across, lines.size())) {
+    } else if (header == nullptr &&
+               numbers_are_names(line, across, lines.size(), below.front().texts > 0)) {
       return &line;
     } else if (!is_note || (header != nullptr && filled(*header) > 2)) {
       break;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
@@ -40,22 +41,29 @@ std::size_t whole_records(std::string_view text, char separator) {
   return text.size();
 }
 
-/// The length of what follows the rows, if the last record is the only one that is called a total.
-std::size_t footer_length(std::string_view text, char separator) {
-  constexpr std::array kWords{"total", "totals", "total:", "grand total", "sum"};
+/// The last records, if each starts with a word for a summary that no record before them does.
+Piece::Footer find_footer(std::string_view text, char separator) {
+  constexpr std::array<std::string_view, 10> kWords{"total",   "totals",  "grand total", "sum",
+                                                    "average", "mean",    "source",      "note",
+                                                    "notes",   "subtotal"};
   Splitter splitter(separator);
-  std::size_t totals = 0;
-  std::size_t length = 0;
+  std::array<bool, kWords.size()> seen{};
+  Piece::Footer footer;
   while (!text.empty()) {
     const std::size_t left = text.size();
     const auto fields = splitter.next(text);
     if (is_empty(fields)) continue;
-    const bool is_total = std::ranges::any_of(
-        kWords, [&](auto word) { return equal_but_for_case(fields.front().text, word); });
-    totals += is_total ? 1 : 0;
-    length = is_total && totals == 1 ? left : 0;
+    const std::string_view label = fields.front().text.substr(0, fields.front().text.find(':'));
+    const auto* word =
+        std::ranges::find_if(kWords, [&](auto each) { return equal_but_for_case(label, each); });
+    if (word == kWords.end() ||
+        std::exchange(seen.at(static_cast<std::size_t>(word - kWords.begin())), true)) {
+      footer = {};
+    } else {
+      footer = {std::max(footer.bytes, left), footer.lines + 1};
+    }
   }
-  return length;
+  return footer;
 }
 
 }  // namespace
@@ -73,12 +81,12 @@ std::vector<Piece> cut_pieces(TextFile& file, const std::string& label, std::siz
     const std::string_view text = file.read({offset, offset + wanted});
     if (text.empty()) return pieces;
     std::size_t size = text.size();
-    std::size_t footer = 0;
+    Piece::Footer footer;
     try {
       if (size == wanted) {
         size = whole_records(text, separator);
       } else {
-        footer = footer_length(text, separator);
+        footer = find_footer(text, separator);
       }
 
     } catch (const Malformed& fault) {

@@ -18,7 +18,11 @@ struct Piece {
   Range bytes;
   std::uint64_t first_line = 0;  ///< From 1.
   Range rows;
-  std::uint64_t footer_bytes = 0;  ///< At its end, and not rows: a line of totals.
+  /// What lies at its end and is not rows: totals and notes.
+  struct Footer {
+    std::uint64_t bytes = 0;
+    std::uint64_t lines = 0;
+  } footer;
 };
 
 /// A piece, and its text.
@@ -37,7 +41,7 @@ struct Passage {
     Splitter splitter(separator);
     std::uint64_t empty = 0;
     RowNumber row = piece.rows.begin;
-    for (std::string_view rest = text.substr(0, text.size() - piece.footer_bytes); !rest.empty();) {
+    for (std::string_view rest = text.substr(0, text.size() - piece.footer.bytes); !rest.empty();) {
       const auto fields = splitter.next(rest);
       is_empty(fields) ? void(++empty) : void(visit(row++, fields));
     }

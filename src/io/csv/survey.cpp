@@ -97,6 +97,7 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
     if (!mark) mark = common ? common : customary_mark(cells, dialect_.separator);
     marks_.push_back(mark.value_or('.'));
     column.blank = cells.total() == 0;
+    column.padded = cells.count(csv::kPadded) > 0;
     column.beyond_doubles = cells.count(csv::kHuge) > 0;
 
     const auto object = [&, j](csv::Form form, auto why) {
@@ -108,7 +109,8 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
       };
     };
     const csv::Form contrary = marks_.back() == '.' ? csv::kComma : csv::kPoint;
-    if (j == 0 && dialect_.has_header && column.name.empty() && !column.blank) {
+    if ((j == 0 || columns_[j - 1].kind == Kind::label) && dialect_.has_header &&
+        column.name.empty() && !column.blank) {
       column.kind = Kind::label;
     } else if (column.blank && column.name.empty() &&
                (dialect_.has_header || j + 1 == columns_.size())) {
@@ -171,6 +173,10 @@ void CsvSheet::settle(const comm::Communicator& comm, Markers markers, const Tic
   }
   comm::together(comm, [&] { judge_columns(census); });
 
+  if (dialect_.may_have_header) {
+    hints_.push_back({"the first line is taken for a row; if it names the columns,",
+                      fmt::format("--header {}", dialect_.title_lines + 1)});
+  }
   std::vector<std::string> traits{"separated by " + separator_name(dialect_.separator)};
   for (std::size_t j = 0; j < columns_.size() && traits.size() == 1; ++j) {
     if (columns_[j].kind == Kind::number && marks_[j] == ',')
@@ -184,7 +190,7 @@ void CsvSheet::settle(const comm::Communicator& comm, Markers markers, const Tic
                                      lines == 1 ? "" : "s", which));
   };
   kept(dialect_.title_lines, "above the table");
-  kept(!pieces_.empty() && pieces_.back().footer_bytes > 0 ? 1 : 0, "of totals");
+  kept(pieces_.empty() ? 0 : pieces_.back().footer.lines, "of totals or notes below it");
   kept(empty_lines_, "with nothing but separators");
 }
 

@@ -31,6 +31,8 @@ std::optional<CellType> CellType::of(hid_t type) {
     }
     return {};
   }
+  if (kind == H5T_BITFIELD && cell.size == 1)
+    return CellType{1, false, kUnsigned};  // PyTables's bool.
   if (cell.size > sizeof(std::uint64_t) || H5Tget_precision(type) != 8 * cell.size) return {};
   const bool has_sign = kind == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_2;
   return CellType{cell.size, cell.foreign_order, has_sign ? kSigned : kUnsigned};

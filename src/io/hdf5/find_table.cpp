@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <optional>
 #include <set>
@@ -76,12 +77,31 @@ Entry describe(hid_t file, const std::string& path) {
 /// The group as a table, if it has two or more columns of numbers.
 std::optional<Entry> describe_columns(hid_t file, const std::string& path) {
   const std::vector<ColumnDataset> found = column_datasets(file, path == "/" ? "" : path);
-  const std::uint64_t rows = usual_length(found);
-  if (std::ranges::count_if(
-          found, [&](const auto& each) { return each.is_number && each.rows == rows; }) < 2)
-    return {};
+  const std::vector<bool> members = table_members(found);
+  std::size_t numbers = 0;
+  std::uint64_t rows = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    numbers += members[i] && found[i].is_number ? 1 : 0;
+    if (members[i]) rows = found[i].rows;
+  }
+  if (numbers < 2) return {};
   return Entry{path, fmt::format("{} x {}, a dataset for each column", rows,
-                                 std::ranges::count(found, rows, &ColumnDataset::rows))};
+                                 std::ranges::count(members, true))};
+}
+
+/// netCDF keeps the edges of a coordinate's cells in a matrix, which the coordinate names.
+void mark_bounds(hid_t file, std::vector<Entry>& entries) {
+  std::set<std::string> bounds;
+  for (const Entry& entry : entries) {
+    if (!h5::exists(file, entry.path)) continue;
+    const std::string name =
+        text_attribute(Id(H5Oopen(file, entry.path.c_str(), H5P_DEFAULT)), "bounds");
+    if (!name.empty()) bounds.insert((Path(entry.path).parent_path() / name).string());
+  }
+  for (Entry& entry : entries) {
+    if (bounds.contains(entry.path))
+      entry = {entry.path, entry.shape, "holds a coordinate's bounds"};
+  }
 }
 
 /// Describes everything below a group, and what external links lead to. A soft link, or a second
@@ -113,6 +133,7 @@ void survey(hid_t file, const std::string& group, int hops, std::vector<Entry>& 
 std::vector<Entry> entries_below(hid_t file, const std::string& group) {
   std::vector<Entry> entries{{group, {}, std::string(kPlainGroup)}};
   survey(file, group == "/" ? group : group + "/", 0, entries);
+  mark_bounds(file, entries);
   if (std::ranges::none_of(entries, [](const Entry& entry) { return entry.objection.empty(); })) {
     for (Entry& entry : entries) {
       if (entry.objection == kPlainGroup)
@@ -167,17 +188,39 @@ std::vector<ColumnDataset> column_datasets(hid_t file, const std::string& group)
     column.rows = extent[column.turned ? 1 : 0] - (is_text && extent[0] > 0 ? 1 : 0);
     column.is_number = !is_text && CellType::of(Id(H5Dget_type(object))) &&
                        text_attribute(object, "MATLAB_class") != "char";
+    column.axis = axis_of(file, column.values);
     found.push_back(std::move(column));
   }
   return found;
 }
 
-std::uint64_t usual_length(std::span<const ColumnDataset> columns) {
-  std::map<std::uint64_t, std::size_t, std::greater<>> counts{{0, 0}};
+std::uint64_t axis_of(hid_t file, const std::string& path) {
+  const Id dataset(H5Oopen(file, path.c_str(), H5P_DEFAULT));
+  if (H5Aexists(dataset, "_Netcdf4Coordinates") <= 0 && H5Aexists(file, "_NCProperties") <= 0)
+    return 0;
+  if (text_attribute(dataset, "CLASS") == "DIMENSION_SCALE") return reference_to(file, path);
+  if (H5Aexists(dataset, "DIMENSION_LIST") <= 0) return 0;
+  Attribute list(dataset, "DIMENSION_LIST");
+  if (list.count() == 0 || H5Tequal(list.type(), Id(H5Tvlen_create(H5T_STD_REF_OBJ))) <= 0)
+    return 0;
+  hvl_t scales{};
+  std::memcpy(&scales, list.read(), sizeof scales);
+  return scales.len == 0 ? 0 : *static_cast<const hobj_ref_t*>(scales.p);
+}
+
+std::vector<bool> table_members(std::span<const ColumnDataset> columns) {
+  const auto key = [](const ColumnDataset& column) {
+    return std::pair(column.axis == 0 ? column.rows : 0, column.axis);
+  };
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t, std::greater<>> counts;
   for (const ColumnDataset& column : columns)
-    counts[column.rows] += column.is_number && column.rows > 1 ? 1 : 0;
-  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
-      ->first;
+    counts[key(column)] += column.is_number && column.rows > 1 ? 1 : 0;
+  const auto usual =
+      std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+  std::vector<bool> members;
+  for (const ColumnDataset& column : columns)
+    members.push_back(usual->second > 0 && key(column) == usual->first);
+  return members;
 }
 
 std::vector<Entry> list_entries(hid_t file) { return entries_below(file, "/"); }

@@ -39,6 +39,7 @@ struct ColumnDataset {
   std::string name;
   std::string values;  ///< The path of the dataset with an element for each row.
   std::uint64_t rows = 0;
+  std::uint64_t axis = 0;  ///< See `axis_of`.
   bool turned = false;
   bool in_own_group = false;  ///< With a mask, the names of its codes, or its characters.
   bool is_number = false;
@@ -46,7 +47,11 @@ struct ColumnDataset {
 
 [[nodiscard]] std::vector<ColumnDataset> column_datasets(hid_t file, const std::string& group);
 
-/// The length that most of the columns of numbers have.
-[[nodiscard]] std::uint64_t usual_length(std::span<const ColumnDataset> columns);
+/// What identifies the netCDF dimension of a dataset's rows; 0 if it has none.
+[[nodiscard]] std::uint64_t axis_of(hid_t file, const std::string& path);
+
+/// The members that make a table: those with the axis, or else the length, that most of the columns
+/// of numbers have.
+[[nodiscard]] std::vector<bool> table_members(std::span<const ColumnDataset> columns);
 
 }  // namespace kinfill::io

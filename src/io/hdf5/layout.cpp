@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <sstream>
 
@@ -54,6 +55,7 @@ class Surveyor {
       object.close();
       add_matrix(add_part(path, from_matlab), std::move(names));
     }
+    check_all_written();
     return std::move(layout_);
   }
 
@@ -63,6 +65,28 @@ class Surveyor {
         layout_.parts.emplace_back(Layout::Part{{file_, path, turned, layout_.files}});
     layout_.rows = part.dataset.rows();
     return part;
+  }
+
+  /// Along an unlimited dimension, netCDF shows gaps where a variable is shorter than its fellows.
+  /// Those cells are not in the file, so they have no place for a fill.
+  void check_all_written() const {
+    if (layout_.parts.empty()) return;
+    const std::string& first = layout_.parts.front().dataset.path();
+    const std::uint64_t axis = axis_of(file_, first);
+    if (axis == 0) return;
+    const Dataset& shortest = std::ranges::min_element(layout_.parts, {}, [](const auto& part) {
+                                return part.dataset.rows();
+                              })->dataset;
+    for (const std::string& name : h5::members_of(open_object(file_, parent_of(first)))) {
+      const std::string path = parent_of(first) + "/" + name;
+      if (!h5::exists(file_, path) || axis_of(file_, path) != axis) continue;
+      const hsize_t records = h5::extent_of(open_object(file_, path)).front();
+      if (records <= shortest.rows()) continue;
+      throw h5::Error(
+          fmt::format("only {} of the {} records of {} were ever written; store the rest as gaps "
+                      "by copying the file with nccopy",
+                      shortest.rows(), records, shortest.path()));
+    }
   }
 
   Codec& add_codec(const Dataset& dataset) {
@@ -92,6 +116,21 @@ class Surveyor {
     Names names;
     for (std::size_t i = 0; i < list.rows(); ++i)
       names.push_back(codec.load_text(elements.at(i) + offset));
+    return names;
+  }
+
+  /// One axis of a frame in pandas's fixed format. The levels of a MultiIndex are joined with dots.
+  Names read_axis(const std::string& path) const {
+    Names names = read_names(path);
+    for (int level = 0; h5::exists(file_, fmt::format("{}_label{}", path, level)); ++level) {
+      const Names values = read_names(fmt::format("{}_level{}", path, level));
+      const Names codes = read_names(fmt::format("{}_label{}", path, level));
+      names.resize(codes.size());
+      for (std::size_t j = 0; j < codes.size(); ++j) {
+        const auto code = std::strtoull(codes[j].c_str(), nullptr, 10);
+        names[j] += (level == 0 ? "" : ".") + (code < values.size() ? values[code] : "");
+      }
+    }
     return names;
   }
 
@@ -179,7 +218,7 @@ class Surveyor {
   void add_blocks(const std::string& path) {
     for (int block = 0; h5::exists(file_, fmt::format("{}/block{}_values", path, block)); ++block) {
       const std::string values = fmt::format("{}/block{}_values", path, block);
-      const Names names = read_names(fmt::format("{}/block{}_items", path, block));
+      const Names names = read_axis(fmt::format("{}/block{}_items", path, block));
       const Id object = open_object(file_, values);
       if (H5Iget_type(object) == H5I_DATASET && h5::extent_of(object).size() == 2) {
         add_matrix(add_part(values, numbers_attribute(object, "transposed") == std::vector{0.0}),
@@ -188,7 +227,7 @@ class Surveyor {
         for (const std::string& name : names) layout_.add({name, Kind::other}, {});
       }
     }
-    layout_.order_by(read_names(path + "/axis0"));
+    layout_.order_by(read_axis(path + "/axis0"));
     for (const Layout::Part& part : layout_.parts) check_rows(part.dataset, layout_.rows);
   }
 
@@ -223,10 +262,14 @@ class Surveyor {
   /// A dataset for each column.
   void add_group(hid_t group, const std::string& path) {
     const std::vector<ColumnDataset> found = column_datasets(file_, path);
-    const std::uint64_t rows = usual_length(found);
-    const std::string index = text_attribute(group, "_index");
-    for (const ColumnDataset& each : found) {
-      if (each.rows != rows) {
+    const std::vector<bool> members = table_members(found);
+    const std::string index =
+        H5Aexists(group, "pandas_type") > 0 ? "index" : text_attribute(group, "_index");
+    std::uint64_t rows = 0;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const ColumnDataset& each = found[i];
+      rows = members[i] ? each.rows : rows;
+      if (!members[i]) {
         layout_.add({each.name, Kind::other}, {});
       } else {
         add_column(each, each.name == index || text_attribute(open_object(file_, each.values),

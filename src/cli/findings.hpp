@@ -1,0 +1,18 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "evaluate/evaluate.hpp"
+
+/// What an evaluation found, for people and as JSON.
+namespace kinfill::cli {
+
+/// The chosen settings beside the defaults and the baselines.
+[[nodiscard]] std::string overall_text(const evaluate::Evaluation& evaluation);
+[[nodiscard]] std::string columns_text(const evaluate::Evaluation& evaluation,
+                                       const schema::Source& input);
+[[nodiscard]] nlohmann::ordered_json evaluation_json(const evaluate::Evaluation& evaluation,
+                                                     const schema::Source& input);
+
+}  // namespace kinfill::cli

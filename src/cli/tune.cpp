@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+#include <fmt/ostream.h>
+
+#include "cli/commands.hpp"
+#include "cli/findings.hpp"
+#include "cli/job_options.hpp"
+#include "cli/summary.hpp"
+#include "cli/table_options.hpp"
+#include "comm/agree.hpp"
+#include "method/wording.hpp"
+#include "report/page.hpp"
+
+namespace kinfill::cli {
+namespace {
+
+constexpr std::string_view kHelp =
+    R"(Usage: [mpirun ... | srun ...] kinfill tune INPUT [options]
+
+Hides some observed cells, fills them, and finds the k, weights, scale and
+--min-shared that do best. Any of those that you give are held fixed. It prints
+the errors beside those of the defaults and of simple baselines, and the command
+to run.
+{}
+Examples:
+  kinfill tune data.csv --ignore ID --report report.html
+  mpirun -np 4 --bind-to none kinfill tune in.h5 --scale standard)";
+
+}  // namespace
+
+void tune(const comm::Communicator& comm, std::span<const std::string> words, Console& console) {
+  po::options_description carried;
+  carried.add(train_options()).add(table_options());
+  po::options_description options;
+  options.add(method_options()).add(train_options()).add(table_options()).add(run_options());
+  const auto arguments =
+      comm::together(comm, [&] { return Arguments("tune", words, options, {"INPUT"}); });
+  if (arguments.has("help")) return console.answer(fmt::format(kHelp, fmt::streamed(options)));
+  if (arguments.has("quiet")) console.be_quiet();
+  const pipeline::Job job = comm::together(comm, [&] { return common_job(arguments); });
+  const evaluate::Request request =
+      comm::together(comm, [&] { return make_request(arguments, job, true); });
+
+  const pipeline::Stopwatch watch;
+  const pipeline::Setup setup(comm, job, console);
+  setup.announce(console);
+  const evaluate::Evaluation evaluation = evaluate::evaluate(comm, setup, request, console);
+  const schema::Source& input = setup.tables.input();
+  const std::string command =
+      arguments.impute_command(carried) + " " + spell_out(evaluation.chosen.options);
+  console.say("");
+  console.say(overall_text(evaluation));
+  console.say(columns_text(evaluation, input));
+  console.say(fmt::format("To impute with the best settings:\n  {}", command));
+
+  comm::on_root(comm, [&] {
+    if (job.report)
+      write_report(job, report::make_page(evaluation, input,
+                                          {arguments.command_line(), KINFILL_VERSION, {}}));
+    if (!job.summary) return;
+    nlohmann::ordered_json summary = shape_json(setup.shape);
+    summary.update(evaluation_json(evaluation, input));
+    summary["command"] = command;
+    summary["seconds"]["total"] = watch.seconds();
+    write_summary(*job.summary, summary);
+  });
+}
+
+}  // namespace kinfill::cli

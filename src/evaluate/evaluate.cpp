@@ -1,0 +1,116 @@
+#include "evaluate/evaluate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "comm/agree.hpp"
+#include "evaluate/tuner.hpp"
+#include "pipeline/signals.hpp"
+#include "table/means.hpp"
+#include "table/order_statistics.hpp"
+
+namespace kinfill::evaluate {
+namespace {
+
+/// Every rank has each sample whole, so they are kept small.
+std::size_t rows_that_fit(const pipeline::Shape& shape, std::size_t wanted) {
+  return std::min(wanted, fit_count(16 * kMiB, shape.columns * sizeof(double)));
+}
+
+/// As many as a few seconds allow, or for a long table, a small part of what imputing it takes.
+std::size_t trial_count(const pipeline::Shape& shape) {
+  constexpr std::uint64_t kCellPairs = 24'000'000'000;
+  const std::uint64_t affordable =
+      std::max(fit_count(kCellPairs, shape.train_rows * shape.columns), shape.rows / 100);
+  return rows_that_fit(shape, std::clamp<std::uint64_t>(affordable, 1000, 24000));
+}
+
+/// Calls `visit(number, cells)` for this rank's share of the input.
+template <class Visit>
+void visit_input(const comm::Communicator& comm, const pipeline::Setup& setup,
+                 const pipeline::Loaded& loaded, const Visit& visit) {
+  const auto visit_all = [&](RowNumber first, TableView block) {
+    for (std::size_t i = 0; i < block.rows; ++i) visit(first + i, block[i]);
+  };
+  if (!setup.tables.has_separate_train())
+    return visit_all(loaded.own_rows.begin, loaded.slice.view());
+  setup.tables.input().read_blocks(Range{0, setup.shape.rows}.part(comm.rank(), comm.size()),
+                                   [&](RowNumber first, TableView block) {
+                                     pipeline::obey_stop_request();
+                                     visit_all(first, block);
+                                   });
+}
+
+Trials draw_trials(const comm::Communicator& comm, const pipeline::Setup& setup,
+                   const pipeline::Loaded& loaded, TableView patterns, std::uint64_t seed) {
+  const std::size_t count = trial_count(setup.shape);
+  const TableView slice = loaded.slice.view();
+  Lottery lottery(rows_that_fit(setup.shape, 4 * count), slice.columns, seed);
+  for (std::size_t i = 0; i < slice.rows; ++i) lottery.offer(loaded.own_rows.begin + i, slice[i]);
+  Sample pool = std::move(lottery).draw(comm);
+  drop_copies(comm, slice, pool);
+  return make_trials(pool, patterns, setup.tables.features().roles, count, seed);
+}
+
+}  // namespace
+
+Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup,
+                    const Request& request, pipeline::Observer& observer) {
+  const pipeline::Shape& shape = setup.shape;
+  const Options& options = request.options;
+  pipeline::Loaded loaded(comm, setup, request.free.scale || options.minds_no_scale(), observer);
+
+  constexpr std::size_t kSpecimenRows = 10'000;
+  GapMap map(shape.rows, shape.columns);
+  Lottery among_all(request.with_portrait ? rows_that_fit(shape, kSpecimenRows) : 0, shape.columns,
+                    request.seed + 1);
+  Lottery among_gappy(rows_that_fit(shape, kSpecimenRows), shape.columns, request.seed + 2);
+  comm::together(comm, [&] {
+    visit_input(comm, setup, loaded, [&](RowNumber row, std::span<const double> cells) {
+      if (request.with_portrait) map.add(row, cells);
+      among_all.offer(row, cells);
+      if (count_gaps(cells) > 0) among_gappy.offer(row, cells);
+    });
+  });
+  Table gappy = std::move(among_gappy).draw(comm).cells;
+  const Trials trials = draw_trials(comm, setup, loaded, gappy.view(), request.seed);
+  const TableView train = loaded.slice.view();
+  const std::vector<double> means = column_means(train, comm);
+  const Judge judge(comm, trials, setup.tables.features().roles,
+                    column_deviations(train, means, column_ranges(train, comm), comm));
+
+  Evaluation result;
+  result.hidden_cells = trials.cells.size();
+  result.held_out = judge.held_out();
+  for (std::size_t j = 0; j < shape.columns; ++j)
+    result.gaps.push_back(loaded.profile.rows() - loaded.profile[j].observed);
+  constexpr std::size_t kFewCells = 200;
+  if (trials.cells.size() < kFewCells) {
+    observer.warn(fmt::format("only {} cells could be hidden, so the errors say little",
+                              trials.cells.size()));
+  }
+
+  Workbench bench(comm, setup, loaded);
+  const auto score_alone = [&](const Options& plain) {
+    return judge.score(plain, bench.fill_hidden(judge, {&plain, 1}).view()[0]);
+  };
+  for (const Strategy strategy : {Strategy::mean, Strategy::median, Strategy::most_frequent}) {
+    result.baselines.push_back(score_alone({.strategy = strategy}));
+  }
+  tune(bench, judge, request, result);
+  if (options.strategy != Strategy::neighbors) result.chosen = score_alone(options);
+  if (!request.with_portrait) return result;
+
+  map.merge_all(comm);
+  Table any = std::move(among_all).draw(comm).cells;
+  const auto specimen = [&](Table& rows) {
+    Table after = bench.fill(rows.view(), result.chosen.options);
+    return Specimen{std::move(rows), std::move(after)};
+  };
+  Table mean_filled = bench.fill(any.view(), {.strategy = Strategy::mean});
+  result.portrait = Portrait{map, specimen(any), specimen(gappy), std::move(mean_filled)};
+  return result;
+}
+
+}  // namespace kinfill::evaluate

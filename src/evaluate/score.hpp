@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "evaluate/trials.hpp"
+#include "kinfill/options.hpp"
+
+namespace kinfill::evaluate {
+
+/// How good some fills are. Each figure is NaN where no cell counts towards it.
+struct Score {
+  Options options;
+  double error = kGap;  ///< Of numbers: the root mean square, in each column's standard deviations.
+  double share_right = kGap;        ///< Of categories.
+  std::vector<double> by_column{};  ///< One or the other.
+};
+
+/// Scores fills for the hidden cells, of which each rank has a share. Sums are of whole numbers, so
+/// they do not depend on the shares.
+class Judge {
+ public:
+  /// `deviations` are the training table's.
+  Judge(const comm::Communicator& comm, const Trials& trials, const Roles& roles,
+        std::vector<double> deviations);
+
+  [[nodiscard]] const Trials& trials() const { return trials_; }
+  [[nodiscard]] std::span<const Hidden> own_cells() const { return own_; }
+  /// How many held-out cells each column has.
+  [[nodiscard]] const std::vector<std::uint64_t>& held_out() const { return held_out_; }
+
+  // These are collective, and take a fill for each of `own_cells`.
+
+  /// The total over the cells that choose the settings. A wrong category counts as one deviation.
+  [[nodiscard]] std::uint64_t loss(std::span<const double> fills) const;
+  /// Over the held-out cells.
+  [[nodiscard]] Score score(const Options& options, std::span<const double> fills) const;
+
+ private:
+  [[nodiscard]] std::uint64_t loss_of(const Hidden& cell, double fill) const;
+
+  const comm::Communicator& comm_;
+  const Trials& trials_;
+  const Roles& roles_;
+  std::vector<double> deviations_;
+  std::span<const Hidden> own_;
+  std::vector<std::uint64_t> held_out_;
+};
+
+}  // namespace kinfill::evaluate

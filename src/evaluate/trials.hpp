@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "evaluate/row_sample.hpp"
+#include "method/role.hpp"
+
+namespace kinfill::evaluate {
+
+/// An observed cell that is hidden, to be filled and scored.
+struct Hidden {
+  std::uint32_t trial;
+  std::uint32_t column;
+  double truth;
+};
+
+/// Training rows with cells hidden. A row may be in several trials, but a cell is scored in one.
+struct Trials {
+  Table rows;                      ///< As queries.
+  std::vector<RowNumber> origins;  ///< The training row of each, which must not lend to it.
+  /// Whether each is kept from the choice of settings, to give an honest error for the winner.
+  std::vector<bool> held_out;
+  std::vector<Hidden> cells;  ///< By trial.
+};
+
+/// Makes up to `count` trials. Each takes the gaps of one of `patterns`, which are rows with real
+/// gaps, and lays them over a row of `pool` that has few others.
+[[nodiscard]] Trials make_trials(const Sample& pool, TableView patterns, const Roles& roles,
+                                 std::size_t count, std::uint64_t seed);
+
+/// Collective on `comm`. Drops from `pool` the rows that the training table has twice, unless most
+/// are such. A copy would give a hidden cell away, though it could never fill a real gap.
+void drop_copies(const comm::Communicator& comm, TableView slice, Sample& pool);
+
+}  // namespace kinfill::evaluate

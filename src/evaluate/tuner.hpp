@@ -1,0 +1,12 @@
+#pragma once
+
+#include "evaluate/evaluate.hpp"
+#include "evaluate/workbench.hpp"
+
+namespace kinfill::evaluate {
+
+/// Collective. Finds the best of the settings that `request` leaves free, and scores the winner,
+/// its curve and the defaults.
+void tune(Workbench& bench, const Judge& judge, const Request& request, Evaluation& result);
+
+}  // namespace kinfill::evaluate

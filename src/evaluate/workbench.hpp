@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "evaluate/score.hpp"
+#include "impute/block.hpp"
+#include "pipeline/exchange.hpp"
+#include "pipeline/load.hpp"
+#include "pipeline/model.hpp"
+
+namespace kinfill::evaluate {
+
+/// The training table, dealt out once and indexed again for each setting that is tried. Everything
+/// here is collective.
+class Workbench {
+ public:
+  Workbench(const comm::Communicator& comm, const pipeline::Setup& setup, pipeline::Loaded& loaded)
+      : comm_(comm), setup_(setup), loaded_(loaded) {}
+
+  /// Fills this rank's hidden cells under each of `variants`, from one search: a row for each. They
+  /// differ only in k and the weights.
+  [[nodiscard]] Table fill_hidden(const Judge& judge, std::span<const Options> variants);
+
+  /// Fills rows that every rank has, as a run would, and leaves the result on every rank.
+  [[nodiscard]] Table fill(TableView rows, const Options& options);
+
+ private:
+  [[nodiscard]] Method fit(const Options& options) const;
+  /// Calls `work(wave, find_donors)`, with lists of `k` donors, while serving the other ranks.
+  void search(const Metric& metric, std::size_t k,
+              const std::function<void(Queries&, const FindDonors&)>& work);
+
+  const comm::Communicator& comm_;
+  const pipeline::Setup& setup_;
+  pipeline::Loaded& loaded_;  ///< Its slice goes to the model, when that is first needed.
+  std::optional<pipeline::Model> model_;
+};
+
+}  // namespace kinfill::evaluate

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "evaluate/evaluate.hpp"
+#include "schema/source.hpp"
+
+/// Each of these returns an SVG element.
+namespace kinfill::report {
+
+[[nodiscard]] std::string draw_gaps(const evaluate::GapMap& map, const schema::Source& input);
+
+/// Error against k. If there are no numbers to have one, it is the share of wrong categories.
+[[nodiscard]] std::string draw_curve(const evaluate::Evaluation& evaluation);
+
+/// One column's observed values, and over them its fills.
+[[nodiscard]] std::string draw_distribution(const evaluate::Portrait& portrait,
+                                            const schema::Source& input, std::uint32_t column);
+
+/// Pearson's, for each pair of `columns`, over the rows that have both.
+[[nodiscard]] Table correlations(TableView table, std::span<const std::uint32_t> columns);
+[[nodiscard]] std::string draw_correlations(TableView matrix, const schema::Source& input,
+                                            std::span<const std::uint32_t> columns);
+
+}  // namespace kinfill::report

@@ -1,0 +1,245 @@
+#include "report/page.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "method/wording.hpp"
+#include "report/figures.hpp"
+#include "report/markup.hpp"
+#include "report/style.hpp"
+#include "table/select.hpp"
+
+namespace kinfill::report {
+namespace {
+
+using Columns = std::vector<std::uint32_t>;
+using evaluate::Score;
+
+constexpr std::size_t kMostPanels = 96;
+constexpr std::size_t kMostCorrelated = 16;
+constexpr std::size_t kMostListed = 40;
+
+std::string digits(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+class Page {
+ public:
+  Page(const evaluate::Evaluation& evaluation, const schema::Source& input)
+      : evaluation_(evaluation),
+        portrait_(evaluation.portrait.value()),
+        input_(input),
+        roles_(input.features().roles),
+        method_(evaluation.chosen.options.strategy == Strategy::neighbors
+                    ? "kNN"
+                    : name_of(evaluation.chosen.options.strategy)) {}
+
+  std::string make(const Provenance& provenance) && {
+    const std::string title =
+        "Imputation of " + escape(io::Path(input_.sheet().files().front()).filename().string());
+    add(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="kinfill">
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{0}</title><style>{1}</style></head><body><h1>{0}</h1>)",
+        title, kStyle);
+    add_overview(provenance.tally);
+    add("<h2>Where the gaps are</h2>{}", draw_gaps(portrait_.map, input_));
+    add_errors();
+    add_weak_columns();
+    add_distributions();
+    add_correlations();
+    add("<h2>How this was made</h2><pre>{}</pre><p class=\"note\">kinfill {}</p></body></html>",
+        escape(provenance.command), escape(provenance.version));
+    return std::move(html_);
+  }
+
+ private:
+  template <class... Values>
+  void add(fmt::format_string<Values...> format, Values&&... values) {
+    html_ += fmt::format(format, std::forward<Values>(values)...) + "\n";
+  }
+
+  /// Up to `most` of the columns that pass `test`: those with the most gaps, in the table's order.
+  template <class Test>
+  [[nodiscard]] Columns gappiest(std::size_t most, const Test& test) const {
+    Columns columns = numbers_below(roles_.size());
+    std::erase_if(columns, std::not_fn(test));
+    std::stable_sort(columns.begin(), columns.end(),
+                     [&](auto a, auto b) { return evaluation_.gaps[a] > evaluation_.gaps[b]; });
+    columns.resize(std::min(most, columns.size()));
+    std::ranges::sort(columns);
+    return columns;
+  }
+
+  [[nodiscard]] std::string figure_of(const Score& score, std::uint32_t column) const {
+    const bool category = roles_[column] == Role::category;
+    return format_figure(score.by_column[column], category) + (category ? " right" : "");
+  }
+
+  [[nodiscard]] std::string sample_note() const {
+    const std::size_t rows = portrait_.any_rows.before.view().rows;
+    return rows == input_.rows() ? ""
+                                 : fmt::format(" From a random sample of {} rows.", digits(rows));
+  }
+
+  void add_overview(const std::optional<Tally>& tally) {
+    const std::uint64_t gaps = std::reduce(evaluation_.gaps.begin(), evaluation_.gaps.end());
+    const std::size_t columns = roles_.size() - (group_column(roles_) ? 1 : 0);
+    add("<p>{} rows and {} columns in use, with {} gaps ({} of the cells).", digits(input_.rows()),
+        digits(columns), digits(gaps),
+        format_figure(static_cast<double>(gaps) / static_cast<double>(input_.rows() * columns),
+                      true));
+    if (tally)
+      add("{} were filled from donors and {} without, and {} are left.", digits(tally->from_donors),
+          digits(tally->from_mean), digits(tally->left_missing));
+    add("<br>Settings: <code>{}</code></p>", escape(spell_out(evaluation_.chosen.options)));
+  }
+
+  void add_errors() {
+    const bool categories = !is_gap(evaluation_.chosen.share_right);
+    add("<h2>How good the fills are</h2><p class=\"note\">{} observed cells were hidden, in "
+        "patterns copied from the real gaps, and filled. "
+        "These figures come from the {} of them that had no part in choosing the settings. The "
+        "error is the root mean square, in units of "
+        "each column's standard deviation. It holds for the real gaps only so far as they resemble "
+        "the observed cells.</p>",
+        digits(evaluation_.hidden_cells),
+        digits(std::reduce(evaluation_.held_out.begin(), evaluation_.held_out.end())));
+    add("<table><tr><th>Method</th><th>Error</th>{}</tr>",
+        categories ? "<th>Categories right</th>" : "");
+    const auto row = [&](std::string_view title, const Score& score) {
+      add("<tr{}><td>{} <code>{}</code></td><td>{}</td>{}</tr>",
+          &score == &evaluation_.chosen ? " class=\"chosen\"" : "", title,
+          escape(spell_out(score.options)), format_figure(score.error, false),
+          categories ? "<td>" + format_figure(score.share_right, true) + "</td>" : "");
+    };
+    row("These settings", evaluation_.chosen);
+    row("The defaults", evaluation_.defaults);
+    for (const Score& baseline : evaluation_.baselines) row("Baseline", baseline);
+    const Options& at = evaluation_.curve.front().options;
+    add("</table><h2>Error against k</h2><p class=\"note\">With <code>--scale {} --min-shared "
+        "{}</code>. Dashed lines are the baselines{}.</p>{}",
+        name_of(at.scale), at.min_shared,
+        method_ == "kNN" ? ", and the ring marks these settings" : "", draw_curve(evaluation_));
+  }
+
+  void add_weak_columns() {
+    const Columns weak = no_better_than_mean(evaluation_, roles_);
+    const auto judged =
+        std::ranges::count_if(evaluation_.held_out, [](std::uint64_t cells) { return cells > 0; });
+    add("<h2>Where {} does no better than the mean</h2><p>In {} of the {} columns that had cells "
+        "hidden.{}</p>",
+        method_, weak.empty() ? "none" : digits(weak.size()),
+        digits(static_cast<std::uint64_t>(judged)),
+        weak.size() > kMostListed
+            ? fmt::format(" These are the {} with the most gaps.", kMostListed)
+            : "");
+    if (weak.empty()) return;
+    add("<table><tr><th>Column</th><th>Gaps</th><th>Cells scored</th><th>{}</th><th>Mean</th></tr>",
+        method_);
+    for (const std::uint32_t j : gappiest(kMostListed, [&](std::uint32_t each) {
+           return std::ranges::binary_search(weak, each);
+         })) {
+      add("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>",
+          escape(input_.name_of(j), 80), digits(evaluation_.gaps[j]),
+          digits(evaluation_.held_out[j]), figure_of(evaluation_.chosen, j),
+          figure_of(evaluation_.baselines.front(), j));
+    }
+    add("</table>");
+  }
+
+  void add_distributions() {
+    const Columns all =
+        gappiest(roles_.size(), [&](std::uint32_t j) { return evaluation_.gaps[j] > 0; });
+    if (all.empty()) return;
+    const std::size_t most = all.size() <= kMostPanels ? kMostPanels : kMostPanels / 4;
+    add("<h2>Observed and filled values</h2><p class=\"note\">Observed values are shaded and fills "
+        "are outlined, each as shares of their own total. "
+        "Fills that are averages spread less than the values they stand for.{}{}</p><div "
+        "class=\"panels\">",
+        all.size() > most
+            ? fmt::format(" These are the {} columns with the most gaps, of {} that have any.",
+                          most, digits(all.size()))
+            : "",
+        sample_note());
+    for (const std::uint32_t j :
+         gappiest(most, [&](std::uint32_t each) { return evaluation_.gaps[each] > 0; })) {
+      add("<figure><figcaption title=\"{}\">{}<small>{} gaps; {}{} (mean "
+          "{})</small></figcaption>{}</figure>",
+          escape(input_.name_of(j), 200), escape(input_.name_of(j), 26),
+          digits(evaluation_.gaps[j]), roles_[j] == Role::category ? "" : "error ",
+          figure_of(evaluation_.chosen, j),
+          format_figure(evaluation_.baselines.front().by_column[j], roles_[j] == Role::category),
+          draw_distribution(portrait_, input_, j));
+    }
+    add("</div>");
+  }
+
+  void add_correlations() {
+    const Columns columns =
+        gappiest(kMostCorrelated, [&](std::uint32_t j) { return is_number(roles_[j]); });
+    if (columns.size() < 2) return;
+    add("<h2>Correlations</h2><p class=\"note\">Blue is positive and orange negative. Before "
+        "imputation, each pair is taken over the rows that have both.{}{}</p><div class=\"panels "
+        "three\">",
+        columns.size() < static_cast<std::size_t>(std::ranges::count_if(roles_, is_number))
+            ? fmt::format(" These are the {} columns with the most gaps.", columns.size())
+            : "",
+        sample_note());
+    const Table raw = correlations(portrait_.any_rows.before.view(), columns);
+    const auto panel = [&](const std::string& title, const Table& table) {
+      const Table matrix = correlations(table.view(), columns);
+      double change = 0;
+      double pairs = 0;
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+          const double moved = std::abs(matrix.view()[i][j] - raw.view()[i][j]);
+          change += is_gap(moved) ? 0 : moved;
+          pairs += is_gap(moved) ? 0 : 1;
+        }
+      }
+      add("<figure><figcaption>{}<small>{}</small></figcaption>{}</figure>", title,
+          &table == &portrait_.any_rows.before
+              ? "Pearson's r"
+              : "Mean change " + format_figure(change / pairs, false),
+          draw_correlations(matrix.view(), input_, columns));
+    };
+    panel("Before imputation", portrait_.any_rows.before);
+    panel(fmt::format("After {}", method_), portrait_.any_rows.after);
+    panel("After mean filling", portrait_.mean_filled);
+    add("</div>");
+  }
+
+  const evaluate::Evaluation& evaluation_;
+  const evaluate::Portrait& portrait_;
+  const schema::Source& input_;
+  const Roles& roles_;
+  std::string_view method_;
+  std::string html_;
+};
+
+}  // namespace
+
+std::string format_figure(double figure, bool is_share) {
+  if (is_gap(figure)) return "-";
+  return is_share ? fmt::format("{:.1f}%", 100 * figure) : fmt::format("{:.3f}", figure);
+}
+
+std::vector<std::uint32_t> no_better_than_mean(const evaluate::Evaluation& evaluation,
+                                               const Roles& roles) {
+  Columns weak;
+  for (std::uint32_t j = 0; j < roles.size(); ++j) {
+    const double ours = evaluation.chosen.by_column[j];
+    const double mean = evaluation.baselines.front().by_column[j];
+    if (roles[j] == Role::category ? ours <= mean : ours >= mean) weak.push_back(j);
+  }
+  return weak;
+}
+
+std::string make_page(const evaluate::Evaluation& evaluation, const schema::Source& input,
+                      const Provenance& provenance) {
+  return Page(evaluation, input).make(provenance);
+}
+
+}  // namespace kinfill::report

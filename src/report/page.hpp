@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "evaluate/evaluate.hpp"
+
+namespace kinfill::report {
+
+/// Where a page came from.
+struct Provenance {
+  std::string command;
+  std::string version;
+  std::optional<Tally> tally;  ///< If the table was imputed.
+};
+
+/// One HTML page that needs no other file, and runs no script. The evaluation has a portrait.
+[[nodiscard]] std::string make_page(const evaluate::Evaluation& evaluation,
+                                    const schema::Source& input, const Provenance& provenance);
+
+/// The numbers of the columns whose hidden cells the chosen settings fill no better than the mean.
+[[nodiscard]] std::vector<std::uint32_t> no_better_than_mean(const evaluate::Evaluation& evaluation,
+                                                             const Roles& roles);
+
+/// With three decimals, or as a percentage; a dash for NaN.
+[[nodiscard]] std::string format_figure(double figure, bool is_share);
+
+}  // namespace kinfill::report
