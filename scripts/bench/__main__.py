@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import peers, plot, program, tables
+from bench import accuracy, peers, plot, program, tables
 
 
 def print_row(*cells: object) -> None:
@@ -49,6 +49,14 @@ def scale_out(args: argparse.Namespace) -> None:
             )
 
 
+def compare_errors(args: argparse.Namespace) -> None:
+    print_head("Table", "Shape", *accuracy.TITLES)
+    for name in args.tables:
+        truth = accuracy.read(Path(name), args.drop)
+        shape = "{:,} x {:,}".format(*truth.shape)
+        print_row(Path(name).name, shape, *accuracy.measure(truth, args.seed))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     names = ", ".join(tables.USUAL | tables.AWKWARD).replace("%", "%%")
@@ -56,12 +64,14 @@ def main() -> None:
     parser.add_argument("--awkward", action="store_true", help="the tables that hunt for cliffs")
     parser.add_argument("--all-peers", action="store_true", help="not only scikit-learn")
     parser.add_argument("--ranks", type=int, nargs="+", help="compare these rank counts instead")
+    parser.add_argument("--accuracy", action="store_true", help="compare errors on CSV files")
+    parser.add_argument("--drop", nargs="+", default=[], help="columns for --accuracy to leave out")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the row counts")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plot", type=Path, help="draw the race in this image file")
     args = parser.parse_args()
     args.tables = args.tables or list(tables.AWKWARD if args.awkward else tables.USUAL)
-    (scale_out if args.ranks else race)(args)
+    (compare_errors if args.accuracy else scale_out if args.ranks else race)(args)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ CHECKED_ROWS = 6
 
 def check(problem: Problem, filled: Table) -> None:
     """Each checked fill must lie among the values of the donors at or within its k-th key."""
+    k = problem.k or 5
     train = problem.donors.astype(np.float64)
     incomplete = np.flatnonzero(np.isnan(problem.queries).any(axis=1))
     for row in np.random.default_rng(0).permutation(incomplete)[:CHECKED_ROWS]:
@@ -24,30 +25,40 @@ def check(problem: Problem, filled: Table) -> None:
         keys = keys.filled(np.inf)
         for column in np.flatnonzero(np.isnan(problem.queries[row]))[:8]:
             lenders = np.flatnonzero(np.isfinite(keys) & ~np.isnan(train[:, column]))
-            if len(lenders) < problem.k:
+            if len(lenders) < k:
                 continue
-            last = np.sort(keys[lenders])[problem.k - 1]
+            last = np.sort(keys[lenders])[k - 1]
             values = train[lenders[keys[lenders] <= last * (1 + 1e-12)], column]
             values.sort()
-            low, high = values[: problem.k].mean(), values[-problem.k :].mean()
+            low, high = values[:k].mean(), values[-k:].mean()
             slack = 1e-6 * np.abs(values).max()
             if not low - slack <= filled[row, column] <= high + slack:
                 raise SystemExit(f"wrong fill in row {row}, column {column}")
 
 
-def run(problem: Problem, *options: str, ranks: int = 0) -> dict[str, Any]:
-    """Returns the summary, with the whole process's time as "wall". No launcher if ranks is 0."""
+def run(problem: Problem, *options: str, ranks: int = 0, checked: bool = True) -> dict[str, Any]:
+    """Returns the summary, with "wall" for the whole process's time and "filled" for its output.
+
+    There is no launcher if ranks is 0.
+    """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         save(folder / "in.h5", problem.queries)
         launcher = [str(ROOT / "tests" / "support" / "launch"), str(ranks)] if ranks else []
         words = [*launcher, str(ROOT / "build" / "kinfill"), "impute", "in.h5", "out.h5", *options]
-        words += ["-k", str(problem.k), "--summary", "run.json", "--quiet"]
+        words += [
+            "--summary",
+            "run.json",
+            "--quiet",
+            *(["-k", str(problem.k)] if problem.k else []),
+        ]
         if problem.train is not None:
             save(folder / "train.h5", problem.train)
             words += ["--train", "train.h5"]
         began = time.perf_counter()
         subprocess.run(words, cwd=folder, check=True)
         wall = time.perf_counter() - began
-        check(problem, load(folder / "out.h5"))
-        return {**json.loads((folder / "run.json").read_text()), "wall": wall}
+        filled = load(folder / "out.h5")
+        if checked:
+            check(problem, filled)
+        return {**json.loads((folder / "run.json").read_text()), "wall": wall, "filled": filled}

@@ -16,7 +16,7 @@ Table = NDArray[Any]
 class Problem:
     queries: Table
     train: Table | None = None
-    k: int = 5
+    k: int | None = 5
 
     @property
     def donors(self) -> Table:

@@ -23,7 +23,7 @@ std::size_t trial_count(const pipeline::Shape& shape) {
   constexpr std::uint64_t kCellPairs = 24'000'000'000;
   const std::uint64_t affordable =
       std::max(fit_count(kCellPairs, shape.train_rows * shape.columns), shape.rows / 100);
-  return rows_that_fit(shape, std::clamp<std::uint64_t>(affordable, 1000, 24000));
+  return rows_that_fit(shape, std::clamp<std::uint64_t>(affordable, 1000, 16000));
 }
 
 /// Calls `visit(number, cells)` for this rank's share of the input.

@@ -13,30 +13,40 @@ namespace kinfill::evaluate {
 namespace {
 
 constexpr std::size_t kCandidates = 8;
-/// The rest of a wide row's pattern is hidden too, but scoring it would add more time than insight.
-constexpr std::size_t kMostScoredInRow = 32;
 constexpr std::size_t kMostScored = 120'000;
 constexpr std::uint64_t kOneHeldOutIn = 3;
 
 class TrialMaker {
  public:
-  TrialMaker(const Sample& pool, const Roles& roles, std::uint64_t seed)
-      : pool_(pool.cells.view()), roles_(roles), random_(seed, 1), scored_(pool_.cells().size()) {}
-
-  /// For a table with no gaps to imitate: a tenth of the cells, and at least one.
-  std::vector<double> invent_pattern() {
-    std::vector<double> pattern(pool_.columns);
-    for (std::size_t i = 0; i <= pattern.size() / 10; ++i)
-      pattern[random_.next() % pattern.size()] = kGap;
-    return pattern;
+  TrialMaker(const Sample& pool, TableView patterns, const Roles& roles, std::uint64_t seed)
+      : pool_(pool.cells.view()),
+        roles_(roles),
+        random_(seed, 1),
+        cells_in_trial_(std::clamp<std::size_t>(roles.size() / 10, 1, 32)),
+        scored_(pool_.cells().size()) {
+    for (std::uint32_t j = 0; j < roles.size(); ++j) {
+      bool has_gaps = patterns.rows == 0;
+      for (std::size_t i = 0; i < patterns.rows && !has_gaps; ++i)
+        has_gaps = is_gap(patterns[i][j]);
+      if (has_gaps) gappy_columns_.push_back(j);
+    }
   }
 
-  /// Of a few rows that the pattern would hide something new in, the one with the fewest gaps
+  /// A row, and a pattern of a few cells, anywhere that gaps occur. The row keeps its own gaps.
+  std::optional<std::size_t> scatter(std::vector<double>& pattern) {
+    std::ranges::fill(pattern, 0);
+    for (std::size_t i = 0; i < cells_in_trial_; ++i) {
+      pattern[gappy_columns_[random_.next() % gappy_columns_.size()]] = kGap;
+    }
+    return choose_row(pattern, 1);
+  }
+
+  /// Of some rows that the pattern would hide something new in, the one with the fewest gaps
   /// outside it.
-  std::optional<std::size_t> choose_row(std::span<const double> pattern) {
+  std::optional<std::size_t> choose_row(std::span<const double> pattern, std::size_t candidates) {
     std::optional<std::size_t> best;
     std::size_t fewest = pattern.size();
-    for (std::size_t i = 0; i < kCandidates; ++i) {
+    for (std::size_t i = 0; i < candidates; ++i) {
       const std::size_t row = random_.next() % pool_.rows;
       std::size_t outside = 0;
       bool fresh = false;
@@ -60,7 +70,7 @@ class TrialMaker {
           is_gap(pattern[j]) && roles_[j] != Role::group ? kGap : pool_[row][j];
       if (can_score(row, j, pattern)) columns.push_back(j);
     }
-    for (std::size_t i = 0; i < std::min(columns.size(), kMostScoredInRow); ++i) {
+    for (std::size_t i = 0; i < std::min(columns.size(), cells_in_trial_); ++i) {
       std::swap(columns[i], columns[i + random_.next() % (columns.size() - i)]);
       scored_[row * pattern.size() + columns[i]] = true;
       trials.cells.push_back({trial, columns[i], pool_[row][columns[i]]});
@@ -77,6 +87,9 @@ class TrialMaker {
   TableView pool_;
   const Roles& roles_;
   Random random_;
+  /// The rest of a pattern is hidden too, but is not scored, so that no trial outweighs another.
+  std::size_t cells_in_trial_;
+  std::vector<std::uint32_t> gappy_columns_;
   std::vector<bool> scored_;
 };
 
@@ -90,13 +103,16 @@ Trials make_trials(const Sample& pool, TableView patterns, const Roles& roles, s
                    std::uint64_t seed) {
   Trials trials{{count, roles.size()}, {}, {}, {}};
   if (pool.cells.view().cells().empty()) return trials;
-  TrialMaker maker(pool, roles, seed);
+  TrialMaker maker(pool, patterns, roles, seed);
+  std::vector<double> pattern(roles.size());
   for (std::size_t i = 0; i < count && trials.cells.size() < kMostScored; ++i) {
-    const std::vector<double> invented =
-        patterns.rows == 0 ? maker.invent_pattern() : std::vector<double>{};
-    const std::span<const double> pattern =
-        patterns.rows == 0 ? invented : patterns[i % patterns.rows];
-    const std::optional<std::size_t> row = maker.choose_row(pattern);
+    std::optional<std::size_t> row;
+    if (patterns.rows > 0 && i % 2 == 0) {
+      std::ranges::copy(patterns[i / 2 % patterns.rows], pattern.begin());
+      row = maker.choose_row(pattern, kCandidates);
+    } else {
+      row = maker.scatter(pattern);
+    }
     if (!row) continue;
     maker.hide(*row, pattern, static_cast<std::uint32_t>(trials.origins.size()), trials);
     trials.origins.push_back(pool.numbers[*row]);

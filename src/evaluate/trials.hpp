@@ -24,8 +24,9 @@ struct Trials {
   std::vector<Hidden> cells;  ///< By trial.
 };
 
-/// Makes up to `count` trials. Each takes the gaps of one of `patterns`, which are rows with real
-/// gaps, and lays them over a row of `pool` that has few others.
+/// Makes up to `count` trials, of two kinds in turn. One takes the gaps of one of `patterns`, which
+/// are rows with real gaps, and lays them over a row of `pool` that has few others. The other hides
+/// a few cells of any row, so that a few columns that are nearly all gaps do not decide alone.
 [[nodiscard]] Trials make_trials(const Sample& pool, TableView patterns, const Roles& roles,
                                  std::size_t count, std::uint64_t seed);
 

@@ -20,6 +20,8 @@ using evaluate::Score;
 constexpr std::size_t kMostPanels = 96;
 constexpr std::size_t kMostCorrelated = 16;
 constexpr std::size_t kMostListed = 40;
+/// With fewer held-out cells, chance decides which method does better in a column.
+constexpr std::uint64_t kFewestToJudge = 15;
 
 std::string digits(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
@@ -98,8 +100,8 @@ class Page {
 
   void add_errors() {
     const bool categories = !is_gap(evaluation_.chosen.share_right);
-    add("<h2>How good the fills are</h2><p class=\"note\">{} observed cells were hidden, in "
-        "patterns copied from the real gaps, and filled. "
+    add("<h2>How good the fills are</h2><p class=\"note\">{} observed cells were hidden, half of "
+        "them in patterns copied from the real gaps, and filled. "
         "These figures come from the {} of them that had no part in choosing the settings. The "
         "error is the root mean square, in units of "
         "each column's standard deviation. It holds for the real gaps only so far as they resemble "
@@ -126,10 +128,11 @@ class Page {
 
   void add_weak_columns() {
     const Columns weak = no_better_than_mean(evaluation_, roles_);
-    const auto judged =
-        std::ranges::count_if(evaluation_.held_out, [](std::uint64_t cells) { return cells > 0; });
-    add("<h2>Where {} does no better than the mean</h2><p>In {} of the {} columns that had cells "
-        "hidden.{}</p>",
+    const auto judged = std::ranges::count_if(
+        evaluation_.held_out, [](std::uint64_t cells) { return cells >= kFewestToJudge; });
+    add("<h2>Where {} does no better than the mean</h2><p>In {} of the {} columns that had enough "
+        "cells "
+        "hidden to tell.{}</p>",
         method_, weak.empty() ? "none" : digits(weak.size()),
         digits(static_cast<std::uint64_t>(judged)),
         weak.size() > kMostListed
@@ -165,13 +168,14 @@ class Page {
         sample_note());
     for (const std::uint32_t j :
          gappiest(most, [&](std::uint32_t each) { return evaluation_.gaps[each] > 0; })) {
-      add("<figure><figcaption title=\"{}\">{}<small>{} gaps; {}{} (mean "
-          "{})</small></figcaption>{}</figure>",
+      const bool category = roles_[j] == Role::category;
+      const std::string quality =
+          evaluation_.held_out[j] < kFewestToJudge
+              ? ""
+              : fmt::format("; {}{}", category ? "" : "error ", figure_of(evaluation_.chosen, j));
+      add("<figure><figcaption title=\"{}\">{}<small>{} gaps{}</small></figcaption>{}</figure>",
           escape(input_.name_of(j), 200), escape(input_.name_of(j), 26),
-          digits(evaluation_.gaps[j]), roles_[j] == Role::category ? "" : "error ",
-          figure_of(evaluation_.chosen, j),
-          format_figure(evaluation_.baselines.front().by_column[j], roles_[j] == Role::category),
-          draw_distribution(portrait_, input_, j));
+          digits(evaluation_.gaps[j]), quality, draw_distribution(portrait_, input_, j));
     }
     add("</div>");
   }
@@ -230,6 +234,7 @@ std::vector<std::uint32_t> no_better_than_mean(const evaluate::Evaluation& evalu
                                                const Roles& roles) {
   Columns weak;
   for (std::uint32_t j = 0; j < roles.size(); ++j) {
+    if (evaluation.held_out[j] < kFewestToJudge) continue;
     const double ours = evaluation.chosen.by_column[j];
     const double mean = evaluation.baselines.front().by_column[j];
     if (roles[j] == Role::category ? ours <= mean : ours >= mean) weak.push_back(j);

@@ -18,7 +18,8 @@ struct Provenance {
 [[nodiscard]] std::string make_page(const evaluate::Evaluation& evaluation,
                                     const schema::Source& input, const Provenance& provenance);
 
-/// The numbers of the columns whose hidden cells the chosen settings fill no better than the mean.
+/// The numbers of the columns whose hidden cells the chosen settings fill no better than the mean,
+/// among those with enough such cells to tell.
 [[nodiscard]] std::vector<std::uint32_t> no_better_than_mean(const evaluate::Evaluation& evaluation,
                                                              const Roles& roles);
 

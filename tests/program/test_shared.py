@@ -1,7 +1,10 @@
 """Checks against the real files, cases and oracle in ../shared, where that folder exists."""
 
 import json
+import os
+import re
 import shutil
+import subprocess
 import sys
 
 import anndata
@@ -11,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness import ROOT, impute, load, read_csv, refused, run, same_bits, save
+from harness import KINFILL, ROOT, impute, load, read_csv, refused, run, same_bits, save
 
 SHARED = ROOT.parent / "shared"
 if not (SHARED / "cases.json").exists():
@@ -56,6 +59,20 @@ def test_titanic(weights, age):
     impute("-k", 3, "--weights", weights, "--train", "train.h5", ranks=3)
     verdict = oracle.check(titanic("test"), load(), titanic("train"), 3, weights)
     assert (verdict.checked, verdict.wrong) == (29, 0), verdict
+
+
+def test_the_tutorial():
+    shutil.copy(SHARED / "data" / "titanic.csv", "titanic.csv")
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.S)
+    programs = {"python": [sys.executable, "-c"], "sh": ["sh", "-ec"]}
+    env = os.environ | {"PATH": f"{KINFILL.parent}:{os.environ['PATH']}"}
+    printed = None
+    for language, text in blocks:
+        if language == "text":
+            assert printed == text
+        else:
+            printed = subprocess.check_output([*programs[language], text], env=env, text=True)
+    assert os.path.getsize("report.html") > 0
 
 
 def assert_oracle_agrees(table, filled):
