@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.20)
 project(kinfill VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Exact k-nearest-neighbour imputation for large tables")
 
-option(KINFILL_PROGRAM "Build the kinfill program, which needs MPI, HDF5 and Boost" ON)
+option(KINFILL_PROGRAM "Build the kinfill program and the MPI library, which need MPI, HDF5 and more" ON)
+option(KINFILL_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KINFILL_TESTS "Build the tests" OFF)
 option(KINFILL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(KINFILL_WERROR "Treat warnings as errors" OFF)
@@ -13,7 +14,13 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# What is installed finds libraries from modules or conda-forge where the build found them.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+include(GNUInstallDirs)
 
 # A fused multiply-add would change a key's last bit from one CPU to the next. The other two flags
 # change no value, and let loops that test for gaps be vectorised.
@@ -29,6 +36,7 @@ if(KINFILL_SANITIZE)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(packaging)
 
 if(KINFILL_TESTS)
   enable_testing()

@@ -6,6 +6,18 @@ function(kinfill_layer name)
   target_link_libraries(kinfill_${name} PUBLIC ${ARGN})
 endfunction()
 
+# A library for other projects, with the layers below it hidden inside.
+function(kinfill_shared_library target source exported_name file_name)
+  add_library(${target} SHARED ${source})
+  add_library(kinfill::${exported_name} ALIAS ${target})
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${exported_name} OUTPUT_NAME ${file_name}
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endfunction()
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 find_package(hwy 1.0 REQUIRED)
@@ -20,6 +32,11 @@ target_compile_definitions(kinfill_search PRIVATE
 # GCC's expression forwarding hoists a kernel's loads until its sums spill from the registers.
 set_source_files_properties(search/kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
+
+kinfill_shared_library(kinfill_library api/imputer.cpp kinfill kinfill kinfill_impute)
+if(KINFILL_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(NOT KINFILL_PROGRAM)
   return()
@@ -39,10 +56,13 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 kinfill_layer(comm kinfill_table MPI::MPI_CXX)
+kinfill_layer(shards kinfill_impute kinfill_comm)
+kinfill_shared_library(kinfill_mpi api/mpi.cpp mpi kinfill_mpi kinfill_shards)
+target_link_libraries(kinfill_mpi PUBLIC MPI::MPI_CXX)
 kinfill_layer(io kinfill_comm HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY} ${CSV_LIBRARY})
 target_include_directories(kinfill_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} PUBLIC ${CSV_INCLUDE_DIR})
 kinfill_layer(schema kinfill_method kinfill_io)
-kinfill_layer(pipeline kinfill_impute kinfill_schema Threads::Threads)
+kinfill_layer(pipeline kinfill_shards kinfill_schema Threads::Threads)
 target_include_directories(kinfill_pipeline SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 kinfill_layer(evaluate kinfill_pipeline)
 kinfill_layer(report kinfill_evaluate)

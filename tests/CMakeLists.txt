@@ -13,9 +13,13 @@ if(NOT KINFILL_PROGRAM)
   return()
 endif()
 
+# The examples are built here too, so that they are linted.
+add_library(examples OBJECT ../docs/examples/in_memory.cpp ../docs/examples/distributed.cpp)
+target_link_libraries(examples PRIVATE kinfill_mpi)
+
 file(GLOB rank_sources CONFIGURE_DEPENDS ranks/*.cpp)
 add_executable(rank_tests ${rank_sources} fuzz/parsers.cpp)
-target_link_libraries(rank_tests PRIVATE kinfill_test_support kinfill_pipeline)
+target_link_libraries(rank_tests PRIVATE kinfill_test_support kinfill_pipeline kinfill_library kinfill_mpi)
 foreach(ranks 1 2 3 7)
   add_test(NAME ranks_${ranks}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/launch ${ranks} $<TARGET_FILE:rank_tests>)

@@ -60,7 +60,7 @@ def seconds(peer: str, problem: Problem) -> float:
     incomplete = np.flatnonzero(np.isnan(problem.queries).any(axis=1))
     rows = np.random.default_rng(0).permutation(incomplete)
     began = time.perf_counter()
-    transform = PEERS[peer](problem.donors, problem.k)
+    transform = PEERS[peer](problem.donors, problem.k or 5)
     fitting = time.perf_counter() - began
 
     def timed(count: int) -> float:

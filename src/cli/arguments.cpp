@@ -24,8 +24,7 @@ bool parse(const std::string& text, Number& number) {
 }  // namespace
 
 Arguments::Arguments(std::string_view command, std::span<const std::string> words,
-                     const po::options_description& options,
-                     std::initializer_list<const char*> operands)
+                     const po::options_description& options, std::span<const char* const> operands)
     : command_line_(fmt::format("kinfill {}", command)) {
   for (const std::string& word : words) command_line_ += " " + io::shell_word(word);
   const auto refuse = [&](const std::string& why) {
@@ -69,7 +68,7 @@ std::vector<std::string> Arguments::texts(const char* name) const {
   return has(name) ? values_[name].as<std::vector<std::string>>() : std::vector<std::string>{};
 }
 
-std::string Arguments::impute_command(const po::options_description& carried) const {
+std::string Arguments::carry_to_impute(const po::options_description& carried) const {
   const std::filesystem::path input = text("INPUT");
   std::string command = fmt::format("kinfill impute {} {}", io::shell_word(input.string()),
                                     io::shell_word("filled-" + input.filename().string()));

@@ -2,7 +2,6 @@
 
 #include <boost/program_options.hpp>
 #include <cstdint>
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,7 +16,7 @@ class Arguments {
  public:
   /// `operands` names the arguments that come without an option, all of which are required.
   Arguments(std::string_view command, std::span<const std::string> words,
-            const po::options_description& options, std::initializer_list<const char*> operands);
+            const po::options_description& options, std::span<const char* const> operands);
 
   [[nodiscard]] bool has(const char* name) const { return values_.count(name) > 0; }
   /// Unlike `has`, false for a default.
@@ -38,7 +37,7 @@ class Arguments {
   /// As it would be typed.
   [[nodiscard]] const std::string& command_line() const { return command_line_; }
   /// The command that imputes INPUT, with those of `carried` that were given here.
-  [[nodiscard]] std::string impute_command(const po::options_description& carried) const;
+  [[nodiscard]] std::string carry_to_impute(const po::options_description& carried) const;
 
  private:
   std::string command_line_;

@@ -1,17 +1,34 @@
 #pragma once
 
-#include <span>
+#include <array>
 #include <string>
+#include <string_view>
+#include <vector>
 
+#include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "comm/communicator.hpp"
 
-/// Each command is collective on `comm`, and takes the words after its name.
 namespace kinfill::cli {
 
-void impute(const comm::Communicator& comm, std::span<const std::string> words, Console& console);
-void tune(const comm::Communicator& comm, std::span<const std::string> words, Console& console);
-void inspect(const comm::Communicator& comm, std::span<const std::string> words, Console& console);
-void generate(const comm::Communicator& comm, std::span<const std::string> words, Console& console);
+struct Command {
+  std::string_view name;
+  std::vector<const char*> operands;
+  std::string_view purpose;  ///< In a few words.
+  std::string_view description;
+  std::string_view examples;  ///< One on each line.
+  po::options_description (*options)();
+  /// Collective on the communicator.
+  void (*run)(const comm::Communicator&, const Arguments&, Console&);
+};
+
+[[nodiscard]] Command impute_command();
+[[nodiscard]] Command inspect_command();
+[[nodiscard]] Command tune_command();
+[[nodiscard]] Command generate_command();
+
+[[nodiscard]] inline std::array<Command, 4> all_commands() {
+  return {impute_command(), inspect_command(), tune_command(), generate_command()};
+}
 
 }  // namespace kinfill::cli

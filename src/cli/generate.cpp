@@ -1,7 +1,6 @@
 #include "pipeline/generate.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ostream.h>
 
 #include <array>
 
@@ -12,16 +11,12 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kHelp =
-    R"(Usage: [mpirun ... | srun ...] kinfill generate OUTPUT [options]
-
-Writes an HDF5 table to try kinfill on. Its rows fall in clusters, and its columns
+constexpr std::string_view kDescription =
+    R"(Writes an HDF5 table to try kinfill on. Its rows fall in clusters, and its columns
 are correlated, with their own scales and gap rates. A seed always gives the same
-table, on any number of ranks.
-
-{}
-Example:
-  kinfill generate table.h5 --rows 1000000 --columns 8 --gap-rate 0.2)";
+table, on any number of ranks.)";
+constexpr std::string_view kExamples =
+    R"(kinfill generate table.h5 --rows 1000000 --columns 8 --gap-rate 0.2)";
 
 po::options_description describe_options() {
   po::options_description options("Options");
@@ -52,21 +47,20 @@ pipeline::Recipe make_recipe(const Arguments& arguments) {
           .force = arguments.has("force")};
 }
 
-}  // namespace
-
-void generate(const comm::Communicator& comm, std::span<const std::string> words,
-              Console& console) {
-  const po::options_description options = describe_options();
-  const auto arguments =
-      comm::together(comm, [&] { return Arguments("generate", words, options, {"OUTPUT"}); });
-  if (arguments.has("help")) return console.answer(fmt::format(kHelp, fmt::streamed(options)));
-  if (arguments.has("quiet")) console.be_quiet();
+void generate(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
   const pipeline::Recipe recipe = comm::together(comm, [&] { return make_recipe(arguments); });
 
   const std::uint64_t gaps = pipeline::generate(comm, recipe, console);
   console.say(fmt::format("Wrote {}:{}: {} of {}, with {}", recipe.output.file.string(),
                           recipe.output.dataset, counted(recipe.rows, "row"),
                           counted(recipe.columns, "column"), counted(gaps, "gap")));
+}
+
+}  // namespace
+
+Command generate_command() {
+  return {"generate",       {"OUTPUT"}, "write a table to try it on", kDescription, kExamples,
+          describe_options, generate};
 }
 
 }  // namespace kinfill::cli

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ostream.h>
 
 #include "cli/commands.hpp"
 #include "cli/findings.hpp"
@@ -15,22 +14,16 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kHelp =
-    R"(Usage: [mpirun ... | srun ...] kinfill impute INPUT OUTPUT [options]
-
-Fills every gap in a table from its k nearest donors. INPUT is CSV or TSV, which
+constexpr std::string_view kDescription =
+    R"(Fills every gap in a table from its k nearest donors. INPUT is CSV or TSV, which
 may be gzipped, or HDF5: plain, netCDF-4, AnnData, loom, pandas or MATLAB 7.3.
 OUTPUT is a copy of it with the gaps filled, unless its extension asks for the
-other format.
-{}
-Examples:
-  kinfill impute data.csv filled.csv --ignore ID --auto --report report.html
-  kinfill impute test.h5 out.h5 --train train.h5 -k 3 --weights distance
-  kinfill impute omics.tsv out.tsv --columns 'LFQ.*' --missing 0 --transpose
-  mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json
-
-Exit status: 0 done, 1 failed while running, 2 bad usage or input, 75 stopped by
-a signal (the same command goes on from the checkpoint).)";
+other format.)";
+constexpr std::string_view kExamples =
+    R"(kinfill impute data.csv filled.csv --ignore ID --auto --report report.html
+kinfill impute test.h5 out.h5 --train train.h5 -k 3 --weights distance
+kinfill impute omics.tsv out.tsv --columns 'LFQ.*' --missing 0 --transpose
+mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json)";
 
 po::options_description describe_options() {
   po::options_description method = method_options();
@@ -73,15 +66,7 @@ pipeline::Job make_job(const Arguments& arguments) {
   return job;
 }
 
-}  // namespace
-
-void impute(const comm::Communicator& comm, std::span<const std::string> words, Console& console) {
-  const po::options_description options = describe_options();
-  const auto arguments = comm::together(comm, [&] {
-    return Arguments("impute", words, options, {"INPUT", "OUTPUT"});
-  });
-  if (arguments.has("help")) return console.answer(fmt::format(kHelp, fmt::streamed(options)));
-  if (arguments.has("quiet")) console.be_quiet();
+void impute(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
   pipeline::Job job = comm::together(comm, [&] { return make_job(arguments); });
   const auto request =
       comm::together(comm, [&] { return make_request(arguments, job, arguments.has("auto")); });
@@ -89,6 +74,10 @@ void impute(const comm::Communicator& comm, std::span<const std::string> words, 
   pipeline::Stopwatch watch;
   const pipeline::Setup setup(comm, job, console);
   setup.announce(console);
+  if (arguments.has("dry-run") && (arguments.has("auto") || job.report)) {
+    console.warn(
+        "the estimate is for the settings as given, and leaves out the time to try others");
+  }
   if (arguments.has("dry-run"))
     return console.answer(forecast_text(pipeline::forecast(comm, setup, job)));
   std::vector<std::pair<std::string_view, double>> phases{{"open", watch.lap()}};
@@ -120,6 +109,14 @@ void impute(const comm::Communicator& comm, std::span<const std::string> words, 
     if (evaluation) summary["tuning"] = evaluation_json(*evaluation, input);
     write_summary(*job.summary, summary);
   });
+}
+
+}  // namespace
+
+Command impute_command() {
+  return {"impute",     {"INPUT", "OUTPUT"}, "fill the gaps of a CSV or HDF5 table",
+          kDescription, kExamples,           describe_options,
+          impute};
 }
 
 }  // namespace kinfill::cli

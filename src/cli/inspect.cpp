@@ -1,7 +1,6 @@
 #include "pipeline/inspect.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ostream.h>
 
 #include <algorithm>
 
@@ -12,14 +11,10 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kHelp =
-    R"(Usage: [mpirun ... | srun ...] kinfill inspect INPUT [options]
-
-Lists a file's datasets, and each column's kind, gaps and range. It points out
-likely IDs and markers of gaps, and gives a command to start from.
-{}
-Example:
-  kinfill inspect data.csv)";
+constexpr std::string_view kDescription =
+    R"(Lists a file's datasets, and each column's kind, gaps and range. It points out
+likely IDs and markers of gaps, and gives a command to start from.)";
+constexpr std::string_view kExamples = R"(kinfill inspect data.csv)";
 
 constexpr std::size_t kMostDatasets = 200;
 constexpr std::size_t kMostColumns = 2000;
@@ -27,13 +22,20 @@ constexpr std::size_t kMostColumns = 2000;
 void list_datasets(const pipeline::Inspection& found, Console& console) {
   std::vector<io::Entry> entries = found.datasets;
   if (entries.empty()) return;
-  std::stable_partition(entries.begin(), entries.end(),
-                        [](const io::Entry& entry) { return entry.objection.empty(); });
+  // Where there are tables, small lists and scalars are only counted.
+  const auto is_table = [](const io::Entry& entry) { return entry.objection.empty(); };
+  const std::size_t others = std::ranges::none_of(entries, is_table)
+                                 ? 0
+                                 : std::erase_if(entries, [&](const io::Entry& entry) {
+                                     return !is_table(entry) && !entry.is_bulky;
+                                   });
   console.answer("Datasets:");
   for (const io::Entry& entry : std::span(entries).first(std::min(entries.size(), kMostDatasets)))
     console.answer("  " + entry.text());
   if (entries.size() > kMostDatasets)
     console.answer(fmt::format("  and {} more", entries.size() - kMostDatasets));
+  if (others > 0)
+    console.answer(fmt::format("  and {} that cannot be one alone", counted(others, "dataset")));
   console.answer("");
 }
 
@@ -68,14 +70,13 @@ void list_columns(const pipeline::Inspection& found, Console& console) {
   console.answer("");
 }
 
-}  // namespace
-
-void inspect(const comm::Communicator& comm, std::span<const std::string> words, Console& console) {
+po::options_description describe_options() {
   po::options_description options = table_options();
   options.add_options()("help,h", "print this help");
-  const auto arguments =
-      comm::together(comm, [&] { return Arguments("inspect", words, options, {"INPUT"}); });
-  if (arguments.has("help")) return console.answer(fmt::format(kHelp, fmt::streamed(options)));
+  return options;
+}
+
+void inspect(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
   const schema::Choices choices = comm::together(comm, [&] { return table_choices(arguments); });
   const pipeline::Inspection found = pipeline::inspect(comm, choices, console);
 
@@ -88,7 +89,7 @@ void inspect(const comm::Communicator& comm, std::span<const std::string> words,
                                       io::shell_word(input.string()), io::shell_word(table->path)));
   }
   list_columns(found, console);
-  std::string command = arguments.impute_command(options);
+  std::string command = arguments.carry_to_impute(table_options());
   for (const std::string& objection :
        std::span(found.objections).first(std::min<std::size_t>(found.objections.size(), 10))) {
     console.answer("Problem: " + objection);
@@ -98,6 +99,14 @@ void inspect(const comm::Communicator& comm, std::span<const std::string> words,
     command += " " + hint.option;
   }
   console.answer(fmt::format("Start from:\n  {}", command));
+}
+
+}  // namespace
+
+Command inspect_command() {
+  return {"inspect",    {"INPUT"}, "show its columns, gaps and pitfalls",
+          kDescription, kExamples, describe_options,
+          inspect};
 }
 
 }  // namespace kinfill::cli

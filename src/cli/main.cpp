@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands.hpp"
+#include "cli/help.hpp"
 #include "comm/agree.hpp"
 #include "comm/session.hpp"
 #include "io/hdf5/hdf5.hpp"
@@ -14,23 +14,6 @@
 
 namespace kinfill::cli {
 namespace {
-
-constexpr std::string_view kHelp =
-    R"(kinfill fills the gaps in a table from each row's nearest neighbours, exactly.
-
-Usage:
-  kinfill impute INPUT OUTPUT [options]   fill the gaps of a CSV or HDF5 table
-  kinfill inspect INPUT [options]         show its columns, gaps and likely pitfalls
-  kinfill tune INPUT [options]            find the best settings, and their error
-  kinfill generate OUTPUT [options]       write a table to try it on
-  kinfill COMMAND --help                  list a command's options
-  kinfill --version
-
-Examples:
-  kinfill impute data.csv filled.csv --auto --report report.html
-  kinfill generate table.h5 --rows 1000000 --columns 8
-  kinfill impute table.h5 filled.h5 -k 10 --weights distance
-  mpirun -np 4 --bind-to none kinfill impute table.h5 filled.h5)";
 
 std::string version() {
   std::vector<std::string_view> usable;
@@ -43,12 +26,17 @@ std::string version() {
 void dispatch(const comm::Communicator& comm, std::span<const std::string> words,
               Console& console) {
   const std::string command = words.empty() ? "" : words.front();
-  if (command == "impute") return impute(comm, words.subspan(1), console);
-  if (command == "inspect") return inspect(comm, words.subspan(1), console);
-  if (command == "tune") return tune(comm, words.subspan(1), console);
-  if (command == "generate") return generate(comm, words.subspan(1), console);
+  for (const Command& each : all_commands()) {
+    if (each.name != command) continue;
+    const po::options_description options = each.options();
+    const auto arguments = comm::together(
+        comm, [&] { return Arguments(each.name, words.subspan(1), options, each.operands); });
+    if (arguments.has("help")) return console.answer(help_for(each));
+    if (arguments.has("quiet")) console.be_quiet();
+    return each.run(comm, arguments, console);
+  }
   if (command == "--version") return console.answer(version());
-  if (command == "--help" || command == "-h") return console.answer(kHelp);
+  if (command == "--help" || command == "-h") return console.answer(general_help());
   throw comm::AgreedFailure(
       comm::Cause::bad_input,
       fmt::format(
@@ -84,6 +72,11 @@ int run(std::span<const std::string> words) {
 }  // namespace kinfill::cli
 
 int main(int argc, char** argv) {
+  if (argc == 2 &&
+      argv[1] == std::string_view("--manual")) {  // For builds, where MPI may not start.
+    kinfill::cli::Console(true).answer(kinfill::cli::manual());
+    return 0;
+  }
   kinfill::pipeline::catch_signals();
   kinfill::io::h5::initialize();
   kinfill::comm::initialize(argc, argv);

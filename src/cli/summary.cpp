@@ -29,8 +29,7 @@ std::string account_text(const pipeline::Job& job, const pipeline::Account& acco
   for (const auto& [phase, seconds] : account.seconds) {
     if (seconds >= 0.005) phases.push_back(fmt::format("{} {}", phase, format_seconds(seconds)));
   }
-  constexpr std::array kSources{"column mean", "column mean", "column median",
-                                "most frequent value", "constant"};
+  constexpr std::array kSources{"mean", "mean", "median", "most frequent value", "constant"};
   const Tally& tally = account.tally;
   return fmt::format(
       "{}: {} filled from donors, {} from the {}, {} left missing\n"

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ostream.h>
 
 #include "cli/commands.hpp"
 #include "cli/findings.hpp"
@@ -13,29 +12,21 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kHelp =
-    R"(Usage: [mpirun ... | srun ...] kinfill tune INPUT [options]
-
-Hides some observed cells, fills them, and finds the k, weights, scale and
+constexpr std::string_view kDescription =
+    R"(Hides some observed cells, fills them, and finds the k, weights, scale and
 --min-shared that do best. Any of those that you give are held fixed. It prints
 the errors beside those of the defaults and of simple baselines, and the command
-to run.
-{}
-Examples:
-  kinfill tune data.csv --ignore ID --report report.html
-  mpirun -np 4 --bind-to none kinfill tune in.h5 --scale standard)";
+to run.)";
+constexpr std::string_view kExamples =
+    R"(kinfill tune data.csv --ignore ID --report report.html
+mpirun -np 4 --bind-to none kinfill tune in.h5 --scale standard)";
 
-}  // namespace
-
-void tune(const comm::Communicator& comm, std::span<const std::string> words, Console& console) {
-  po::options_description carried;
-  carried.add(train_options()).add(table_options());
+po::options_description describe_options() {
   po::options_description options;
-  options.add(method_options()).add(train_options()).add(table_options()).add(run_options());
-  const auto arguments =
-      comm::together(comm, [&] { return Arguments("tune", words, options, {"INPUT"}); });
-  if (arguments.has("help")) return console.answer(fmt::format(kHelp, fmt::streamed(options)));
-  if (arguments.has("quiet")) console.be_quiet();
+  return options.add(method_options()).add(train_options()).add(table_options()).add(run_options());
+}
+
+void tune(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
   const pipeline::Job job = comm::together(comm, [&] { return common_job(arguments); });
   const evaluate::Request request =
       comm::together(comm, [&] { return make_request(arguments, job, true); });
@@ -45,8 +36,8 @@ void tune(const comm::Communicator& comm, std::span<const std::string> words, Co
   setup.announce(console);
   const evaluate::Evaluation evaluation = evaluate::evaluate(comm, setup, request, console);
   const schema::Source& input = setup.tables.input();
-  const std::string command =
-      arguments.impute_command(carried) + " " + spell_out(evaluation.chosen.options);
+  const std::string command = arguments.carry_to_impute(train_options().add(table_options())) +
+                              " " + spell_out(evaluation.chosen.options);
   console.say("");
   console.say(overall_text(evaluation));
   console.say(columns_text(evaluation, input));
@@ -63,6 +54,14 @@ void tune(const comm::Communicator& comm, std::span<const std::string> words, Co
     summary["seconds"]["total"] = watch.seconds();
     write_summary(*job.summary, summary);
   });
+}
+
+}  // namespace
+
+Command tune_command() {
+  return {"tune",       {"INPUT"}, "find the best settings, and their error",
+          kDescription, kExamples, describe_options,
+          tune};
 }
 
 }  // namespace kinfill::cli

@@ -53,6 +53,33 @@ Trials draw_trials(const comm::Communicator& comm, const pipeline::Setup& setup,
   return make_trials(pool, patterns, setup.tables.features().roles, count, seed);
 }
 
+constexpr std::size_t kFewestToChoose = 40;
+
+std::vector<std::string> cautions_about(const Evaluation& evaluation,
+                                        const pipeline::Setup& setup) {
+  constexpr std::size_t kFewCells = 1000;
+  std::vector<std::string> cautions;
+  const std::uint64_t cells = evaluation.hidden_cells;
+  if (cells < kFewCells) {
+    cautions.push_back(fmt::format(
+        "only {} cells could be hidden, {}", cells,
+        cells < kFewestToChoose ? "too few to choose settings by or to judge them"
+                                : "so the errors are rough; another --seed shows how rough"));
+  }
+  const Score& ours = evaluation.chosen;
+  const Score& mean = evaluation.baselines.front();
+  const bool no_better =
+      is_gap(ours.error) ? ours.share_right <= mean.share_right : ours.error >= mean.error;
+  if (ours.options.strategy == Strategy::neighbors && no_better && cells >= kFewestToChoose) {
+    cautions.emplace_back("on these cells, neighbours do no better than --method mean");
+  }
+  if (setup.tables.has_separate_train()) {
+    cautions.emplace_back(
+        "the hidden cells are the training table's, so the errors hold only for rows like its own");
+  }
+  return cautions;
+}
+
 }  // namespace
 
 Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup,
@@ -77,29 +104,28 @@ Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup
   const Trials trials = draw_trials(comm, setup, loaded, gappy.view(), request.seed);
   const TableView train = loaded.slice.view();
   const std::vector<double> means = column_means(train, comm);
-  const Judge judge(comm, trials, setup.tables.features().roles,
-                    column_deviations(train, means, column_ranges(train, comm), comm));
-
   Evaluation result;
-  result.hidden_cells = trials.cells.size();
-  result.held_out = judge.held_out();
   for (std::size_t j = 0; j < shape.columns; ++j)
     result.gaps.push_back(loaded.profile.rows() - loaded.profile[j].observed);
-  constexpr std::size_t kFewCells = 200;
-  if (trials.cells.size() < kFewCells) {
-    observer.warn(fmt::format("only {} cells could be hidden, so the errors say little",
-                              trials.cells.size()));
-  }
+  const Judge judge(comm, trials, setup.tables.features().roles,
+                    column_deviations(train, means, column_ranges(train, comm), comm), result.gaps);
+  result.hidden_cells = trials.cells.size();
+  result.held_out = judge.held_out();
 
   Workbench bench(comm, setup, loaded);
-  const auto score_alone = [&](const Options& plain) {
-    return judge.score(plain, bench.fill_hidden(judge, {&plain, 1}).view()[0]);
+  const auto score_plainly = [&](const Options& plain) {
+    return judge.score(plain, bench.fill_hidden_plainly(judge, plain));
   };
   for (const Strategy strategy : {Strategy::mean, Strategy::median, Strategy::most_frequent}) {
-    result.baselines.push_back(score_alone({.strategy = strategy}));
+    result.baselines.push_back(score_plainly({.strategy = strategy}));
   }
-  tune(bench, judge, request, result);
-  if (options.strategy != Strategy::neighbors) result.chosen = score_alone(options);
+  const bool is_baseline = options.strategy != Strategy::neighbors;
+  const Score baseline = is_baseline ? score_plainly(options) : Score{};
+  tune(bench, judge, trials.cells.size() < kFewestToChoose ? Request{options, {}} : request,
+       result);
+  if (is_baseline) result.chosen = baseline;
+  result.cautions = cautions_about(result, setup);
+  for (const std::string& caution : result.cautions) observer.warn(caution);
   if (!request.with_portrait) return result;
 
   map.merge_all(comm);

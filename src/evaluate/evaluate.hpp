@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "evaluate/gap_map.hpp"
@@ -48,6 +49,7 @@ struct Evaluation {
   std::vector<std::uint64_t> held_out;  ///< How many of them, by column.
   std::vector<std::uint64_t> gaps;      ///< The input's real ones, by column.
   std::size_t searches = 0;
+  std::vector<std::string> cautions;  ///< Reasons to doubt the figures, or the choice.
   std::optional<Portrait> portrait;
 };
 

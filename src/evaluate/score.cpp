@@ -14,12 +14,14 @@ constexpr double kWorstLoss = 0x1p18;
 }  // namespace
 
 Judge::Judge(const comm::Communicator& comm, const Trials& trials, const Roles& roles,
-             std::vector<double> deviations)
+             std::vector<double> deviations, std::vector<std::uint64_t> gaps)
     : comm_(comm),
       trials_(trials),
       roles_(roles),
       deviations_(std::move(deviations)),
+      gaps_(std::move(gaps)),
       held_out_(roles.size()) {
+  if (std::ranges::count(gaps_, 0) == std::ssize(gaps_)) std::ranges::fill(gaps_, 1);
   const Range own = Range{0, trials.cells.size()}.part(comm.rank(), comm.size());
   own_ = std::span(trials.cells).subspan(own.begin, own.size());
   for (const Hidden& cell : trials.cells)
@@ -30,7 +32,7 @@ std::uint64_t Judge::loss_of(const Hidden& cell, double fill) const {
   if (roles_[cell.column] == Role::category)
     return fill == cell.truth ? 0 : static_cast<std::uint64_t>(kUnitsInOne);
   const double deviation = deviations_[cell.column];
-  const double miss = deviation > 0 ? (fill - cell.truth) / deviation : 0;
+  const double miss = is_gap(fill) ? 1 : deviation > 0 ? (fill - cell.truth) / deviation : 0;
   return static_cast<std::uint64_t>(std::llround(std::min(kWorstLoss, miss * miss) * kUnitsInOne));
 }
 
@@ -48,22 +50,20 @@ Score Judge::score(const Options& options, std::span<const double> fills) const 
   }
   comm_.sum_words(losses);
 
-  const auto figure = [](bool category, std::uint64_t loss, std::uint64_t count) {
-    if (count == 0) return kGap;
-    const double mean = static_cast<double>(loss) / kUnitsInOne / static_cast<double>(count);
-    return category ? 1 - mean : std::sqrt(mean);
-  };
-  Score score{options};
-  std::array<std::uint64_t, 2> loss_by_kind{};
-  std::array<std::uint64_t, 2> count_by_kind{};
+  Score score{options, kGap, kGap, std::vector<double>(losses.size(), kGap)};
+  std::array<double, 2> sums{};  // For numbers, and for categories.
+  std::array<double, 2> weights{};
   for (std::size_t j = 0; j < losses.size(); ++j) {
+    if (held_out_[j] == 0) continue;
     const bool category = roles_[j] == Role::category;
-    score.by_column.push_back(figure(category, losses[j], held_out_[j]));
-    loss_by_kind[category ? 1 : 0] += losses[j];
-    count_by_kind[category ? 1 : 0] += held_out_[j];
+    const double mean =
+        static_cast<double>(losses[j]) / kUnitsInOne / static_cast<double>(held_out_[j]);
+    score.by_column[j] = category ? 1 - mean : std::sqrt(mean);
+    sums[category ? 1 : 0] += static_cast<double>(gaps_[j]) * mean;
+    weights[category ? 1 : 0] += static_cast<double>(gaps_[j]);
   }
-  score.error = figure(false, loss_by_kind[0], count_by_kind[0]);
-  score.share_right = figure(true, loss_by_kind[1], count_by_kind[1]);
+  if (weights[0] > 0) score.error = std::sqrt(sums[0] / weights[0]);
+  if (weights[1] > 0) score.share_right = 1 - sums[1] / weights[1];
   return score;
 }
 

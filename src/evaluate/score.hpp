@@ -9,7 +9,8 @@
 
 namespace kinfill::evaluate {
 
-/// How good some fills are. Each figure is NaN where no cell counts towards it.
+/// How good some fills are. Overall, each column counts in proportion to its real gaps.
+/// Each figure is NaN where no cell counts towards it.
 struct Score {
   Options options;
   double error = kGap;  ///< Of numbers: the root mean square, in each column's standard deviations.
@@ -21,9 +22,9 @@ struct Score {
 /// they do not depend on the shares.
 class Judge {
  public:
-  /// `deviations` are the training table's.
+  /// `deviations` are the training table's, and `gaps` the input's, by column.
   Judge(const comm::Communicator& comm, const Trials& trials, const Roles& roles,
-        std::vector<double> deviations);
+        std::vector<double> deviations, std::vector<std::uint64_t> gaps);
 
   [[nodiscard]] const Trials& trials() const { return trials_; }
   [[nodiscard]] std::span<const Hidden> own_cells() const { return own_; }
@@ -44,6 +45,7 @@ class Judge {
   const Trials& trials_;
   const Roles& roles_;
   std::vector<double> deviations_;
+  std::vector<std::uint64_t> gaps_;
   std::span<const Hidden> own_;
   std::vector<std::uint64_t> held_out_;
 };

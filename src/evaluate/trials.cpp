@@ -1,6 +1,7 @@
 #include "evaluate/trials.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <optional>
 #include <string_view>
@@ -132,9 +133,12 @@ void drop_copies(const comm::Communicator& comm, TableView slice, Sample& pool) 
   });
   comm.sum_words(copies);
 
-  // Where most rows repeat, they are different cases with the same few answers.
+  // If even rows with gaps mostly repeat, copies are different cases with the same few answers.
+  std::array<std::size_t, 2> gappy{};
+  for (std::size_t i = 0; i < rows.rows; ++i)
+    gappy[copies[i] == 1 ? 0 : 1] += count_gaps(rows[i]) > 0 ? 1 : 0;
   const auto single = static_cast<std::size_t>(std::ranges::count(copies, 1));
-  if (2 * single < rows.rows) return;
+  if (gappy[0] + gappy[1] > 0 ? gappy[0] < gappy[1] : 2 * single < rows.rows) return;
   Sample kept{{single, rows.columns}, {}};
   for (std::size_t i = 0; i < rows.rows; ++i) {
     if (copies[i] != 1) continue;

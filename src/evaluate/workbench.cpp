@@ -12,17 +12,19 @@ namespace {
 
 /// Puts one hidden cell's fill under each variant in column `at` of `fills`.
 void fill_variants(const Method& method, const Trials& trials, const Hidden& cell,
-                   std::span<Donor> donors, std::span<const Options> variants, TableSpan fills,
-                   std::size_t at) {
+                   std::span<Donor> donors, double mean, std::span<const Options> variants,
+                   TableSpan fills, std::size_t at) {
   const RowNumber origin = trials.origins[cell.trial];
   donors = {donors.begin(), std::remove_if(donors.begin(), donors.end(), [&](const Donor& donor) {
               return donor.row == origin;
             })};
   std::sort(donors.begin(), donors.end());
   for (std::size_t v = 0; v < variants.size(); ++v) {
-    fills[v][at] = method.fill(trials.rows.view()[cell.trial], cell.column,
-                               donors.first(std::min(donors.size(), variants[v].neighbors)),
-                               variants[v].weights);
+    fills[v][at] = donors.empty()
+                       ? mean
+                       : method.fill(trials.rows.view()[cell.trial], cell.column,
+                                     donors.first(std::min(donors.size(), variants[v].neighbors)),
+                                     variants[v].weights);
   }
 }
 
@@ -41,15 +43,40 @@ void Workbench::search(const Metric& metric, std::size_t k,
     model_.emplace(comm_, std::move(loaded_.slice), loaded_.own_rows.begin, metric, k,
                    *setup_.kernels);
   }
-  auto exchange = comm::together(comm_, [&] {
-    return pipeline::Exchange(comm_, model_->index(), model_->router(), *setup_.kernels,
-                              setup_.budget, k,
-                              [](RowNumber /*done*/) { pipeline::obey_stop_request(); });
-  });
-  comm::agree(comm_, exchange.run([&] {
-    Queries wave = exchange.make_wave();
-    work(wave, [&](Queries& queries, Range rows) { exchange.find_donors(queries, rows); });
-  }));
+  shards::with_exchange(
+      comm_, *model_, *setup_.kernels, setup_.budget.room, k,
+      [](RowNumber /*done*/) { pipeline::obey_stop_request(); }, work);
+}
+
+std::vector<double> Workbench::fill_hidden_plainly(const Judge& judge, const Options& options) {
+  const Trials& trials = judge.trials();
+  // Rows are taken out of the table a few at a time, so that what is left stands for the whole.
+  constexpr std::uint64_t kMostFolds = 20;
+  const std::uint64_t folds = std::clamp<std::uint64_t>(
+      kMostFolds * trials.origins.size() / (setup_.shape.train_rows + 1), 1, kMostFolds);
+  const auto set_cells = [&](std::uint64_t fold, bool hidden) {
+    for (const Hidden& cell : trials.cells) {
+      const RowNumber row = trials.origins[cell.trial];
+      if (row % folds != fold || row < loaded_.own_rows.begin || row >= loaded_.own_rows.end)
+        continue;
+      loaded_.slice.span()[row - loaded_.own_rows.begin][cell.column] = hidden ? kGap : cell.truth;
+    }
+  };
+  const std::span<const Hidden> cells = judge.own_cells();
+  std::vector<double> fills(cells.size());
+  for (std::uint64_t fold = 0; fold < folds; ++fold) {
+    comm::together(comm_, pipeline::obey_stop_request);
+    set_cells(fold, true);
+    const Method method = fit(options);
+    set_cells(fold, false);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (trials.origins[cells[i].trial] % folds != fold) continue;
+      fills[i] =
+          method.fill(trials.rows.view()[cells[i].trial], cells[i].column, {}, options.weights);
+    }
+  }
+  if (options.strategy == Strategy::mean) means_ = fills;
+  return fills;
 }
 
 Table Workbench::fill_hidden(const Judge& judge, std::span<const Options> variants) {
@@ -57,11 +84,6 @@ Table Workbench::fill_hidden(const Judge& judge, std::span<const Options> varian
   const Trials& trials = judge.trials();
   const std::span<const Hidden> cells = judge.own_cells();
   Table fills(variants.size(), cells.size());
-  if (method.options.strategy != Strategy::neighbors) {
-    for (std::size_t i = 0; i < cells.size(); ++i)
-      fill_variants(method, trials, cells[i], {}, variants, fills.span(), i);
-    return fills;
-  }
 
   // One more than the longest list, since a row finds itself.
   const std::size_t k =
@@ -78,8 +100,8 @@ Table Workbench::fill_hidden(const Judge& judge, std::span<const Options> varian
       }
       find_donors(wave, {});
       parallel_for(next - first, k * variants.size(), [&](std::size_t i) {
-        fill_variants(method, trials, cells[first + i], wave.donors(wave.gaps()[i]), variants,
-                      fills.span(), first + i);
+        fill_variants(method, trials, cells[first + i], wave.donors(wave.gaps()[i]),
+                      means_[first + i], variants, fills.span(), first + i);
       });
     }
   });
@@ -89,7 +111,7 @@ Table Workbench::fill_hidden(const Judge& judge, std::span<const Options> varian
 Table Workbench::fill(TableView rows, const Options& options) {
   const Method method = fit(options);
   const Range own = Range{0, rows.rows}.part(comm_.rank(), comm_.size());
-  Table part = sample_rows(rows.slice(own.begin, own.size()), own.size());
+  Table part = copy_of(rows.slice(own.begin, own.size()));
   if (options.strategy == Strategy::neighbors) {
     search(method.metric, list_length(options, setup_.shape.train_rows),
            [&](Queries& wave, const FindDonors& find_donors) {

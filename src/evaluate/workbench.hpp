@@ -6,9 +6,9 @@
 
 #include "evaluate/score.hpp"
 #include "impute/block.hpp"
-#include "pipeline/exchange.hpp"
 #include "pipeline/load.hpp"
-#include "pipeline/model.hpp"
+#include "shards/exchange.hpp"
+#include "shards/model.hpp"
 
 namespace kinfill::evaluate {
 
@@ -18,6 +18,10 @@ class Workbench {
  public:
   Workbench(const comm::Communicator& comm, const pipeline::Setup& setup, pipeline::Loaded& loaded)
       : comm_(comm), setup_(setup), loaded_(loaded) {}
+
+  /// Fills this rank's hidden cells by a baseline that has not seen them. All baselines must come
+  /// before any search, and the mean must be among them.
+  [[nodiscard]] std::vector<double> fill_hidden_plainly(const Judge& judge, const Options& options);
 
   /// Fills this rank's hidden cells under each of `variants`, from one search: a row for each. They
   /// differ only in k and the weights.
@@ -35,7 +39,8 @@ class Workbench {
   const comm::Communicator& comm_;
   const pipeline::Setup& setup_;
   pipeline::Loaded& loaded_;  ///< Its slice goes to the model, when that is first needed.
-  std::optional<pipeline::Model> model_;
+  std::optional<shards::Model> model_;
+  std::vector<double> means_;  ///< What each hidden cell gets if it has no donor.
 };
 
 }  // namespace kinfill::evaluate

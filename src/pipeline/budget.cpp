@@ -140,16 +140,16 @@ Budget plan_budget(const Shape& shape, std::uint64_t extra_bytes, const MemoryLi
   const bool alone = shape.ranks == 1;
   budget.block_rows =
       fit_count(share(alone ? 0.45 : 0.3), shape.columns * sizeof(double) + kFillBytesPerRow);
-  budget.wave_bytes = share(alone ? 0.5 : 0.25);
+  budget.room.wave_bytes = share(alone ? 0.5 : 0.25);
   if (shape.columns > ColumnOrder::kMaxLeading) {
     // Boxes rule out little here, so more queries at once would only touch more memory.
     const std::uint64_t enough = 24 * kMiB * shape.threads * (alone ? 1 : 2);
     budget.block_rows =
         std::min(budget.block_rows, fit_count(enough, shape.columns * sizeof(double)));
-    budget.wave_bytes = std::min(budget.wave_bytes, enough);
+    budget.room.wave_bytes = std::min(budget.room.wave_bytes, enough);
   }
-  budget.serving_bytes = share(alone ? 0 : 0.1);
-  budget.letter_bytes = share(alone ? 0 : 0.05);
+  budget.room.serving_bytes = share(alone ? 0 : 0.1);
+  budget.room.letter_bytes = share(alone ? 0 : 0.05);
   budget.peak_bytes = static_cast<std::uint64_t>(resident + working);
   return budget;
 }

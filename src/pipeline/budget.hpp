@@ -7,6 +7,7 @@
 
 #include "comm/communicator.hpp"
 #include "pipeline/job.hpp"
+#include "shards/room.hpp"
 
 namespace kinfill::pipeline {
 
@@ -15,10 +16,7 @@ struct Budget {
   std::uint64_t shard_rows = 0;
   std::uint64_t peak_bytes = 0;  ///< Expected, at most.
   std::uint64_t block_rows = 0;  ///< Rows of the input in hand at once.
-  std::uint64_t wave_bytes = 0;  ///< Donor lists of its own queries.
-  std::uint64_t serving_bytes =
-      0;  ///< Donor lists of other ranks' queries, or replies on their way.
-  std::uint64_t letter_bytes = 0;  ///< Requests on their way out; and as much again, coming in.
+  shards::Room room;
 };
 
 /// A cap on the memory of some ranks of one node.

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "comm/agree.hpp"
-#include "impute/imputer.hpp"
+#include "impute/engine.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/signals.hpp"
 #include "pipeline/stopwatch.hpp"
@@ -38,12 +38,12 @@ struct Trial {
 };
 
 Trial try_on(TableView train, TableView queries, const Job& job, const Setup& setup) {
-  Table filled = sample_rows(queries, queries.rows);
+  Table filled = copy_of(queries);
   Stopwatch watch;
-  const Imputer imputer(train, job.options, setup.tables.features().roles,
-                        {.kernels = setup.kernels, .filter = {}});
+  const Engine engine(train, job.options, setup.tables.features().roles,
+                      {.kernels = setup.kernels, .filter = {}});
   const double fit_seconds = watch.lap();
-  const Work work = imputer.fill(filled.span()).work;
+  const Work work = engine.fill(filled.span()).work;
   return {fit_seconds, watch.lap(), static_cast<double>(work.examined + 1)};
 }
 

@@ -21,8 +21,9 @@ using Columns = std::vector<std::uint32_t>;
 void list_datasets(const io::TableName& name, Inspection& result) {
   if (!io::is_hdf5(name.file)) return;
   const io::h5::Id file = io::open_hdf5(name.file);
-  result.datasets = io::list_entries(file);
-  const io::Entry* entry = io::default_entry(file, result.datasets);
+  result.datasets = io::list_entries(file, true);
+  const std::vector<io::Entry> candidates = io::list_entries(file);
+  const io::Entry* entry = io::default_entry(file, candidates);
   result.must_choose = name.dataset.empty() && (entry == nullptr || !entry->objection.empty());
 }
 

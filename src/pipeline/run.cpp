@@ -6,18 +6,21 @@
 #include "comm/agree.hpp"
 #include "impute/block.hpp"
 #include "pipeline/checkpoint.hpp"
-#include "pipeline/exchange.hpp"
 #include "pipeline/fingerprint.hpp"
 #include "pipeline/host.hpp"
 #include "pipeline/load.hpp"
-#include "pipeline/model.hpp"
 #include "pipeline/pacer.hpp"
 #include "pipeline/signals.hpp"
+#include "shards/exchange.hpp"
+#include "shards/model.hpp"
 #include "table/parallel.hpp"
 #include "table/select.hpp"
 
 namespace kinfill::pipeline {
 namespace {
+
+using shards::Exchange;
+using shards::Model;
 
 class Run {
  public:
@@ -200,11 +203,10 @@ class Run {
     const Shape& shape = setup_.shape;
     const Budget& budget = setup_.budget;
     auto exchange = comm::together(comm_, [&] {
-      return Exchange(comm_, model.index(), model.router(), *setup_.kernels, budget, k_,
-                      [&](RowNumber done) {
-                        observer_.progress(resumed.rows + done, shape.rows);
-                        tick();
-                      });
+      return Exchange(comm_, model, *setup_.kernels, budget.room, k_, [&](RowNumber done) {
+        observer_.progress(resumed.rows + done, shape.rows);
+        tick();
+      });
     });
 
     comm::agree(comm_, exchange.run([&] {

@@ -31,10 +31,17 @@ struct Bins {
   }
 };
 
-Bins bins_for_numbers(std::vector<double> values) {
-  std::ranges::sort(values);
-  const double low = values[values.size() / 200];
-  const double high = values[values.size() - 1 - values.size() / 200];
+/// They cover all but the far ends of each set.
+Bins bins_for_numbers(std::vector<double> observed, std::vector<double> filled) {
+  double low = kInfinity;
+  double high = -kInfinity;
+  for (std::vector<double>* set : {&observed, &filled}) {
+    if (set->empty()) continue;
+    std::ranges::sort(*set);
+    low = std::min(low, (*set)[set->size() / 200]);
+    high = std::max(high, (*set)[set->size() - 1 - set->size() / 200]);
+  }
+  const std::vector<double>& values = observed.empty() ? filled : observed;
   const auto label = [](double value) { return fmt::format("{:.4g}", value); };
   if (!std::ranges::all_of(values, [](double value) { return value == std::floor(value); }) &&
       high - low > 1e-300) {
@@ -72,7 +79,7 @@ std::string draw_distribution(const evaluate::Portrait& portrait, const schema::
   if (observed.empty() && filled.empty()) return std::move(drawing).finish();
 
   const Bins bins = category ? bins_for_levels(input.features().levels.at(column).all())
-                             : bins_for_numbers(observed.empty() ? filled : observed);
+                             : bins_for_numbers(observed, filled);
   const std::vector<double> below = bins.shares(observed);
   const std::vector<double> above = bins.shares(filled);
   const double tallest = std::max(std::ranges::max(below), std::ranges::max(above));

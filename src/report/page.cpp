@@ -100,14 +100,16 @@ class Page {
 
   void add_errors() {
     const bool categories = !is_gap(evaluation_.chosen.share_right);
-    add("<h2>How good the fills are</h2><p class=\"note\">{} observed cells were hidden, half of "
-        "them in patterns copied from the real gaps, and filled. "
-        "These figures come from the {} of them that had no part in choosing the settings. The "
-        "error is the root mean square, in units of "
-        "each column's standard deviation. It holds for the real gaps only so far as they resemble "
-        "the observed cells.</p>",
+    add("<h2>How good the fills are</h2><p class=\"note\">{} observed cells were hidden and "
+        "filled. These figures come from the {} of them that had no part "
+        "in choosing the settings. The error is the root mean square, in units of each column's "
+        "standard deviation, with columns weighted by their real gaps. "
+        "It holds for those gaps only so far as they resemble observed cells, and is too low if "
+        "rows have near copies, such as repeat visits.</p>",
         digits(evaluation_.hidden_cells),
         digits(std::reduce(evaluation_.held_out.begin(), evaluation_.held_out.end())));
+    for (const std::string& caution : evaluation_.cautions)
+      add("<p><strong>Caution:</strong> {}.</p>", escape(caution));
     add("<table><tr><th>Method</th><th>Error</th>{}</tr>",
         categories ? "<th>Categories right</th>" : "");
     const auto row = [&](std::string_view title, const Score& score) {
@@ -130,11 +132,10 @@ class Page {
     const Columns weak = no_better_than_mean(evaluation_, roles_);
     const auto judged = std::ranges::count_if(
         evaluation_.held_out, [](std::uint64_t cells) { return cells >= kFewestToJudge; });
-    add("<h2>Where {} does no better than the mean</h2><p>In {} of the {} columns that had enough "
-        "cells "
-        "hidden to tell.{}</p>",
-        method_, weak.empty() ? "none" : digits(weak.size()),
-        digits(static_cast<std::uint64_t>(judged)),
+    add("<h2>Where {} does no better than the mean</h2>", method_);
+    if (judged == 0) return add("<p>No column had enough cells hidden to tell.</p>");
+    add("<p>Columns with enough cells hidden to tell: {}. No better in: {}.{}</p>",
+        digits(static_cast<std::uint64_t>(judged)), weak.empty() ? "none" : digits(weak.size()),
         weak.size() > kMostListed
             ? fmt::format(" These are the {} with the most gaps.", kMostListed)
             : "");
@@ -153,8 +154,10 @@ class Page {
   }
 
   void add_distributions() {
-    const Columns all =
-        gappiest(roles_.size(), [&](std::uint32_t j) { return evaluation_.gaps[j] > 0; });
+    const auto has_both = [&](std::uint32_t j) {
+      return evaluation_.gaps[j] > 0 && evaluation_.gaps[j] < input_.rows();
+    };
+    const Columns all = gappiest(roles_.size(), has_both);
     if (all.empty()) return;
     const std::size_t most = all.size() <= kMostPanels ? kMostPanels : kMostPanels / 4;
     add("<h2>Observed and filled values</h2><p class=\"note\">Observed values are shaded and fills "
@@ -166,8 +169,7 @@ class Page {
                           most, digits(all.size()))
             : "",
         sample_note());
-    for (const std::uint32_t j :
-         gappiest(most, [&](std::uint32_t each) { return evaluation_.gaps[each] > 0; })) {
+    for (const std::uint32_t j : gappiest(most, has_both)) {
       const bool category = roles_[j] == Role::category;
       const std::string quality =
           evaluation_.held_out[j] < kFewestToJudge
@@ -181,14 +183,22 @@ class Page {
   }
 
   void add_correlations() {
+    const auto with_gaps_under = [&](double share) {
+      return gappiest(kMostCorrelated, [&](std::uint32_t j) {
+        return is_number(roles_[j]) && static_cast<double>(evaluation_.gaps[j]) <
+                                           share * static_cast<double>(input_.rows());
+      });
+    };
+    // Two columns that are mostly gaps have few rows in common, so they come in only if there is
+    // room.
     const Columns columns =
-        gappiest(kMostCorrelated, [&](std::uint32_t j) { return is_number(roles_[j]); });
+        with_gaps_under(with_gaps_under(0.5).size() < kMostCorrelated ? 1 : 0.5);
     if (columns.size() < 2) return;
     add("<h2>Correlations</h2><p class=\"note\">Blue is positive and orange negative. Before "
         "imputation, each pair is taken over the rows that have both.{}{}</p><div class=\"panels "
         "three\">",
         columns.size() < static_cast<std::size_t>(std::ranges::count_if(roles_, is_number))
-            ? fmt::format(" These are the {} columns with the most gaps.", columns.size())
+            ? fmt::format(" These are {} of the columns with gaps.", columns.size())
             : "",
         sample_note());
     const Table raw = correlations(portrait_.any_rows.before.view(), columns);

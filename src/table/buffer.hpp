@@ -17,7 +17,7 @@ Pages map_pages(std::size_t bytes);
 void discard_pages(void* pages, std::size_t bytes);
 }  // namespace detail
 
-/// A large zeroed array on pages of its own.
+/// A zeroed array that, if it is large, has pages of its own.
 ///
 /// Unlike a vector's, its pages cost nothing until a thread first writes them, are huge where the
 /// system allows, and go back to the system at once, which the memory bound relies on.

@@ -42,6 +42,12 @@ void ObservedCells::erase_from(TableSpan table) const {
   });
 }
 
+Table copy_of(TableView table) {
+  Table copy(table.rows, table.columns);
+  std::ranges::copy(table.cells(), copy.span().data);
+  return copy;
+}
+
 Table sample_rows(TableView table, std::size_t count) {
   count = std::min(count, table.rows);
   Table sample(count, table.columns);

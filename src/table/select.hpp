@@ -37,6 +37,8 @@ class ObservedCells {
   Buffer<std::uint64_t> words_;
 };
 
+[[nodiscard]] Table copy_of(TableView table);
+
 /// A copy of up to `count` rows, spread over the table.
 [[nodiscard]] Table sample_rows(TableView table, std::size_t count);
 

@@ -6,6 +6,7 @@
 #include <limits>
 #include <span>
 
+#include "kinfill/rows.hpp"
 #include "table/buffer.hpp"
 
 namespace kinfill {
@@ -20,26 +21,6 @@ using RowNumber = std::uint64_t;
 /// A row's place among those that one rank holds.
 using LocalRow = std::uint32_t;
 inline constexpr std::size_t kMaxLocalRows = std::numeric_limits<LocalRow>::max() - 1;
-
-/// Row-major cells that somebody else owns.
-template <class Cell>
-struct Rows {
-  Cell* data = nullptr;
-  std::size_t rows = 0;
-  std::size_t columns = 0;
-
-  [[nodiscard]] std::span<Cell> operator[](std::size_t row) const {
-    return {data + row * columns, columns};
-  }
-  [[nodiscard]] std::span<Cell> cells() const { return {data, rows * columns}; }
-  [[nodiscard]] Rows slice(std::size_t first, std::size_t count) const {
-    return {data + first * columns, count, columns};
-  }
-  // NOLINTNEXTLINE(google-explicit-constructor): adds const, as std::span does.
-  operator Rows<const Cell>() const { return {data, rows, columns}; }
-};
-using TableView = Rows<const double>;
-using TableSpan = Rows<double>;
 
 class Table {
  public:

@@ -73,19 +73,8 @@ def test_memory_stays_within_the_bound(ranks, k):
 
 
 def test_each_folder_uses_only_those_above_it():
-    layers = [
-        "table",
-        "method",
-        "search",
-        "impute",
-        "comm",
-        "io",
-        "schema",
-        "pipeline",
-        "evaluate",
-        "report",
-        "cli",
-    ]
+    layers = ["table", "method", "search", "impute", "comm", "shards", "api", "python", "io"]
+    layers += ["schema", "pipeline", "evaluate", "report", "cli"]
     first_user = {"hwy/": "search", "mpi.h": "comm", "hdf5.h": "io", "boost/": "cli"}
     for source in (ROOT / "src").rglob("*.[ch]pp"):
         allowed = layers[: layers.index(source.relative_to(ROOT / "src").parts[0]) + 1]

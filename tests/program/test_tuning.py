@@ -70,6 +70,19 @@ def test_a_row_never_lends_to_itself_or_its_copy(copies, options):
     assert found["best"]["neighbors"] >= 20
 
 
+def test_the_mean_has_not_seen_the_hidden_cell():
+    save("in.h5", np.c_[gappy(3000, 3, 0.02), np.arange(3000) // 3])
+    found = tune("--group-by", 3)
+    assert found["baselines"][0]["error"] == pytest.approx(np.sqrt(1 + 1 / 2), rel=0.06)
+
+
+def test_columns_count_by_their_real_gaps():
+    table = related()
+    table[np.arange(6), np.arange(6)] = table[::3, 6] = NAN
+    save("in.h5", table)
+    assert tune()["best"]["error"] > 0.9
+
+
 def test_given_settings_are_held():
     save("in.h5", punch(related()))
     best = tune("-k", 6, "--scale", "none")["best"]

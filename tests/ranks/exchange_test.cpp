@@ -1,24 +1,23 @@
-#include "pipeline/exchange.hpp"
+#include "shards/exchange.hpp"
 
 #include <gtest/gtest.h>
 #include <omp.h>
 
 #include "comm/agree.hpp"
 #include "impute/block.hpp"
-#include "kinfill/error.hpp"
-#include "pipeline/model.hpp"
+#include "kinfill/imputer.hpp"
+#include "kinfill/mpi.hpp"
+#include "shards/model.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
 #include "table/synthetic.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 namespace {
 
-using testing::copy_of;
-
-constexpr Budget kRoomy{.wave_bytes = 8 * kMiB, .serving_bytes = 8 * kMiB, .letter_bytes = kMiB};
+constexpr Room kRoomy{.wave_bytes = 8 * kMiB, .serving_bytes = 8 * kMiB, .letter_bytes = kMiB};
 /// Rows are split among waves, and every letter waits for the one before.
-constexpr Budget kCramped{.wave_bytes = 30000, .serving_bytes = 6000, .letter_bytes = 1};
+constexpr Room kCramped{.wave_bytes = 30000, .serving_bytes = 6000, .letter_bytes = 1};
 
 class Ranks : public ::testing::Test {
  protected:
@@ -36,19 +35,16 @@ class Ranks : public ::testing::Test {
     return {comm, copy_of(own_part(train)), own_rows(train).begin, metric, k, kernels};
   }
 
-  Tally fill(const testing::Problem& problem, const Kernels& kernels, const Budget& budget,
+  Tally fill(const testing::Problem& problem, const Kernels& kernels, const Room& room,
              TableSpan rows, const Exchange::Tick& tick) const {
     const std::size_t k = list_length(problem.options, problem.train.view().rows);
     const Method method(own_part(problem.train.view()), problem.options, problem.roles, comm);
     const Model model = fit(problem.train.view(), method.metric, k, kernels);
-    Exchange exchange(comm, model.index(), model.router(), kernels, budget, k, tick);
     Tally tally;
-    comm::agree(comm, exchange.run([&] {
-      Queries wave = exchange.make_wave();
-      tally = fill_block(rows, method, wave, [&](Queries& queries, Range part) {
-        exchange.find_donors(queries, part);
-      });
-    }));
+    with_exchange(comm, model, kernels, room, k, tick,
+                  [&](Queries& wave, const FindDonors& find_donors) {
+                    tally = fill_block(rows, method, wave, find_donors);
+                  });
     return tally;
   }
 
@@ -107,6 +103,30 @@ TEST_F(Ranks, AllEndWhenOneFailsAtAnyMoment) {
   }
 }
 
+TEST_F(Ranks, GiveTheLibrarysBitsFromUnevenParts) {
+  Table table(3000, 9);
+  SyntheticTable(9, 0.2, 3).make(0, table.span());
+  // The first of several ranks has no rows.
+  const auto edge = [&](std::size_t rank) {
+    return rank == comm.size() ? 3000 : rank * (rank - 1) * 40;
+  };
+  const std::size_t first = edge(comm.rank());
+  const std::size_t count = edge(comm.rank() + 1) - first;
+  for (const Options& options :
+       {Options{}, {.scale = Scale::robust}, {.strategy = Strategy::median}}) {
+    Table whole = copy_of(table.view());
+    const Tally tally = Imputer(table.view(), options).transform(whole.span());
+    Table own = copy_of(table.view().slice(first, count));
+    EXPECT_EQ(DistributedImputer(MPI_COMM_WORLD, own.view(), options).transform(own.span()), tally);
+    EXPECT_TRUE(testing::same_bits(own.view(), whole.view().slice(first, count)));
+  }
+
+  EXPECT_THROW(Imputer(table.view()).transform(table.span().slice(5, 1)), InputError);
+  const DistributedImputer imputer(MPI_COMM_WORLD, own_part(table.view()));
+  table.span()[2999][0] = kInfinity;
+  EXPECT_THROW(imputer.transform(table.span().slice(first, count)), InputError);
+}
+
 TEST_F(Ranks, AgreeOnTheGravestFailure) {
   try {
     comm::together(comm, [&] {
@@ -120,4 +140,4 @@ TEST_F(Ranks, AgreeOnTheGravestFailure) {
 }
 
 }  // namespace
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

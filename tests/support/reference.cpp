@@ -206,10 +206,4 @@ Answer reference_answer(const Problem& problem, TableView input) {
   return ::testing::AssertionSuccess();
 }
 
-Table copy_of(TableView table) {
-  Table copy(table.rows, table.columns);
-  std::ranges::copy(table.cells(), copy.span().data);
-  return copy;
-}
-
 }  // namespace kinfill::testing

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/random_tables.hpp"
+#include "table/select.hpp"
 
 namespace kinfill::testing {
 
@@ -33,7 +34,5 @@ struct Answer {
 [[nodiscard]] Answer reference_answer(const Problem& problem, TableView input);
 
 [[nodiscard]] ::testing::AssertionResult same_bits(TableView actual, TableView expected);
-
-[[nodiscard]] Table copy_of(TableView table);
 
 }  // namespace kinfill::testing

@@ -130,11 +130,12 @@ void survey(hid_t file, const std::string& group, int hops, std::vector<Entry>& 
   }
 }
 
-std::vector<Entry> entries_below(hid_t file, const std::string& group) {
+std::vector<Entry> entries_below(hid_t file, const std::string& group, bool with_groups = false) {
   std::vector<Entry> entries{{group, {}, std::string(kPlainGroup)}};
   survey(file, group == "/" ? group : group + "/", 0, entries);
   mark_bounds(file, entries);
-  if (std::ranges::none_of(entries, [](const Entry& entry) { return entry.objection.empty(); })) {
+  if (with_groups ||
+      std::ranges::none_of(entries, [](const Entry& entry) { return entry.objection.empty(); })) {
     for (Entry& entry : entries) {
       if (entry.objection == kPlainGroup)
         entry = describe_columns(file, entry.path).value_or(entry);
@@ -223,7 +224,9 @@ std::vector<bool> table_members(std::span<const ColumnDataset> columns) {
   return members;
 }
 
-std::vector<Entry> list_entries(hid_t file) { return entries_below(file, "/"); }
+std::vector<Entry> list_entries(hid_t file, bool with_groups) {
+  return entries_below(file, "/", with_groups);
+}
 
 const Entry* default_entry(hid_t file, std::span<const Entry> entries) {
   const char* main = h5::exists(file, "obs") && h5::exists(file, "var") ? "/X"

@@ -23,8 +23,8 @@ struct Entry {
 };
 
 /// The matrices, compound datasets and frames of a file, and the datasets that are none of those.
-/// If it has no such table, its groups of columns too.
-[[nodiscard]] std::vector<Entry> list_entries(hid_t file);
+/// Its groups of columns too, if it has no such table or if `with_groups` is set.
+[[nodiscard]] std::vector<Entry> list_entries(hid_t file, bool with_groups = false);
 
 /// The entry to use if the user names none; null if they must.
 [[nodiscard]] const Entry* default_entry(hid_t file, std::span<const Entry> entries);

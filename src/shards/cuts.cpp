@@ -1,4 +1,4 @@
-#include "pipeline/cuts.hpp"
+#include "shards/cuts.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -7,7 +7,7 @@
 #include "table/parallel.hpp"
 #include "table/select.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 namespace {
 
 constexpr std::size_t kSampleRowsPerRank = 1024;
@@ -141,4 +141,4 @@ Shard Cuts::deal(const comm::Communicator& comm, Table slice, RowNumber first_ro
   return shard;
 }
 
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

@@ -8,7 +8,7 @@
 
 /// A *request* carries queries and their gaps' limits to another rank. Its *reply* carries back the
 /// donors there that beat those limits.
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 
 struct Request {
   explicit Request(const comm::Bytes& bytes);
@@ -31,4 +31,4 @@ struct Request {
 /// Offers a reply's donors to the queries that the request was written from.
 void merge_reply(const comm::Bytes& reply, Queries& queries, std::span<const QueryId> ids);
 
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

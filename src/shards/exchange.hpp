@@ -7,10 +7,11 @@
 
 #include "comm/mailbox.hpp"
 #include "comm/pulse.hpp"
-#include "pipeline/budget.hpp"
-#include "pipeline/router.hpp"
+#include "impute/block.hpp"
+#include "shards/model.hpp"
+#include "shards/room.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 
 /// Finds donors in the whole training table for this rank's queries, and meanwhile searches this
 /// rank's shard for everyone else's.
@@ -23,10 +24,10 @@ class Exchange {
   /// Called often, with the rows that all ranks have done. It may throw to give up.
   using Tick = std::function<void(RowNumber)>;
 
-  Exchange(const comm::Communicator& comm, const Index& index, const Router& router,
-           const Kernels& kernels, const Budget& budget, std::size_t k, Tick tick);
+  Exchange(const comm::Communicator& comm, const Model& model, const Kernels& kernels,
+           const Room& room, std::size_t k, Tick tick);
 
-  /// An empty set of queries, of the size that the budget allows.
+  /// An empty set of queries, of the size that there is room for.
   [[nodiscard]] Queries make_wave() const;
 
   /// Collective. Runs `work`, which may call `find_donors` any number of times, and then serves
@@ -58,7 +59,7 @@ class Exchange {
   const Index& index_;
   const Router& router_;
   const Kernels& kernels_;
-  Budget budget_;
+  Room room_;
   Tick tick_;
   comm::Mailbox requests_;
   comm::Mailbox replies_;
@@ -69,4 +70,10 @@ class Exchange {
   Work work_;
 };
 
-}  // namespace kinfill::pipeline
+/// Collective on `comm`. Calls `work(wave, find_donors)` within an exchange. If any rank throws,
+/// all throw comm::AgreedFailure.
+void with_exchange(const comm::Communicator& comm, const Model& model, const Kernels& kernels,
+                   const Room& room, std::size_t k, const Exchange::Tick& tick,
+                   const std::function<void(Queries&, const FindDonors&)>& work);
+
+}  // namespace kinfill::shards

@@ -8,7 +8,7 @@
 #include "search/shard.hpp"
 #include "search/tree.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 
 /// The training rows that one rank holds.
 struct Shard {
@@ -56,4 +56,4 @@ class Cuts {
   std::array<RowNumber, kLines> lengths_{};
 };
 
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

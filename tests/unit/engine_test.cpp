@@ -1,4 +1,4 @@
-#include "impute/imputer.hpp"
+#include "impute/engine.hpp"
 
 #include <gtest/gtest.h>
 #include <omp.h>
@@ -11,18 +11,16 @@
 namespace kinfill {
 namespace {
 
-using testing::copy_of;
-
 void expect_answer(const testing::Problem& problem, const testing::Answer& answer,
-                   const Imputer::Tactics& tactics) {
+                   const Engine::Tactics& tactics) {
   Table filled = copy_of(problem.input.view());
   const auto result =
-      Imputer(problem.train.view(), problem.options, problem.roles, tactics).fill(filled.span());
+      Engine(problem.train.view(), problem.options, problem.roles, tactics).fill(filled.span());
   EXPECT_TRUE(testing::same_bits(filled.view(), answer.filled.view()));
   EXPECT_EQ(result.tally, answer.tally);
 }
 
-TEST(Imputer, GivesTheReferenceBitsWithEveryKernel) {
+TEST(Engine, GivesTheReferenceBitsWithEveryKernel) {
   for (std::uint64_t seed = 0; seed < testing::seed_count(425); ++seed) {
     const testing::Problem problem = testing::random_problem(seed);
     SCOPED_TRACE(problem.description);
@@ -46,7 +44,7 @@ Table synthetic(std::size_t rows, std::size_t columns, double gap_rate) {
   return table;
 }
 
-TEST(Imputer, GivesTheReferenceBitsOverManyFullBatches) {
+TEST(Engine, GivesTheReferenceBitsOverManyFullBatches) {
   for (const std::size_t columns : {6, 40}) {
     const Table table = synthetic(2500, columns, 0.15);
     const testing::Problem problem{
@@ -57,27 +55,27 @@ TEST(Imputer, GivesTheReferenceBitsOverManyFullBatches) {
 
 Work work_on(const Table& table) {
   Table queries = copy_of(table.view().slice(0, 2000));
-  return Imputer(table.view(), {}, Roles(table.view().columns), {}).fill(queries.span()).work;
+  return Engine(table.view(), {}, Roles(table.view().columns), {}).fill(queries.span()).work;
 }
 
-TEST(Imputer, SkipsMostPairsOfANarrowTable) {
+TEST(Engine, SkipsMostPairsOfANarrowTable) {
   const Work work = work_on(synthetic(100000, 4, 0.1));
   EXPECT_LT(work.examined, 700 * 100000 / 20);
   EXPECT_LT(work.refined, work.examined / 20);
 }
 
-TEST(Imputer, RefinesFewPairsOfAWideTable) {
+TEST(Engine, RefinesFewPairsOfAWideTable) {
   EXPECT_LT(work_on(synthetic(10000, 100, 0.1)).refined, 2000 * 200);
 }
 
-TEST(Imputer, SearchesEqualRowsOnceAndKeepsOnlyKCopies) {
+TEST(Engine, SearchesEqualRowsOnceAndKeepsOnlyKCopies) {
   Table table(50000, 3);
   for (std::size_t row = 0; row < 50000; row += 2) table.span()[row][2] = kGap;
   EXPECT_LE(work_on(table).examined, 10U);
 }
 
-TEST(Imputer, RefusesZeroNeighbours) {
-  EXPECT_THROW(Imputer(synthetic(3, 2, 0).view(), {.neighbors = 0}, Roles(2), {}), InputError);
+TEST(Engine, RefusesZeroNeighbours) {
+  EXPECT_THROW(Engine(synthetic(3, 2, 0).view(), {.neighbors = 0}, Roles(2), {}), InputError);
 }
 
 }  // namespace

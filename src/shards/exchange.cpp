@@ -1,11 +1,12 @@
-#include "pipeline/exchange.hpp"
+#include "shards/exchange.hpp"
 
 #include <thread>
 
-#include "pipeline/letters.hpp"
+#include "comm/agree.hpp"
+#include "shards/letters.hpp"
 #include "table/parallel.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 namespace {
 
 /// A rank's own errand is searched in this many parts, and requests are served in between.
@@ -58,8 +59,8 @@ class Exchange::Round {
 
   /// Peers take turns, so that all have work soon. Limits are read now, so they are the latest.
   void send_requests() {
-    const Budget& budget = exchange_.budget_;
-    while (!unsent_.empty() && exchange_.requests_.bytes_leaving() < budget.letter_bytes) {
+    const Room& room = exchange_.room_;
+    while (!unsent_.empty() && exchange_.requests_.bytes_leaving() < room.letter_bytes) {
       Unsent next = unsent_.front();
       unsent_.pop_front();
       std::vector<QueryId> ids;
@@ -69,7 +70,7 @@ class Exchange::Round {
         const QueryId id = plan_.ids[*next.positions];
         bytes += Request::bytes_for(wave_, id);
         gaps += wave_.gaps(id).size();
-        if (!ids.empty() && (bytes > budget.letter_bytes / kRequestsInRoom ||
+        if (!ids.empty() && (bytes > room.letter_bytes / kRequestsInRoom ||
                              gaps > exchange_.served_capacity_ / kRequestsInRoom)) {
           unsent_.push_back(next);
           break;
@@ -101,22 +102,22 @@ class Exchange::Round {
   std::size_t open_ = 0;
 };
 
-Exchange::Exchange(const comm::Communicator& comm, const Index& index, const Router& router,
-                   const Kernels& kernels, const Budget& budget, std::size_t k, Tick tick)
+Exchange::Exchange(const comm::Communicator& comm, const Model& model, const Kernels& kernels,
+                   const Room& room, std::size_t k, Tick tick)
     : comm_(comm),
-      index_(index),
-      router_(router),
+      index_(model.index()),
+      router_(model.router()),
       kernels_(kernels),
-      budget_(budget),
+      room_(room),
       tick_(std::move(tick)),
       requests_(comm, comm::kRequestTag),
       replies_(comm, comm::kReplyTag),
       pulse_(comm),
-      served_(index.order().size(), k, budget.serving_bytes),
+      served_(index_.order().size(), k, room.serving_bytes),
       served_capacity_(served_.room()) {}
 
 Queries Exchange::make_wave() const {
-  Queries wave(served_.columns(), served_.k(), budget_.wave_bytes);
+  Queries wave(served_.columns(), served_.k(), room_.wave_bytes);
   if (comm_.size() > 1)
     wave.limit_query_gaps(served_capacity_);  // So any rank can serve any query.
   return wave;
@@ -129,8 +130,8 @@ void Exchange::report(RowNumber rows_done) {
 }
 
 void Exchange::poll() {
-  requests_.progress(budget_.letter_bytes);
-  replies_.progress(budget_.letter_bytes);
+  requests_.progress(room_.letter_bytes);
+  replies_.progress(room_.letter_bytes);
   pulse_.beat(state_);
   if (pulse_.total().giving_up > 0) throw Abandoned{};
   tick_(pulse_.total().rows_done);
@@ -142,7 +143,7 @@ void Exchange::search(Queries& queries, const Plan& plan, Range part, const Poll
 
 /// Searches for all the requests that have arrived at once, which makes for tighter batches.
 bool Exchange::serve() {
-  if (replies_.bytes_leaving() >= budget_.serving_bytes / 2) return false;
+  if (replies_.bytes_leaving() >= room_.serving_bytes / 2) return false;
   served_.clear();
   std::vector<comm::Letter> letters;
   while (const comm::Letter* letter = requests_.peek()) {
@@ -206,7 +207,7 @@ void Exchange::drain() {
   const auto discard_until = [&](const auto& done) {
     while (!done()) {
       for (comm::Mailbox* mailbox : {&requests_, &replies_}) {
-        mailbox->progress(budget_.letter_bytes + 1);
+        mailbox->progress(room_.letter_bytes + 1);
         while (mailbox->peek() != nullptr) mailbox->take();
       }
       rest();
@@ -220,4 +221,15 @@ void Exchange::drain() {
   discard_until([&] { return requests_.idle() && replies_.idle(); });
 }
 
-}  // namespace kinfill::pipeline
+void with_exchange(const comm::Communicator& comm, const Model& model, const Kernels& kernels,
+                   const Room& room, std::size_t k, const Exchange::Tick& tick,
+                   const std::function<void(Queries&, const FindDonors&)>& work) {
+  auto exchange =
+      comm::together(comm, [&] { return Exchange(comm, model, kernels, room, k, tick); });
+  comm::agree(comm, exchange.run([&] {
+    Queries wave = exchange.make_wave();
+    work(wave, [&](Queries& queries, Range rows) { exchange.find_donors(queries, rows); });
+  }));
+}
+
+}  // namespace kinfill::shards

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
-#include "pipeline/cuts.hpp"
 #include "search/index.hpp"
+#include "shards/cuts.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 
 /// For each rank, a set of positions in a plan: the queries that its shard must be searched for.
 using Errands = std::vector<std::vector<bits::Word>>;
@@ -42,4 +42,4 @@ class Router {
   std::vector<Outline> outlines_;
 };
 
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

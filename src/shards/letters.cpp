@@ -1,8 +1,8 @@
-#include "pipeline/letters.hpp"
+#include "shards/letters.hpp"
 
 #include <vector>
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 
 Request::Request(const comm::Bytes& bytes) {
   comm::Reader reader(bytes);
@@ -68,4 +68,4 @@ void merge_reply(const comm::Bytes& reply, Queries& queries, std::span<const Que
   }
 }
 
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

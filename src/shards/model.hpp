@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "pipeline/cuts.hpp"
-#include "pipeline/router.hpp"
+#include "shards/cuts.hpp"
+#include "shards/router.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 
 /// One rank's shard of the training table, ready to be searched, and the way to the others.
 class Model {
@@ -33,4 +33,4 @@ class Model {
   std::unique_ptr<Router> router_;
 };
 
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

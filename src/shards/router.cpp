@@ -1,4 +1,4 @@
-#include "pipeline/router.hpp"
+#include "shards/router.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -6,7 +6,7 @@
 #include "search/batches.hpp"
 #include "search/sweep.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 namespace {
 
 constexpr std::size_t kBytesForAllOutlines = 8 * kMiB;
@@ -72,4 +72,4 @@ Errands Router::second_errands(Queries& wave, const Plan& plan) const {
   return errands;
 }
 
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

@@ -2,15 +2,14 @@
 
 #include <cstddef>
 #include <optional>
-#include <vector>
 
-#include "method/method.hpp"
+#include "impute/block.hpp"
 #include "search/index.hpp"
 
 namespace kinfill {
 
 /// Imputes in one process, from a training table in memory that must outlive it.
-class Imputer {
+class Engine {
  public:
   /// Choices that affect speed and memory, but never the answer.
   struct Tactics {
@@ -24,16 +23,18 @@ class Imputer {
     Work work;
   };
 
-  Imputer(TableView train, const Options& options, Roles roles, const Tactics& tactics);
+  Engine(TableView train, const Options& options, Roles roles, const Tactics& tactics);
+
+  [[nodiscard]] const Method& method() const { return method_; }
 
   /// Fills the gaps of a table of the same width, which must not be the training table's memory.
-  Result fill(TableSpan table) const;
+  Result fill(TableSpan table, const Poll& poll = {}, const Audit& audit = {}) const;
 
  private:
   std::size_t k_;
   Tactics tactics_;
   Method method_;
-  Index index_;
+  std::optional<Index> index_;  ///< A baseline has none.
 };
 
 }  // namespace kinfill

@@ -1,8 +1,8 @@
-#include "pipeline/model.hpp"
+#include "shards/model.hpp"
 
 #include "comm/agree.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::shards {
 
 Model::Model(const comm::Communicator& comm, Table slice, RowNumber first_row, const Metric& metric,
              std::size_t k, const Kernels& kernels)
@@ -22,4 +22,4 @@ void Model::index_again(const comm::Communicator& comm, const Metric& metric, st
   router_ = std::make_unique<Router>(comm, cuts_, *index_, kernels);
 }
 
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::shards

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+
+#include "kinfill/error.hpp"
+#include "kinfill/export.hpp"
+#include "kinfill/options.hpp"
+#include "kinfill/rows.hpp"
+
+namespace kinfill {
+
+/// Fills gaps from a training table that is spread over a communicator, with the same bits that
+/// Imputer gives for the whole.
+///
+/// The constructor and `transform` are collective, and if one rank throws, all do. They call MPI
+/// from the calling thread alone, on a duplicate of the communicator, so MPI_THREAD_FUNNELED is
+/// enough and the caller's messages are safe. The destructor calls none.
+class KINFILL_EXPORT DistributedImputer {
+ public:
+  /// The training table is every rank's `own_rows`, in the order of the ranks. A rank may have
+  /// none, but all give the same width and options. The rows are copied, and dealt out afresh.
+  /// `comm` must outlive the last transform.
+  DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options = {});
+
+  /// Fills the gaps of this rank's `table` in place, and returns the count over all ranks.
+  Tally transform(TableSpan table) const;
+
+ private:
+  struct Fitted;
+  MPI_Comm comm_;
+  std::shared_ptr<const Fitted> fitted_;
+};
+
+}  // namespace kinfill

@@ -1,0 +1,92 @@
+#include "kinfill/mpi.hpp"
+
+#include <optional>
+
+#include "comm/agree.hpp"
+#include "impute/block.hpp"
+#include "impute/check.hpp"
+#include "method/wording.hpp"
+#include "shards/exchange.hpp"
+#include "shards/model.hpp"
+#include "table/select.hpp"
+
+namespace kinfill {
+namespace {
+
+constexpr shards::Room kRoom{
+    .wave_bytes = 64 * kMiB, .serving_bytes = 32 * kMiB, .letter_bytes = 16 * kMiB};
+
+/// Collective. Runs `work` on a duplicate of `shared`, and gives its failure the public type.
+template <class Work>
+void on_own_communicator(MPI_Comm shared, const Work& work) {
+  MPI_Comm own = MPI_COMM_NULL;
+  MPI_Comm_dup(shared, &own);
+  std::optional<comm::AgreedFailure> failure;
+  try {
+    work(comm::Communicator(own));
+  } catch (const comm::AgreedFailure& agreed) {
+    failure = agreed;
+  }
+  MPI_Comm_free(&own);
+  if (!failure) return;
+  if (failure->cause() == comm::Cause::bad_input) throw InputError(failure->what());
+  throw std::runtime_error(failure->what());
+}
+
+}  // namespace
+
+struct DistributedImputer::Fitted {
+  Fitted(const comm::Communicator& comm, TableView own_rows, const Options& options,
+         std::size_t list_length)
+      : k(list_length), method(own_rows, options, Roles(own_rows.columns), comm) {
+    if (options.strategy != Strategy::neighbors) return;
+    RowNumber first_row = own_rows.rows;
+    comm.sum_below({&first_row, 1});
+    model.emplace(comm, comm::together(comm, [&] { return copy_of(own_rows); }), first_row,
+                  method.metric, k, usable_kernels().front());
+  }
+
+  std::size_t k;
+  Method method;
+  std::optional<shards::Model> model;
+};
+
+DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options)
+    : comm_(comm) {
+  on_own_communicator(comm, [&](const comm::Communicator& own) {
+    const RowNumber rows = own.sum(RowNumber{own_rows.rows});
+    const std::size_t columns = own.max(own_rows.columns);
+    const std::uint64_t settings = std::hash<std::string>{}(spell_out(options));
+    const bool alike = own.max(settings) == settings;
+    const std::size_t k = comm::together(own, [&] {
+      if (!alike) throw InputError("the ranks have different options");
+      check_options(options);
+      check_table(own_rows, columns, "rank " + std::to_string(own.rank()) + "'s training table");
+      return list_length(options, rows);
+    });
+    fitted_ = std::make_shared<const Fitted>(own, own_rows, options, k);
+  });
+}
+
+Tally DistributedImputer::transform(TableSpan table) const {
+  const Method& method = fitted_->method;
+  Tally tally;
+  on_own_communicator(comm_, [&](const comm::Communicator& own) {
+    comm::together(own, [&] {
+      check_table(table, method.roles.size(), "rank " + std::to_string(own.rank()) + "'s table");
+    });
+    if (const auto& model = fitted_->model) {
+      shards::with_exchange(
+          own, *model, usable_kernels().front(), kRoom, fitted_->k, [](RowNumber /*done*/) {},
+          [&](Queries& wave, const FindDonors& find_donors) {
+            tally = fill_block(table, method, wave, find_donors);
+          });
+    } else {
+      tally = comm::together(own, [&] { return fill_without_donors(table, method); });
+    }
+    tally = own.sum(tally);
+  });
+  return tally;
+}
+
+}  // namespace kinfill

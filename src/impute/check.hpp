@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "kinfill/options.hpp"
+#include "table/table.hpp"
+
+/// What the library checks of its caller's arguments. Each throws InputError.
+namespace kinfill {
+
+void check_options(const Options& options);
+
+/// `table` must have this many columns, a size within the limits, and no unusable cell.
+void check_table(TableView table, std::size_t columns, std::string_view name);
+
+}  // namespace kinfill

@@ -1,0 +1,197 @@
+"""The scikit-learn estimator."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.impute import MissingIndicator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kinfill import _core
+from kinfill._callables import Metric, Table, WeightFunction, average, fills_by_metric
+from kinfill._settings import Settings, marker_of, threads_of
+
+PICKLE_FORMAT = 1
+# What a pickle leaves out, as it can be made again from the training table.
+DERIVED = ("_index", "_observed", "indicator_")
+BLOCK_CELLS = 1 << 22
+
+
+def _blocks(table: NDArray[Any]) -> Iterator[slice]:
+    """Rows in runs that are small enough to copy."""
+    step = max(1, BLOCK_CELLS // table.shape[1])
+    return (slice(first, first + step) for first in range(0, len(table), step))
+
+
+class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Fills each gap from the nearest training rows that have its column.
+
+    It gives the result of `sklearn.impute.KNNImputer`. Where donors tie, the lowest row wins.
+
+    Parameters
+    ----------
+    missing_values : number, np.nan, None or pandas.NA, default=np.nan
+        What stands for a gap.
+    n_neighbors : int, default=5
+        Donors for each gap.
+    weights : {"uniform", "distance"} or callable, default="uniform"
+        A callable turns an array of distances into an array of weights. It is slow.
+    metric : "nan_euclidean" or callable, default="nan_euclidean"
+        A callable is `metric(x, y, *, missing_values)` for two rows. It is very slow.
+    copy : bool, default=True
+        If False, `transform` fills a writable array of floats in place. `fit` always copies.
+    add_indicator : bool, default=False
+        Appends a column of 0 and 1 for each column that had gaps in `fit`.
+    keep_empty_features : bool, default=False
+        Whether a column with no value in `fit` is kept, as zeros, or dropped.
+    scale : {None, "standard", "minmax", "robust"}, default=None
+        Scales columns for the distance alone; fills stay in their own units.
+    min_shared : float, default=0.0
+        The fraction of a row's observed columns that a donor must share.
+    aggregate : {"mean", "median"}, default="mean"
+        How the donors' values become a fill.
+    n_jobs : int, default=None
+        Threads. None leaves it to OpenMP, which takes every CPU unless told otherwise.
+
+    Attributes
+    ----------
+    indicator_ : MissingIndicator or None
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str, if `fit` was given names
+    """
+
+    def __init__(
+        self,
+        *,
+        missing_values: object = np.nan,
+        n_neighbors: int = 5,
+        weights: Literal["uniform", "distance"] | WeightFunction | None = "uniform",
+        metric: Literal["nan_euclidean"] | Metric = "nan_euclidean",
+        copy: bool = True,
+        add_indicator: bool = False,
+        keep_empty_features: bool = False,
+        scale: Literal["none", "standard", "minmax", "robust"] | None = None,
+        min_shared: float = 0.0,
+        aggregate: Literal["mean", "median"] = "mean",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.missing_values = missing_values
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.metric = metric
+        self.copy = copy
+        self.add_indicator = add_indicator
+        self.keep_empty_features = keep_empty_features
+        self.scale = scale
+        self.min_shared = min_shared
+        self.aggregate = aggregate
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: object = None) -> "KNNImputer":
+        """Keeps a copy of X, and indexes it."""
+        self._take(self._with_gaps_as_nan(self._validated(X, reset=True), np.float64))
+        self._indexed()
+        return self
+
+    def transform(self, X: ArrayLike) -> NDArray[np.floating[Any]]:
+        """Returns X with its gaps filled. float32 stays float32."""
+        check_is_fitted(self, "_train")
+        given = self._validated(X, reset=False)
+        in_place = not self.copy and given.flags.writeable
+        table = self._with_gaps_as_nan(given, given.dtype, in_place)
+        flags = None if self.indicator_ is None else np.isnan(table[:, self.indicator_.features_])
+        if table.dtype == np.float64 and table.flags.c_contiguous:
+            self._fill(table)
+        else:
+            for rows in _blocks(table):
+                block = np.array(table[rows], dtype=np.float64, order="C")
+                self._fill(block)
+                table[rows] = block
+
+        if not self._observed.all():
+            table[:, ~self._observed] = 0
+            table = table if self.keep_empty_features else table[:, self._observed]
+        return table if flags is None else np.hstack([table, flags])
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """The names of the columns that `transform` returns."""
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        kept: NDArray[np.object_] = names[self._observed | self.keep_empty_features]
+        if self.indicator_ is None:
+            return kept
+        return np.concatenate([kept, self.indicator_.get_feature_names_out(names)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = marker_of(self.missing_values) is None
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name not in DERIVED}
+        return state | {"_format": PICKLE_FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["_format"] > PICKLE_FORMAT:
+            raise ValueError("This KNNImputer was saved by a later release of kinfill; upgrade.")
+        self.__dict__.update({name: value for name, value in state.items() if name != "_format"})
+        if "_train" in state:
+            self._take(np.require(state["_train"], np.float64, ["C", "A"]))
+
+    def _validated(self, X: ArrayLike, *, reset: bool) -> NDArray[Any]:
+        finite = "allow-nan" if marker_of(self.missing_values) is None else True
+        floats = (np.float64, np.float32, np.float16)
+        return np.asarray(
+            validate_data(self, X, reset=reset, dtype=floats, ensure_all_finite=finite)
+        )
+
+    def _with_gaps_as_nan(
+        self, given: NDArray[Any], dtype: Any, in_place: bool = False
+    ) -> NDArray[Any]:
+        table = given if in_place else np.array(given, dtype=dtype, order="C")
+        if (marker := marker_of(self.missing_values)) is not None:
+            for rows in _blocks(table):
+                table[rows][given[rows] == marker] = np.nan
+        return table
+
+    def _take(self, train: Table) -> None:
+        self._train = train
+        self._index: tuple[Settings, _core.Imputer] | None = None
+        gaps = sum(np.isnan(train[rows]).sum(axis=0) for rows in _blocks(train))
+        self._observed: NDArray[np.bool_] = np.asarray(gaps) < len(train)
+        self.indicator_: MissingIndicator | None = None
+        if self.add_indicator:
+            indicator = MissingIndicator(error_on_new=False).fit([np.where(gaps, np.nan, 0)])
+            self.indicator_ = indicator.set_params(missing_values=self.missing_values)
+
+    def _indexed(self) -> _core.Imputer:
+        """The index, which is built again after a pickle, or a change to the parameters."""
+        settings, index = Settings.of(self), self._index
+        if index is None or index[0] != settings:
+            threads = threads_of(self.n_jobs)
+            index = self._index = (
+                settings,
+                _core.Imputer(self._train, threads, *vars(settings).values()),
+            )
+        return index[1]
+
+    def _fill(self, table: Table) -> None:
+        fills: dict[tuple[int, int], float] = {}
+        if callable(self.metric):
+            marker = marker_of(self.missing_values)
+            marker = np.nan if marker is None else marker
+            fills = fills_by_metric(
+                table, self._train, self.metric, marker, self.n_neighbors, self.weights
+            )
+
+        def weigh(row: int, column: int, distances: list[float], values: list[float]) -> None:
+            fills[row, column] = average(distances, values, self.weights)
+
+        self._indexed().transform(
+            table, threads_of(self.n_jobs), weigh if callable(self.weights) else None
+        )
+        for cell, fill in fills.items():
+            table[cell] = table[cell] if np.isnan(fill) else fill

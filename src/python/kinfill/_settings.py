@@ -1,0 +1,94 @@
+"""An imputer's parameters, checked."""
+
+import math
+import os
+import sys
+from dataclasses import dataclass
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from kinfill import _core
+
+Choice = TypeVar("Choice", bound=Enum)
+
+
+def _require(holds: object, name: str, wanted: str, value: object) -> None:
+    if not holds:
+        raise ValueError(f"The '{name}' parameter of KNNImputer must be {wanted}. Got {value!r}.")
+
+
+def _choose(kind: type[Choice], name: str, value: object, otherwise: str = "") -> Choice:
+    names = ", ".join(map(repr, kind.__members__))
+    _require(
+        isinstance(value, str) and value in kind.__members__,
+        name,
+        f"one of {names}{otherwise}",
+        value,
+    )
+    return kind[str(value)]
+
+
+def marker_of(missing_values: object) -> float | None:
+    """The number that stands for a gap; None if that is NaN, as None and pandas.NA become."""
+    pandas_na = getattr(sys.modules.get("pandas"), "NA", None)
+    if missing_values is None or missing_values is pandas_na:
+        return None
+    if not isinstance(missing_values, Real):
+        raise ValueError(f"missing_values must be a number, None or NA. Got {missing_values!r}.")
+    return None if math.isnan(missing_values) else float(missing_values)
+
+
+def threads_of(n_jobs: int | None) -> int:
+    """Negative numbers count back from all the CPUs, as in joblib."""
+    if n_jobs is None:
+        return 0
+    _require(isinstance(n_jobs, Integral) and n_jobs != 0, "n_jobs", "None or an int but 0", n_jobs)
+    cpus = len(os.sched_getaffinity(0))
+    return min(int(n_jobs), cpus) if n_jobs > 0 else max(1, cpus + 1 + int(n_jobs))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the index is built for."""
+
+    neighbors: int
+    weights: _core.Weights
+    scale: _core.Scale
+    min_shared: float
+    aggregate: _core.Aggregate
+
+    @classmethod
+    def of(cls, imputer: Any) -> "Settings":
+        k, weights, metric, fraction = (
+            imputer.n_neighbors,
+            imputer.weights,
+            imputer.metric,
+            imputer.min_shared,
+        )
+        _require(isinstance(k, Integral) and int(k) >= 1, "n_neighbors", "an int of at least 1", k)
+        _require(
+            callable(metric) or metric == "nan_euclidean",
+            "metric",
+            "'nan_euclidean' or a callable",
+            metric,
+        )
+        _require(
+            isinstance(fraction, Real) and 0 <= float(fraction) <= 1,
+            "min_shared",
+            "from 0 to 1",
+            fraction,
+        )
+        plain_weights = "uniform" if weights is None or callable(weights) else weights
+        settings = cls(
+            neighbors=0 if callable(metric) else min(int(k), sys.maxsize),
+            weights=_choose(_core.Weights, "weights", plain_weights, " or a callable"),
+            scale=_choose(_core.Scale, "scale", imputer.scale or "none"),
+            min_shared=float(fraction),
+            aggregate=_choose(_core.Aggregate, "aggregate", imputer.aggregate),
+        )
+        if callable(metric) and (settings.scale != _core.Scale.none or fraction > 0):
+            raise ValueError("scale and min_shared do not apply to a callable metric.")
+        if (callable(metric) or callable(weights)) and settings.aggregate != _core.Aggregate.mean:
+            raise ValueError("A callable metric or callable weights need aggregate='mean'.")
+        return settings

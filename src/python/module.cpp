@@ -1,0 +1,116 @@
+// The compiled part of the Python package. kinfill/_core.pyi describes it.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+#include <omp.h>
+
+#include <chrono>
+#include <optional>
+#include <vector>
+
+#include "kinfill/imputer.hpp"
+
+namespace kinfill {
+namespace {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+template <class Cell>
+using Array = nb::ndarray<Cell, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+template <class Cell>
+Rows<Cell> rows_of(const Array<Cell>& array) {
+  return {array.data(), array.shape(0), array.shape(1)};
+}
+
+/// While it lives, other Python threads run, and this one has `count` OpenMP threads unless that is
+/// 0.
+class Working {
+ public:
+  explicit Working(int count) : before_(omp_get_max_threads()) {
+    if (count > 0) omp_set_num_threads(count);
+  }
+  Working(const Working&) = delete;
+  Working& operator=(const Working&) = delete;
+  ~Working() { omp_set_num_threads(before_); }
+
+ private:
+  int before_;
+  nb::gil_scoped_release released_;
+};
+
+struct Fitted {
+  Array<const double> train;  ///< Keeps the cells alive.
+  Imputer imputer;
+};
+
+Imputer fit(TableView train, const Options& options, int threads) {
+  const Working working(threads);
+  return Imputer(train, options);
+}
+
+void transform(const Fitted& fitted, const Array<double>& table, int threads,
+               const std::optional<nb::callable>& filled) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kBetweenLooks{50};  // Taking the GIL may mean a wait.
+  Hooks hooks;
+  hooks.poll = [&, next = Clock::now() + kBetweenLooks]() mutable {
+    if (Clock::now() < next) return;
+    const nb::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    next = Clock::now() + kBetweenLooks;
+  };
+  if (filled) {
+    hooks.filled = [&](std::size_t row, std::size_t column, std::span<const Neighbor> neighbors) {
+      std::vector<double> distances;
+      std::vector<double> values;
+      for (const Neighbor& neighbor : neighbors) {
+        distances.push_back(neighbor.distance);
+        values.push_back(neighbor.value);
+      }
+      const nb::gil_scoped_acquire held;
+      (*filled)(row, column, distances, values);
+    };
+  }
+  const Working working(threads);
+  fitted.imputer.transform(rows_of(table), hooks);
+}
+
+}  // namespace
+}  // namespace kinfill
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace kinfill;
+  module.attr("__version__") = KINFILL_VERSION;
+  nb::exception<InputError>(module, "InputError", PyExc_ValueError);
+  nb::enum_<Weights>(module, "Weights")
+      .value("uniform", Weights::uniform)
+      .value("distance", Weights::distance);
+  nb::enum_<Scale>(module, "Scale")
+      .value("none", Scale::none)
+      .value("standard", Scale::standard)
+      .value("minmax", Scale::minmax)
+      .value("robust", Scale::robust);
+  nb::enum_<Aggregate>(module, "Aggregate")
+      .value("mean", Aggregate::mean)
+      .value("median", Aggregate::median);
+  nb::class_<Fitted>(module, "Imputer")
+      .def(
+          "__init__",
+          [](Fitted* self, const Array<const double>& train, int threads, std::size_t neighbors,
+             Weights weights, Scale scale, double min_shared, Aggregate aggregate) {
+            const Options options{std::max<std::size_t>(neighbors, 1),
+                                  weights,
+                                  scale,
+                                  min_shared,
+                                  aggregate,
+                                  neighbors == 0 ? Strategy::mean : Strategy::neighbors};
+            new (self) Fitted{train, fit(rows_of(train), options, threads)};
+          },
+          "train"_a.noconvert(), "threads"_a, "neighbors"_a, "weights"_a, "scale"_a, "min_shared"_a,
+          "aggregate"_a)
+      .def("transform", &transform, "table"_a.noconvert(), "threads"_a, "filled"_a.none());
+}

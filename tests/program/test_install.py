@@ -1,0 +1,68 @@
+"""What is installed works away from the checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import KINFILL, LAUNCH, ROOT, gappy, load, run, same_bits, save
+
+
+def call(*words, **options):
+    result = subprocess.run(list(map(str, words)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    call("cmake", "--install", KINFILL.parent, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def test_the_examples_build_against_the_installed_tree(prefix):
+    call("cmake", "-S", prefix / "share/doc/kinfill/docs/examples", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", ".")
+    assert call("./in_memory") == "2 fills: 15 and 5.5\n"
+    assert not re.search("mpi|hdf5", call("ldd", "in_memory"))
+    assert call(LAUNCH, 3, "./distributed") == "3 fills; the first is 10\n"
+
+
+def test_the_manual_and_the_completion_have_every_option(prefix):
+    manual = (prefix / "share/man/man1/kinfill.1").read_text().replace("\\-", "-")
+    script = f"source {prefix}/share/bash-completion/completions/kinfill; COMP_CWORD=2; "
+    script += 'COMP_WORDS=(kinfill "$0" --); _kinfill "$1"; echo "${COMPREPLY[@]}"'
+    for command in ["impute", "inspect", "tune", "generate"]:
+        options = re.findall(r"^  (?:-\w \[ )?(--[\w-]+)", run(command, "--help").stdout, re.M)
+        assert len(options) > 5
+        assert all(option in manual for option in options)
+        assert call("bash", "-c", script, command, prefix / "bin/kinfill").split() == options
+
+
+def test_the_debian_package_imputes_under_mpirun(filled):
+    if not shutil.which("dpkg-shlibdeps"):
+        pytest.skip("Debian's packaging tools are not installed")
+    call("cpack", "--config", KINFILL.parent / "CPackConfig.cmake", "-B", ".")
+    (package,) = Path().glob("kinfill_*.deb")
+    assert "libhdf5" in call("dpkg-deb", "--field", package, "Depends")
+    call("dpkg-deb", "--extract", package, "root")
+    assert Path("root/usr/share/kinfill/jobs/impute.sbatch").exists()
+    save("in.h5", gappy())
+    call(LAUNCH, 2, "root/usr/bin/kinfill", "impute", "in.h5", "out.h5")
+    assert same_bits(load(), filled)
+
+
+def test_a_wheel_needs_neither_mpi_nor_hdf5():
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
+    folder = f"--config-settings=build-dir={ROOT / 'build' / 'wheel'}"
+    call(*pip, "wheel", "--no-deps", "--no-build-isolation", folder, ROOT)
+    call(*pip, "install", "--no-deps", "--target", "site", *Path().glob("*.whl"))
+    assert {"py.typed", "_core.pyi"} <= set(os.listdir("site/kinfill"))
+    assert not re.search("libmpi|hdf5", call("ldd", *Path("site/kinfill").glob("*.so")))
+    code = "import kinfill; print(kinfill.KNNImputer().fit_transform([[1, 2], [1, None]])[1, 1])"
+    assert call(sys.executable, "-c", code, cwd="site") == "2.0\n"
