@@ -34,7 +34,7 @@ need_packages() {
 need_python() {
   need_packages python3-venv || return
   [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
-  local stamp=build/venv/${1##*/}
+  local stamp=build/venv/${1//\//-}
   if ! cmp -s "$1" "$stamp"; then
     build/venv/bin/pip install -q -r "$1" && cp "$1" "$stamp"
   fi
@@ -48,6 +48,11 @@ build_in() {
   [[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
   cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
   cmake --build "$folder" --parallel "$(nproc)"
+}
+
+# Builds the Python package too. It needs nanobind in build/venv.
+build_with_python() {
+  build_in build -DKINFILL_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/venv/bin/python" "$@"
 }
 
 build_program() {

@@ -61,6 +61,7 @@ kinfill_shared_library(kinfill_mpi api/mpi.cpp mpi kinfill_mpi kinfill_shards)
 target_link_libraries(kinfill_mpi PUBLIC MPI::MPI_CXX)
 kinfill_layer(io kinfill_comm HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY} ${CSV_LIBRARY})
 target_include_directories(kinfill_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} PUBLIC ${CSV_INCLUDE_DIR})
+target_compile_definitions(kinfill_io PUBLIC H5_USE_110_API) # Later releases keep it on request.
 kinfill_layer(schema kinfill_method kinfill_io)
 kinfill_layer(pipeline kinfill_shards kinfill_schema Threads::Threads)
 target_include_directories(kinfill_pipeline SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

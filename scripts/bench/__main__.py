@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import accuracy, peers, plot, program, tables
+from bench import accuracy, package, peers, plot, program, tables
 
 
 def print_row(*cells: object) -> None:
@@ -57,6 +57,12 @@ def compare_errors(args: argparse.Namespace) -> None:
         print_row(Path(name).name, shape, *accuracy.measure(truth, args.seed))
 
 
+def time_package(args: argparse.Namespace) -> None:
+    print_head("Table", *package.TITLES)
+    for name in args.tables:
+        print_row(Path(name).name, *package.measure(tables.make(name, args.seed, args.scale)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     names = ", ".join(tables.USUAL | tables.AWKWARD).replace("%", "%%")
@@ -64,6 +70,7 @@ def main() -> None:
     parser.add_argument("--awkward", action="store_true", help="the tables that hunt for cliffs")
     parser.add_argument("--all-peers", action="store_true", help="not only scikit-learn")
     parser.add_argument("--ranks", type=int, nargs="+", help="compare these rank counts instead")
+    parser.add_argument("--python", action="store_true", help="time the Python package")
     parser.add_argument("--accuracy", action="store_true", help="compare errors on CSV files")
     parser.add_argument("--drop", nargs="+", default=[], help="columns for --accuracy to leave out")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the row counts")
@@ -71,7 +78,10 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, help="draw the race in this image file")
     args = parser.parse_args()
     args.tables = args.tables or list(tables.AWKWARD if args.awkward else tables.USUAL)
-    (compare_errors if args.accuracy else scale_out if args.ranks else race)(args)
+    if args.accuracy or args.python:
+        (compare_errors if args.accuracy else time_package)(args)
+    else:
+        (scale_out if args.ranks else race)(args)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,9 @@ Imputer::Imputer(TableView train, const Options& options) : train_(train) {
   survive_forks();
   check_options(options);
   check_table(train, train.columns, "the training table");
-  engine_ = std::make_shared<const Engine>(train, options, Roles(train.columns), Engine::Tactics{});
+  Engine::Tactics tactics;
+  tactics.wave_bytes += std::min(train.cells().size_bytes() / 2, 32 * kMiB);  // For denser batches.
+  engine_ = std::make_shared<const Engine>(train, options, Roles(train.columns), tactics);
 }
 
 Tally Imputer::transform(TableSpan table, const Hooks& hooks) const {
