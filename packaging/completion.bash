@@ -2,8 +2,11 @@
 # Completion for kinfill. Options come from the program's own help.
 
 _kinfill() {
-  local word=${COMP_WORDS[COMP_CWORD]} choices=''
-  case ${COMP_WORDS[COMP_CWORD - 1]} in
+  local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} choices=''
+  # In --option=value, bash makes a word of the equals sign.
+  [[ $word != = ]] || word=''
+  [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
+  case $before in
     --weights) choices='uniform distance' ;;
     --scale) choices='none standard minmax robust' ;;
     --aggregate) choices='mean median' ;;
@@ -15,7 +18,7 @@ _kinfill() {
       if ((COMP_CWORD == 1)); then
         choices='impute inspect tune generate --help --version'
       elif [[ $word == -* ]]; then
-        choices=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
+        choices=$("${1/#\~/$HOME}" "${COMP_WORDS[1]}" --help 2>/dev/null |
           sed -nE 's/^  (-. \[ )?(--[a-z-]+).*/\2/p')
       fi
       ;;

@@ -41,7 +41,9 @@ class KINFILL_EXPORT Imputer {
   /// used. Throws InputError for bad options, or a cell that is infinite or beyond kMaxMagnitude.
   explicit Imputer(TableView train, const Options& options = {});
 
-  /// Fills the gaps of `table` in place. Throws InputError, before it changes anything, if the
+  /// Fills the gaps of `table` in place; those of a column with no training value stay.
+  ///
+  /// Throws InputError, before it changes anything, if the
   /// table has another width or a bad cell, or shares memory with the training table.
   Tally transform(TableSpan table, const Hooks& hooks = {}) const;
 

@@ -40,10 +40,6 @@ struct Options {
   Strategy strategy = Strategy::neighbors;
   double fill_value = 0;  ///< For Strategy::constant.
 
-  /// Whether the columns' units are beside the point.
-  [[nodiscard]] bool minds_no_scale() const {
-    return scale != Scale::none || strategy != Strategy::neighbors;
-  }
   bool operator==(const Options&) const = default;
 };
 

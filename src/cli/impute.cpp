@@ -86,6 +86,7 @@ void impute(const comm::Communicator& comm, const Arguments& arguments, Console&
   if (arguments.has("auto") || job.report) {
     evaluation = evaluate::evaluate(comm, setup, request, console);
     job.options = evaluation->chosen.options;
+    job.tuned = request.free.scale;
     phases.emplace_back("tune", watch.lap());
     if (arguments.has("auto"))
       console.say(fmt::format("\n{}\nChose {}", overall_text(*evaluation), spell_out(job.options)));

@@ -86,7 +86,7 @@ Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup
                     const Request& request, pipeline::Observer& observer) {
   const pipeline::Shape& shape = setup.shape;
   const Options& options = request.options;
-  pipeline::Loaded loaded(comm, setup, request.free.scale || options.minds_no_scale(), observer);
+  pipeline::Loaded loaded(comm, setup, options, request.free.scale, observer);
 
   constexpr std::size_t kSpecimenRows = 10'000;
   GapMap map(shape.rows, shape.columns);

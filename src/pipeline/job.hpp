@@ -23,6 +23,7 @@ struct Job {
   std::optional<io::Path> summary;
   std::optional<io::Path> report;
   Options options;
+  bool tuned = false;       ///< The scale was chosen by trial, so there is no need to suggest one.
   std::string isa;          ///< Empty for each CPU's best.
   std::size_t threads = 0;  ///< For each rank; zero for its fair share.
   double checkpoint_seconds = 60;

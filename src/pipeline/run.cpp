@@ -41,7 +41,7 @@ class Run {
   }
 
   Account go() {
-    Loaded loaded(comm_, setup_, job_.options.minds_no_scale(), observer_);
+    Loaded loaded(comm_, setup_, job_.options, job_.tuned, observer_);
     outputs_.plan(loaded.profile, observer_);
     Checkpoint checkpoint(outputs_, checksum_of_job(loaded), job_.checkpoint_seconds);
     const Resumed resumed = checkpoint.resume(comm_, setup_.shape.rows);

@@ -5,8 +5,10 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 #include <omp.h>
+#include <unistd.h>
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -26,20 +28,44 @@ Rows<Cell> rows_of(const Array<Cell>& array) {
   return {array.data(), array.shape(0), array.shape(1)};
 }
 
+/// Once Python is exiting, it ends a daemon thread that asks for the GIL, by unwinding it. That
+/// would abort the process from a destructor, so the thread waits here for the end instead.
+[[gnu::noinline]] void take_gil(PyThreadState* state) {
+  struct Unless {
+    bool returned = false;
+    ~Unless() {
+      while (!returned) pause();  // NOLINT(bugprone-infinite-loop)
+    }
+  } unless;
+  PyEval_RestoreThread(state);
+  unless.returned = true;
+}
+
 /// While it lives, other Python threads run, and this one has `count` OpenMP threads unless that is
 /// 0.
 class Working {
  public:
-  explicit Working(int count) : before_(omp_get_max_threads()) {
+  explicit Working(int count) : before_(omp_get_max_threads()), state_(PyEval_SaveThread()) {
     if (count > 0) omp_set_num_threads(count);
   }
   Working(const Working&) = delete;
   Working& operator=(const Working&) = delete;
-  ~Working() { omp_set_num_threads(before_); }
+  ~Working() {
+    omp_set_num_threads(before_);
+    take_gil(state_);
+  }
+
+  template <class Call>
+  void in_python(const Call& call) const {
+    take_gil(state_);
+    const std::unique_ptr<PyThreadState, void (*)(PyThreadState*)> held(
+        state_, [](PyThreadState*) { PyEval_SaveThread(); });
+    call();
+  }
 
  private:
   int before_;
-  nb::gil_scoped_release released_;
+  PyThreadState* state_;
 };
 
 struct Fitted {
@@ -56,11 +82,13 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
                const std::optional<nb::callable>& filled) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kBetweenLooks{50};  // Taking the GIL may mean a wait.
+  const Working working(threads);
   Hooks hooks;
   hooks.poll = [&, next = Clock::now() + kBetweenLooks]() mutable {
     if (Clock::now() < next) return;
-    const nb::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    working.in_python([] {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    });
     next = Clock::now() + kBetweenLooks;
   };
   if (filled) {
@@ -71,11 +99,9 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
         distances.push_back(neighbor.distance);
         values.push_back(neighbor.value);
       }
-      const nb::gil_scoped_acquire held;
-      (*filled)(row, column, distances, values);
+      working.in_python([&] { (*filled)(row, column, distances, values); });
     };
   }
-  const Working working(threads);
   fitted.imputer.transform(rows_of(table), hooks);
 }
 
@@ -85,7 +111,14 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace kinfill;
   module.attr("__version__") = KINFILL_VERSION;
-  nb::exception<InputError>(module, "InputError", PyExc_ValueError);
+  nb::set_leak_warnings(false);  // Daemon threads may still hold imputers at exit.
+  nb::register_exception_translator([](const std::exception_ptr& exception, void* /*unused*/) {
+    try {
+      std::rethrow_exception(exception);
+    } catch (const InputError& error) {
+      PyErr_SetString(PyExc_ValueError, error.what());
+    }
+  });
   nb::enum_<Weights>(module, "Weights")
       .value("uniform", Weights::uniform)
       .value("distance", Weights::distance);

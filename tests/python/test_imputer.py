@@ -1,6 +1,8 @@
 import multiprocessing
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +18,9 @@ from sklearn.pipeline import make_pipeline
 
 from harness import NAN, gappy, impute, load, same_bits, save
 from kinfill import KNNImputer
+
+
+PACKAGES = Path(__file__).parents[2] / "build" / "python"
 
 
 def manhattan(x, y, *, missing_values):
@@ -80,8 +85,9 @@ def test_the_training_table_may_change_after_fit():
 
 
 def test_parameters_may_change_after_fit():
-    imputer = KNNImputer(n_neighbors=1).fit(gappy()).set_params(n_neighbors=9)
-    assert same_bits(imputer.transform(gappy()), KNNImputer(n_neighbors=9).fit_transform(gappy()))
+    imputer = KNNImputer(n_neighbors=1).fit(gappy()).set_params(n_neighbors=9, add_indicator=True)
+    expected = KNNImputer(n_neighbors=9, add_indicator=True).fit_transform(gappy())
+    assert same_bits(imputer.transform(gappy()), expected)
 
 
 @pytest.mark.parametrize(
@@ -93,6 +99,7 @@ def test_parameters_may_change_after_fit():
         {"scale": "z"},
         {"min_shared": 2},
         {"n_jobs": 0},
+        {"keep_empty_features": 1},
         {"missing_values": "?"},
         {"scale": "standard", "metric": nan_euclidean_distances},
     ],
@@ -102,13 +109,29 @@ def test_bad_parameters_are_named(options):
         KNNImputer(**options).fit(gappy())
 
 
-def test_a_huge_value_is_named():
+def test_a_fit_that_fails_changes_nothing():
+    imputer = KNNImputer().fit(gappy())
     with pytest.raises(ValueError, match="row 1, column 0"):
-        KNNImputer().fit([[1, 2], [1e200, 3]])
+        imputer.fit([[1, 2], [1e200, 3]])
+    assert same_bits(imputer.transform(gappy()), KNNImputer().fit_transform(gappy()))
+
+
+def test_python_exits_cleanly_under_a_daemon_thread():
+    code = """
+import threading, time, kinfill
+imputer = kinfill.KNNImputer().fit([[1, 2], [3, 4]])
+def serve():
+    while True:
+        imputer.transform([[1, float("nan")]])
+threading.Thread(target=serve, daemon=True).start()
+time.sleep(0.2)
+"""
+    result = subprocess.run([sys.executable, "-c", code], cwd=PACKAGES, capture_output=True)
+    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_a_grid_search_in_other_processes(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2] / "build" / "python"))
+    monkeypatch.setenv("PYTHONPATH", str(PACKAGES))
     table = gappy()
     grid = {"knnimputer__n_neighbors": [1, 30], "knnimputer__scale": [None, "minmax"]}
     search = GridSearchCV(make_pipeline(KNNImputer(), Ridge()), grid, n_jobs=2, error_score="raise")

@@ -6,8 +6,6 @@ from numpy.typing import NDArray
 
 __version__: str
 
-class InputError(ValueError): ...
-
 class Weights(enum.Enum):
     uniform = 0
     distance = 1

@@ -8,6 +8,8 @@ from enum import Enum
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
+import numpy as np
+
 from kinfill import _core
 
 Choice = TypeVar("Choice", bound=Enum)
@@ -29,14 +31,23 @@ def _choose(kind: type[Choice], name: str, value: object, otherwise: str = "") -
     return kind[str(value)]
 
 
-def marker_of(missing_values: object) -> float | None:
-    """The number that stands for a gap; None if that is NaN, as None and pandas.NA become."""
-    pandas_na = getattr(sys.modules.get("pandas"), "NA", None)
-    if missing_values is None or missing_values is pandas_na:
+def means_nan(missing_values: object) -> bool:
+    """None and pandas.NA become NaN in an array of floats."""
+    if isinstance(missing_values, Real):
+        return math.isnan(missing_values)
+    return missing_values is None or missing_values is getattr(
+        sys.modules.get("pandas"), "NA", None
+    )
+
+
+def marker_of(missing_values: Any) -> float | None:
+    """The number that stands for a gap; None if that is NaN."""
+    if means_nan(missing_values):
         return None
-    if not isinstance(missing_values, Real):
-        raise ValueError(f"missing_values must be a number, None or NA. Got {missing_values!r}.")
-    return None if math.isnan(missing_values) else float(missing_values)
+    _require(
+        isinstance(missing_values, Real), "missing_values", "a number, None or NA", missing_values
+    )
+    return float(missing_values)
 
 
 def threads_of(n_jobs: int | None) -> int:
@@ -79,6 +90,9 @@ class Settings:
             "from 0 to 1",
             fraction,
         )
+        for name in ["copy", "add_indicator", "keep_empty_features"]:
+            flag = getattr(imputer, name)
+            _require(isinstance(flag, bool | np.bool_), name, "True or False", flag)
         plain_weights = "uniform" if weights is None or callable(weights) else weights
         settings = cls(
             neighbors=0 if callable(metric) else min(int(k), sys.maxsize),

@@ -1,4 +1,4 @@
-"""The scikit-learn estimator."""
+"""The scikit-learn estimator. Pickles name this module, so it must stay."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinfill import _core
 from kinfill._callables import Metric, Table, WeightFunction, average, fills_by_metric
-from kinfill._settings import Settings, marker_of, threads_of
+from kinfill._settings import Settings, marker_of, means_nan, threads_of
 
 PICKLE_FORMAT = 1
 # What a pickle leaves out, as it can be made again from the training table.
-DERIVED = ("_index", "_observed", "indicator_")
+DERIVED = ("_index", "_gaps")
 BLOCK_CELLS = 1 << 22
 
 
@@ -38,7 +38,7 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     n_neighbors : int, default=5
         Donors for each gap.
     weights : {"uniform", "distance"} or callable, default="uniform"
-        A callable turns an array of distances into an array of weights. It is slow.
+        A callable turns one gap's distances, of shape (1, up to k), into weights. It is slow.
     metric : "nan_euclidean" or callable, default="nan_euclidean"
         A callable is `metric(x, y, *, missing_values)` for two rows. It is very slow.
     copy : bool, default=True
@@ -92,9 +92,24 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: object = None) -> "KNNImputer":
         """Keeps a copy of X, and indexes it."""
-        self._take(self._with_gaps_as_nan(self._validated(X, reset=True), np.float64))
-        self._indexed()
+        before = vars(self).copy()
+        try:
+            Settings.of(self)
+            self._take(self._with_gaps_as_nan(self._validated(X, reset=True), np.float64))
+            self._indexed()
+        except BaseException:
+            self.__dict__ = before  # A fit that fails changes nothing.
+            raise
         return self
+
+    @property
+    def indicator_(self) -> MissingIndicator | None:
+        if not hasattr(self, "_gaps"):
+            raise AttributeError("indicator_ is set by fit")
+        if not self.add_indicator:
+            return None
+        indicator = MissingIndicator(error_on_new=False).fit([np.where(self._gaps, np.nan, 0)])
+        return indicator.set_params(missing_values=self.missing_values)
 
     def transform(self, X: ArrayLike) -> NDArray[np.floating[Any]]:
         """Returns X with its gaps filled. float32 stays float32."""
@@ -102,7 +117,7 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         given = self._validated(X, reset=False)
         in_place = not self.copy and given.flags.writeable
         table = self._with_gaps_as_nan(given, given.dtype, in_place)
-        flags = None if self.indicator_ is None else np.isnan(table[:, self.indicator_.features_])
+        flags = np.isnan(table[:, self._gaps > 0]) if self.add_indicator else None
         if table.dtype == np.float64 and table.flags.c_contiguous:
             self._fill(table)
         else:
@@ -111,22 +126,26 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 self._fill(block)
                 table[rows] = block
 
-        if not self._observed.all():
-            table[:, ~self._observed] = 0
-            table = table if self.keep_empty_features else table[:, self._observed]
+        empty = self._gaps == len(self._train)
+        if self.keep_empty_features:
+            table[:, empty] = 0
+        elif empty.any():
+            table = table[:, ~empty]
         return table if flags is None else np.hstack([table, flags])
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         """The names of the columns that `transform` returns."""
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
-        kept: NDArray[np.object_] = names[self._observed | self.keep_empty_features]
-        if self.indicator_ is None:
+        kept: NDArray[np.object_] = names
+        if not self.keep_empty_features:
+            kept = names[self._gaps < len(self._train)]
+        if (indicator := self.indicator_) is None:
             return kept
-        return np.concatenate([kept, self.indicator_.get_feature_names_out(names)])
+        return np.concatenate([kept, indicator.get_feature_names_out(names)])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = marker_of(self.missing_values) is None
+        tags.input_tags.allow_nan = means_nan(self.missing_values)
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -160,12 +179,8 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _take(self, train: Table) -> None:
         self._train = train
         self._index: tuple[Settings, _core.Imputer] | None = None
-        gaps = sum(np.isnan(train[rows]).sum(axis=0) for rows in _blocks(train))
-        self._observed: NDArray[np.bool_] = np.asarray(gaps) < len(train)
-        self.indicator_: MissingIndicator | None = None
-        if self.add_indicator:
-            indicator = MissingIndicator(error_on_new=False).fit([np.where(gaps, np.nan, 0)])
-            self.indicator_ = indicator.set_params(missing_values=self.missing_values)
+        by_block = [np.isnan(train[rows]).sum(axis=0) for rows in _blocks(train)]
+        self._gaps: NDArray[np.int64] = np.sum(by_block, axis=0)
 
     def _indexed(self) -> _core.Imputer:
         """The index, which is built again after a pickle, or a change to the parameters."""
