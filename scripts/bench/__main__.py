@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import accuracy, package, peers, plot, program, tables
+from bench import accuracy, package, peers, plot, program, tables, text
 
 
 def print_row(*cells: object) -> None:
@@ -63,6 +63,11 @@ def time_package(args: argparse.Namespace) -> None:
         print_row(Path(name).name, *package.measure(tables.make(name, args.seed, args.scale)))
 
 
+def time_text(args: argparse.Namespace) -> None:
+    print_head(*text.TITLES)
+    print_row(*text.measure(args.seed, args.scale))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     names = ", ".join(tables.USUAL | tables.AWKWARD).replace("%", "%%")
@@ -70,18 +75,20 @@ def main() -> None:
     parser.add_argument("--awkward", action="store_true", help="the tables that hunt for cliffs")
     parser.add_argument("--all-peers", action="store_true", help="not only scikit-learn")
     parser.add_argument("--ranks", type=int, nargs="+", help="compare these rank counts instead")
-    parser.add_argument("--python", action="store_true", help="time the Python package")
-    parser.add_argument("--accuracy", action="store_true", help="compare errors on CSV files")
+    for flag, task, purpose in [
+        ("--python", time_package, "time the Python package"),
+        ("--csv", time_text, "time a 1 GB text file beside pandas"),
+        ("--accuracy", compare_errors, "compare errors on CSV files"),
+    ]:
+        parser.add_argument(flag, dest="task", action="store_const", const=task, help=purpose)
     parser.add_argument("--drop", nargs="+", default=[], help="columns for --accuracy to leave out")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the row counts")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plot", type=Path, help="draw the race in this image file")
+    parser.set_defaults(task=race)
     args = parser.parse_args()
     args.tables = args.tables or list(tables.AWKWARD if args.awkward else tables.USUAL)
-    if args.accuracy or args.python:
-        (compare_errors if args.accuracy else time_package)(args)
-    else:
-        (scale_out if args.ranks else race)(args)
+    (scale_out if args.ranks else args.task)(args)
 
 
 if __name__ == "__main__":

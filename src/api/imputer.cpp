@@ -48,7 +48,7 @@ Imputer::Imputer(TableView train, const Options& options) : train_(train) {
 
 Tally Imputer::transform(TableSpan table, const Hooks& hooks) const {
   check_table(table, train_.columns, "the table");
-  const std::less<const double*> before;
+  const std::less<> before;
   if (before(table.data, train_.data + train_.cells().size()) &&
       before(train_.data, table.data + table.cells().size())) {
     throw InputError(

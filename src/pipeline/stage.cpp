@@ -44,8 +44,10 @@ std::uint64_t claim_space(const Workspace& workspace, const schema::Source& inpu
 Stage::Stage(const comm::Communicator& comm, const Workspace& workspace,
              const schema::Source& input, const Delivery& delivery)
     : input_(input), has_whole_rows_(delivery.matrix != nullptr) {
-  if (has_whole_rows_) type_ = io::CellType::of(delivery.matrix->type()).value();
-  if (delivery.assembly == Assembly::in_place) offset_ = delivery.matrix->offset().value_or(0);
+  if (const io::Dataset* matrix = delivery.matrix) {
+    type_ = io::CellType::of(matrix->type()).value();
+    if (delivery.assembly == Assembly::in_place) offset_ = matrix->offset().value_or(0);
+  }
   comm::on_root(comm, [&] {
     // Without a checkpoint, start on a new file: a rank of a killed run may still have the old one.
     if (workspace.journal_files().empty()) workspace.clear();

@@ -118,7 +118,7 @@ std::string list_of(const Names& names, std::span<const std::uint32_t> columns) 
     const std::string number = std::to_string(columns[i]);
     items.push_back(serves                                   ? name
                     : std::ranges::count(names, number) == 0 ? number
-                                                             : number + "-" + number);
+                                                             : fmt::format("{0}-{0}", number));
   }
   return fmt::format("{}", fmt::join(items, ","));
 }
@@ -127,7 +127,7 @@ std::string mention(const Names& names, std::span<const std::uint32_t> columns) 
   constexpr std::size_t kMost = 100;
   if (std::ranges::all_of(columns, [&](std::uint32_t j) { return names[j].empty(); }) &&
       columns.size() < 100'000) {
-    const std::string list = list_of(names, columns);
+    std::string list = list_of(names, columns);
     if (list.size() < 4 * kMost) return list;
   }
   std::vector<std::string> items;

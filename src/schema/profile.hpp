@@ -31,7 +31,7 @@ class Profile {
 
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return width_; }
-  [[nodiscard]] Column operator[](std::size_t column) const;
+  [[nodiscard]] Column operator[](std::size_t j) const;
   [[nodiscard]] std::uint64_t gaps() const;
   [[nodiscard]] bool is_usable() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "method/key.hpp"
 #include "table/parallel.hpp"
@@ -14,8 +15,8 @@ static_assert(kFinerBy * product::kTopCode <= kTopCode);
 
 }  // namespace
 
-Donors::Donors(TableView table, const product::Grid& coarse)
-    : grid_(coarse), width_(padded(table.columns)), codes_(table.rows * width_) {
+Donors::Donors(TableView table, product::Grid coarse)
+    : grid_(std::move(coarse)), width_(padded(table.columns)), codes_(table.rows * width_) {
   parallel_for(table.rows, table.columns,
                [&](std::size_t row) { code_row(table[row], kDonorGap, &codes_[row * width_]); });
 }

@@ -28,7 +28,7 @@ inline constexpr Code kDonorGap = -16000;
 
 class Donors {
  public:
-  Donors(TableView table, const product::Grid& coarse);
+  Donors(TableView table, product::Grid coarse);
 
   [[nodiscard]] std::span<const Code> operator[](LocalRow row) const {
     return codes_.span().subspan(row * width_, width_);

@@ -51,6 +51,7 @@ std::vector<double> select(std::vector<std::vector<double>>& columns, const Word
     }
   }
   std::vector<double> values;
+  values.reserve(searches.size());
   for (const Bisection& search : searches) values.push_back(from_ordinal(search.ordinal));
   return values;
 }

@@ -24,6 +24,8 @@ def test_the_account_is_printed_once_unless_quiet():
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_a_terminal_gets_a_bar(slow, ranks):
+    if ranks and "Open MPI" not in run("--version").stdout:
+        pytest.skip("only Open MPI's launcher is seen through")
     screen, terminal = pty.openpty()
     words = command("impute", slow[0], "out.h5", "--isa", "portable", "--threads", 1, ranks=ranks)
     subprocess.run(words, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)

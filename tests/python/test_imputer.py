@@ -19,7 +19,6 @@ from sklearn.pipeline import make_pipeline
 from harness import NAN, gappy, impute, load, same_bits, save
 from kinfill import KNNImputer
 
-
 PACKAGES = Path(__file__).parents[2] / "build" / "python"
 
 

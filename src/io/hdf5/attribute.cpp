@@ -8,14 +8,16 @@ using h5::check;
 using h5::Id;
 
 std::vector<std::string> Attribute::names(hid_t object) {
+  // H5Aiterate2 opens the object again in later releases, which fails for external storage.
+  H5O_info_t info{};
+  check(H5Oget_info2(object, &info, H5O_INFO_NUM_ATTRS));
   std::vector<std::string> names;
-  check(H5Aiterate2(
-      object, H5_INDEX_NAME, H5_ITER_INC, nullptr,
-      [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* found) -> herr_t {
-        static_cast<decltype(names)*>(found)->emplace_back(name);
-        return 0;
-      },
-      &names));
+  for (hsize_t i = 0; i < info.num_attrs; ++i) {
+    names.push_back(h5::get_name([&](char* name, std::size_t size) {
+      return H5Aget_name_by_idx(object, ".", H5_INDEX_NAME, H5_ITER_INC, i, name, size,
+                                H5P_DEFAULT);
+    }));
+  }
   return names;
 }
 

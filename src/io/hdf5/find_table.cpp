@@ -196,9 +196,10 @@ std::vector<ColumnDataset> column_datasets(hid_t file, const std::string& group)
 }
 
 std::uint64_t axis_of(hid_t file, const std::string& path) {
-  const Id dataset(H5Oopen(file, path.c_str(), H5P_DEFAULT));
-  if (H5Aexists(dataset, "_Netcdf4Coordinates") <= 0 && H5Aexists(file, "_NCProperties") <= 0)
+  if (H5Aexists_by_name(file, path.c_str(), "_Netcdf4Coordinates", H5P_DEFAULT) <= 0 &&
+      H5Aexists(file, "_NCProperties") <= 0)
     return 0;
+  const Id dataset(H5Oopen(file, path.c_str(), H5P_DEFAULT));
   if (text_attribute(dataset, "CLASS") == "DIMENSION_SCALE") return reference_to(file, path);
   if (H5Aexists(dataset, "DIMENSION_LIST") <= 0) return 0;
   Attribute list(dataset, "DIMENSION_LIST");
@@ -245,8 +246,8 @@ std::string find_table(hid_t file, const std::string& wanted, std::string_view o
     chosen = describe(file, path);
     if (chosen->objection == kPlainGroup) {
       const std::vector<Entry> below = entries_below(file, path);
-      chosen = describe_columns(file, path)
-                   .value_or(only_table(below) != nullptr ? *only_table(below) : *chosen);
+      if (const Entry* only = only_table(below)) chosen = *only;
+      if (auto columns = describe_columns(file, path)) chosen = std::move(columns);
     }
   } else if (const Entry* entry = default_entry(file, entries)) {
     chosen = *entry;

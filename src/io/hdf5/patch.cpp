@@ -36,6 +36,12 @@ void check_widens_exactly(const Dataset& dataset, const CellType& type, Range ro
 /// A dataset like `old`, but in its file, with no filter that might change a cell.
 Id create_like(hid_t file, const std::string& path, const Dataset& old, const Codec* widened) {
   Id creation(old.chunk() ? H5Dget_create_plist(old.id()) : H5Pcreate(H5P_DATASET_CREATE));
+  if (old.chunk()) {
+    // Setting the chunks again makes HDF5 2 forget the size of the old type.
+    h5::Extent chunk{};
+    const int rank = check(H5Pget_chunk(creation, 2, chunk.data()));
+    check(H5Pset_chunk(creation, rank, chunk.data()));
+  }
   if (!unsafe_filter(creation).empty()) check(H5Premove_filter(creation, H5Z_FILTER_ALL));
   if (widened != nullptr) {
     const double fill = widened->gap_values.empty() ? 0 : widened->gap_values.front();
