@@ -1,4 +1,4 @@
-"""Times a whole run on a large CSV file with few gaps, beside pandas only reading and writing it."""
+"""Times a run on a large CSV file with few gaps, beside pandas only reading and writing it."""
 
 import subprocess
 import tempfile
