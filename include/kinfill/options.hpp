@@ -37,6 +37,9 @@ struct Options {
   /// The fraction of a query's observed columns that a donor must share, from 0 to 1.
   double min_shared = 0;
   Aggregate aggregate = Aggregate::mean;
+  /// The share of each fill, from 0 to 1, that comes from a linear regression on the row's other
+  /// columns.
+  double regression = 0;
   Strategy strategy = Strategy::neighbors;
   double fill_value = 0;  ///< For Strategy::constant.
 

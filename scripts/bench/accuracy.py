@@ -15,7 +15,7 @@ from bench import program
 from bench.tables import Problem, Table
 
 HIDDEN_SHARE = 0.05
-TITLES = ["Column mean", "Defaults", "--auto", "IterativeImputer", "--auto chose"]
+TITLES = ["Column mean", "Defaults", "kNN alone", "--auto", "IterativeImputer", "--auto chose"]
 
 
 def read(path: Path, drop: list[str]) -> Table:
@@ -36,9 +36,9 @@ def measure(truth: Table, seed: int) -> Iterator[str]:
         misses = ((filled - truth) / np.nanstd(truth, axis=0))[hidden]
         return f"{np.sqrt(np.mean(misses**2)):.3f}"
 
-    for options in [["--method", "mean"], [], ["--auto"]]:
+    for options in [["--method", "mean"], [], ["--auto", "--regression", "0"], ["--auto"]]:
         run = program.run(problem, *options, checked=False)
         yield error(run["filled"])
     with warnings.catch_warnings(action="ignore"):
         yield error(IterativeImputer(random_state=seed).fit_transform(problem.queries))
-    yield "k={neighbors}, {weights}, {scale}, min-shared {min_shared:g}".format(**run)
+    yield "{neighbors}, {weights}, {scale}, {min_shared:g}, {regression:g}".format(**run)

@@ -39,11 +39,12 @@ void report_fills(const Metric& metric, Queries& wave, std::span<const LocalRow>
 
 Imputer::Imputer(TableView train, const Options& options) : train_(train) {
   survive_forks();
-  check_options(options);
   check_table(train, train.columns, "the training table");
+  const Roles roles(train.columns);
+  check_options(options, roles);
   Engine::Tactics tactics;
   tactics.wave_bytes += std::min(train.cells().size_bytes() / 2, 32 * kMiB);  // For denser batches.
-  engine_ = std::make_shared<const Engine>(train, options, Roles(train.columns), tactics);
+  engine_ = std::make_shared<const Engine>(train, options, roles, tactics);
 }
 
 Tally Imputer::transform(TableSpan table, const Hooks& hooks) const {

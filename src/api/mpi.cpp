@@ -38,7 +38,7 @@ void on_own_communicator(MPI_Comm shared, const Work& work) {
 struct DistributedImputer::Fitted {
   Fitted(const comm::Communicator& comm, TableView own_rows, const Options& options,
          std::size_t list_length)
-      : k(list_length), method(own_rows, options, Roles(own_rows.columns), comm) {
+      : k(list_length), method({own_rows}, options, Roles(own_rows.columns), comm) {
     if (options.strategy != Strategy::neighbors) return;
     RowNumber first_row = own_rows.rows;
     comm.sum_below({&first_row, 1});
@@ -60,8 +60,8 @@ DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const 
     const bool alike = own.max(settings) == settings;
     const std::size_t k = comm::together(own, [&] {
       if (!alike) throw InputError("the ranks have different options");
-      check_options(options);
       check_table(own_rows, columns, "rank " + std::to_string(own.rank()) + "'s training table");
+      check_options(options, Roles(columns));
       return list_length(options, rows);
     });
     fitted_ = std::make_shared<const Fitted>(own, own_rows, options, k);

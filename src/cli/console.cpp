@@ -35,11 +35,6 @@ void write(std::FILE* stream, std::string_view text) {
 
 }  // namespace
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  const std::string number = fmt::format("{}", fmt::group_digits(count));
-  return noun.empty() ? number : fmt::format("{} {}{}", number, noun, count == 1 ? "" : "s");
-}
-
 std::string format_seconds(double seconds) {
   if (seconds < 59.5) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 1);
   const auto whole = static_cast<std::uint64_t>(std::llround(std::min(seconds, 1e15)));

@@ -5,13 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "method/wording.hpp"
 #include "pipeline/job.hpp"
 #include "pipeline/stopwatch.hpp"
 
 namespace kinfill::cli {
 
-/// Such as "1,234 rows" or "1 row".
-[[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun = {});
 /// Such as "0.25 s", "3 min 05 s" or "2 h 10 min".
 [[nodiscard]] std::string format_seconds(double seconds);
 

@@ -3,24 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "cli/console.hpp"
 #include "cli/summary.hpp"
 #include "method/wording.hpp"
 #include "report/page.hpp"
 
 namespace kinfill::cli {
-namespace {
 
 using evaluate::Score;
 using report::format_figure;
-
-std::uint64_t held_out_cells(const evaluate::Evaluation& evaluation) {
-  return std::reduce(evaluation.held_out.begin(), evaluation.held_out.end());
-}
-
-}  // namespace
 
 std::string overall_text(const evaluate::Evaluation& evaluation) {
   const bool categories = !is_gap(evaluation.chosen.share_right);
@@ -28,7 +19,7 @@ std::string overall_text(const evaluate::Evaluation& evaluation) {
       "Hid {}. The errors are from {} of them that did not choose the settings,\nas root mean "
       "squares in each column's standard deviations.\n\n"
       "            error{}",
-      counted(evaluation.hidden_cells, "cell"), counted(held_out_cells(evaluation)),
+      counted(evaluation.hidden_cells, "cell"), counted(evaluation.held_out_cells()),
       categories ? "  categories right" : "");
   const auto add = [&](std::string_view title, const Score& score) {
     text +=
@@ -37,6 +28,7 @@ std::string overall_text(const evaluate::Evaluation& evaluation) {
                     spell_out(score.options));
   };
   add("best", evaluation.chosen);
+  if (evaluation.donors_alone) add("kNN alone", *evaluation.donors_alone);
   add("defaults", evaluation.defaults);
   for (const Score& baseline : evaluation.baselines) add("baseline", baseline);
   return text + "\n";
@@ -82,10 +74,11 @@ nlohmann::ordered_json evaluation_json(const evaluate::Evaluation& evaluation,
     return json;
   };
   nlohmann::ordered_json json{{"hidden_cells", evaluation.hidden_cells},
-                              {"held_out_cells", held_out_cells(evaluation)},
+                              {"held_out_cells", evaluation.held_out_cells()},
                               {"searches", evaluation.searches},
                               {"best", overall(evaluation.chosen)},
                               {"defaults", overall(evaluation.defaults)}};
+  if (evaluation.donors_alone) json["knn_alone"] = overall(*evaluation.donors_alone);
   for (const Score& baseline : evaluation.baselines) json["baselines"].push_back(overall(baseline));
   for (const Score& point : evaluation.curve) json["curve"].push_back(overall(point));
   nlohmann::ordered_json& columns = json["by_column"] = nlohmann::ordered_json::array();

@@ -30,7 +30,7 @@ po::options_description describe_options() {
   po::options_description run = run_options();
   // clang-format off
   method.add_options()
-      ("auto", "choose any of the first four that are not given, as 'kinfill tune' does")
+      ("auto", "choose any of the first five that are not given, as 'kinfill tune' does")
       ("method", value("NAME", "knn"), "or a baseline: mean, median, most-frequent or constant")
       ("fill-value", value("NUMBER", "0"), "for --method constant");
   run.add_options()
@@ -49,13 +49,14 @@ void check_method(const Arguments& arguments, Strategy strategy) {
       throw InputError(fmt::format("--{} does not go with --method {}", name, name_of(strategy)));
   };
   refuse_if_given(strategy == Strategy::constant ? "categorical" : "fill-value");
-  for (const char* name : {"auto", "neighbors", "weights", "scale", "min-shared", "aggregate"}) {
+  for (const char* name :
+       {"auto", "neighbors", "weights", "scale", "min-shared", "regression", "aggregate"}) {
     if (strategy != Strategy::neighbors) refuse_if_given(name);
   }
 }
 
 pipeline::Job make_job(const Arguments& arguments) {
-  pipeline::Job job = common_job(arguments);
+  pipeline::Job job = common_job(arguments, arguments.has("auto"));
   job.output = arguments.text("OUTPUT");
   if (arguments.has("indicator")) job.indicator = arguments.text("indicator");
   if (arguments.has("donors")) job.donors = arguments.text("donors");
@@ -68,8 +69,6 @@ pipeline::Job make_job(const Arguments& arguments) {
 
 void impute(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
   pipeline::Job job = comm::together(comm, [&] { return make_job(arguments); });
-  const auto request =
-      comm::together(comm, [&] { return make_request(arguments, job, arguments.has("auto")); });
 
   pipeline::Stopwatch watch;
   const pipeline::Setup setup(comm, job, console);
@@ -84,9 +83,8 @@ void impute(const comm::Communicator& comm, const Arguments& arguments, Console&
 
   std::optional<evaluate::Evaluation> evaluation;
   if (arguments.has("auto") || job.report) {
-    evaluation = evaluate::evaluate(comm, setup, request, console);
+    evaluation = evaluate::evaluate(comm, setup, job, console);
     job.options = evaluation->chosen.options;
-    job.tuned = request.free.scale;
     phases.emplace_back("tune", watch.lap());
     if (arguments.has("auto"))
       console.say(fmt::format("\n{}\nChose {}", overall_text(*evaluation), spell_out(job.options)));

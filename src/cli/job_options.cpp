@@ -21,6 +21,7 @@ po::options_description method_options() {
       ("weights", value("KIND", "uniform"), "uniform, or distance to favour nearer donors")
       ("scale", value("KIND", "none"), "standard, minmax or robust, for distances only")
       ("min-shared", value("FRACTION", "0"), "of a row's observed columns that a donor must have")
+      ("regression", value("SHARE", "0"), "of each fill that comes from the row's own other columns")
       ("aggregate", value("KIND", "mean"), "mean or median of the donors' values");
   return options;
 }
@@ -40,7 +41,7 @@ po::options_description run_options() {
 }
 // clang-format on
 
-pipeline::Job common_job(const Arguments& arguments) {
+pipeline::Job common_job(const Arguments& arguments, bool tuning) {
   constexpr std::uint64_t kMaxThreads = 1024;
   pipeline::Job job;
   job.tables = table_choices(arguments);
@@ -51,18 +52,15 @@ pipeline::Job common_job(const Arguments& arguments) {
   job.options.scale = static_cast<Scale>(arguments.choice("scale", kScaleNames));
   job.options.min_shared = arguments.real("min-shared", 0, 1);
   job.options.aggregate = static_cast<Aggregate>(arguments.choice("aggregate", kAggregateNames));
+  job.options.regression = arguments.real("regression", 0, 1);
+  const auto free = [&](const char* name) { return tuning && !arguments.was_given(name); };
+  job.free = {free("neighbors"), free("weights"), free("scale"), free("min-shared"),
+              free("regression")};
+  job.seed = arguments.whole("seed", 0, UINT64_MAX);
   job.isa = arguments.text("isa");
   if (arguments.has("threads")) job.threads = arguments.whole("threads", 1, kMaxThreads);
   job.force = arguments.has("force");
   return job;
-}
-
-evaluate::Request make_request(const Arguments& arguments, const pipeline::Job& job, bool tuning) {
-  const auto free = [&](const char* name) { return tuning && !arguments.was_given(name); };
-  return {job.options,
-          {free("neighbors"), free("weights"), free("scale"), free("min-shared")},
-          arguments.whole("seed", 0, UINT64_MAX),
-          job.report.has_value()};
 }
 
 }  // namespace kinfill::cli

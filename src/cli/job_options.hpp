@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/arguments.hpp"
-#include "evaluate/evaluate.hpp"
+#include "pipeline/job.hpp"
 
 /// The options that `impute` and `tune` have in common, beyond those about the table.
 namespace kinfill::cli {
@@ -10,11 +10,7 @@ namespace kinfill::cli {
 [[nodiscard]] po::options_description method_options();
 [[nodiscard]] po::options_description run_options();
 
-/// From those options and the table's.
-[[nodiscard]] pipeline::Job common_job(const Arguments& arguments);
-
-/// With `tuning`, the settings that were not given are left to be chosen.
-[[nodiscard]] evaluate::Request make_request(const Arguments& arguments, const pipeline::Job& job,
-                                             bool tuning);
+/// From those options and the table's. With `tuning`, the settings that were not given are free.
+[[nodiscard]] pipeline::Job common_job(const Arguments& arguments, bool tuning);
 
 }  // namespace kinfill::cli

@@ -49,6 +49,7 @@ nlohmann::ordered_json options_json(const Options& options) {
                {"weights", name_of(options.weights)},
                {"scale", name_of(options.scale)},
                {"min_shared", options.min_shared},
+               {"regression", options.regression},
                {"aggregate", name_of(options.aggregate)}});
   return json;
 }

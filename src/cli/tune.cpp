@@ -13,10 +13,10 @@ namespace kinfill::cli {
 namespace {
 
 constexpr std::string_view kDescription =
-    R"(Hides some observed cells, fills them, and finds the k, weights, scale and
---min-shared that do best. Any of those that you give are held fixed. It prints
-the errors beside those of the defaults and of simple baselines, and the command
-to run.)";
+    R"(Hides some observed cells, fills them, and finds the k, weights, scale,
+--min-shared and --regression that do best. Any of those that you give are held
+fixed. It prints the errors beside those of the defaults and of simple baselines,
+and the command to run.)";
 constexpr std::string_view kExamples =
     R"(kinfill tune data.csv --ignore ID --report report.html
 mpirun -np 4 --bind-to none kinfill tune in.h5 --scale standard)";
@@ -27,14 +27,12 @@ po::options_description describe_options() {
 }
 
 void tune(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
-  const pipeline::Job job = comm::together(comm, [&] { return common_job(arguments); });
-  const evaluate::Request request =
-      comm::together(comm, [&] { return make_request(arguments, job, true); });
+  const pipeline::Job job = comm::together(comm, [&] { return common_job(arguments, true); });
 
   const pipeline::Stopwatch watch;
   const pipeline::Setup setup(comm, job, console);
   setup.announce(console);
-  const evaluate::Evaluation evaluation = evaluate::evaluate(comm, setup, request, console);
+  const evaluate::Evaluation evaluation = evaluate::evaluate(comm, setup, job, console);
   const schema::Source& input = setup.tables.input();
   const std::string command = arguments.carry_to_impute(train_options().add(table_options())) +
                               " " + spell_out(evaluation.chosen.options);

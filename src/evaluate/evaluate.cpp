@@ -83,25 +83,25 @@ std::vector<std::string> cautions_about(const Evaluation& evaluation,
 }  // namespace
 
 Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup,
-                    const Request& request, pipeline::Observer& observer) {
+                    const pipeline::Job& job, pipeline::Observer& observer) {
   const pipeline::Shape& shape = setup.shape;
-  const Options& options = request.options;
-  pipeline::Loaded loaded(comm, setup, options, request.free.scale, observer);
+  const Options& options = job.options;
+  pipeline::Loaded loaded(comm, setup, job, observer);
 
   constexpr std::size_t kSpecimenRows = 10'000;
   GapMap map(shape.rows, shape.columns);
-  Lottery among_all(request.with_portrait ? rows_that_fit(shape, kSpecimenRows) : 0, shape.columns,
-                    request.seed + 1);
-  Lottery among_gappy(rows_that_fit(shape, kSpecimenRows), shape.columns, request.seed + 2);
+  Lottery among_all(job.report ? rows_that_fit(shape, kSpecimenRows) : 0, shape.columns,
+                    job.seed + 1);
+  Lottery among_gappy(rows_that_fit(shape, kSpecimenRows), shape.columns, job.seed + 2);
   comm::together(comm, [&] {
     visit_input(comm, setup, loaded, [&](RowNumber row, std::span<const double> cells) {
-      if (request.with_portrait) map.add(row, cells);
+      if (job.report) map.add(row, cells);
       among_all.offer(row, cells);
       if (count_gaps(cells) > 0) among_gappy.offer(row, cells);
     });
   });
   Table gappy = std::move(among_gappy).draw(comm).cells;
-  const Trials trials = draw_trials(comm, setup, loaded, gappy.view(), request.seed);
+  const Trials trials = draw_trials(comm, setup, loaded, gappy.view(), job.seed);
   const TableView train = loaded.slice.view();
   const std::vector<double> means = column_means(train, comm);
   Evaluation result;
@@ -114,19 +114,19 @@ Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup
 
   Workbench bench(comm, setup, loaded);
   const auto score_plainly = [&](const Options& plain) {
-    return judge.score(plain, bench.fill_hidden_plainly(judge, plain));
+    return judge.score(plain, {bench.fill_hidden_plainly(judge, plain)});
   };
   for (const Strategy strategy : {Strategy::mean, Strategy::median, Strategy::most_frequent}) {
     result.baselines.push_back(score_plainly({.strategy = strategy}));
   }
   const bool is_baseline = options.strategy != Strategy::neighbors;
   const Score baseline = is_baseline ? score_plainly(options) : Score{};
-  tune(bench, judge, trials.cells.size() < kFewestToChoose ? Request{options, {}} : request,
+  tune(bench, judge, options, trials.cells.size() < kFewestToChoose ? pipeline::Free{} : job.free,
        result);
   if (is_baseline) result.chosen = baseline;
   result.cautions = cautions_about(result, setup);
   for (const std::string& caution : result.cautions) observer.warn(caution);
-  if (!request.with_portrait) return result;
+  if (!job.report) return result;
 
   map.merge_all(comm);
   Table any = std::move(among_all).draw(comm).cells;

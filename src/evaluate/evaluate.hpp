@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,19 +11,6 @@
 #include "pipeline/setup.hpp"
 
 namespace kinfill::evaluate {
-
-struct Request {
-  Options options;
-  /// Which of those are to be chosen.
-  struct Free {
-    bool neighbors = false;
-    bool weights = false;
-    bool scale = false;
-    bool min_shared = false;
-  } free;
-  std::uint64_t seed = 1;
-  bool with_portrait = false;
-};
 
 /// Some of the input's rows, before and after the chosen settings fill them.
 struct Specimen {
@@ -41,21 +29,28 @@ struct Portrait {
 /// Every error here is from the held-out cells.
 struct Evaluation {
   Score chosen;
+  /// The best settings without a regression, if one was free to be chosen, and was.
+  std::optional<Score> donors_alone;
   Score defaults;
   std::vector<Score> baselines;  ///< The mean comes first.
-  /// Every k under both weights, at the chosen scale and least shared fraction.
+  /// Every k under both weights, at the chosen scale and least shared fraction. If a regression
+  /// was chosen, these are without it, and every k with it follows, under the chosen weights.
   std::vector<Score> curve;
   std::uint64_t hidden_cells = 0;
   std::vector<std::uint64_t> held_out;  ///< How many of them, by column.
   std::vector<std::uint64_t> gaps;      ///< The input's real ones, by column.
   std::size_t searches = 0;
   std::vector<std::string> cautions;  ///< Reasons to doubt the figures, or the choice.
-  std::optional<Portrait> portrait;
+  std::optional<Portrait> portrait;   ///< If the job has a report.
+
+  [[nodiscard]] std::uint64_t held_out_cells() const {
+    return std::reduce(held_out.begin(), held_out.end());
+  }
 };
 
 /// Collective on `comm`. Hides cells, and tries settings on them. The result is the same on any
 /// number of ranks.
 [[nodiscard]] Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup,
-                                  const Request& request, pipeline::Observer& observer);
+                                  const pipeline::Job& job, pipeline::Observer& observer);
 
 }  // namespace kinfill::evaluate

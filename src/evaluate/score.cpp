@@ -4,6 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "method/fill.hpp"
+#include "table/parallel.hpp"
+
 namespace kinfill::evaluate {
 namespace {
 
@@ -28,7 +31,11 @@ Judge::Judge(const comm::Communicator& comm, const Trials& trials, const Roles& 
     held_out_[cell.column] += trials.held_out[cell.trial] ? 1 : 0;
 }
 
-std::uint64_t Judge::loss_of(const Hidden& cell, double fill) const {
+std::uint64_t Judge::loss_of(std::size_t own, const Options& options, Makings makings) const {
+  const Hidden& cell = own_[own];
+  const double fill =
+      settle(makings.lent[own], options.regression > 0 ? makings.predicted[own] : kGap,
+             options.regression, roles_[cell.column]);
   if (roles_[cell.column] == Role::category)
     return fill == cell.truth ? 0 : static_cast<std::uint64_t>(kUnitsInOne);
   const double deviation = deviations_[cell.column];
@@ -36,17 +43,23 @@ std::uint64_t Judge::loss_of(const Hidden& cell, double fill) const {
   return static_cast<std::uint64_t>(std::llround(std::min(kWorstLoss, miss * miss) * kUnitsInOne));
 }
 
-std::uint64_t Judge::loss(std::span<const double> fills) const {
-  std::uint64_t sum = 0;
-  for (std::size_t i = 0; i < own_.size(); ++i)
-    sum += trials_.held_out[own_[i].trial] ? 0 : loss_of(own_[i], fills[i]);
-  return comm_.sum(sum);
+std::vector<std::uint64_t> Judge::losses(std::span<const Options> variants, TableView lent,
+                                         std::span<const double> predicted) const {
+  std::vector<std::uint64_t> sums(variants.size());
+  parallel_for(variants.size(), own_.size(), [&](std::size_t v) {
+    std::uint64_t sum = 0;
+    for (std::size_t i = 0; i < own_.size(); ++i)
+      sum += trials_.held_out[own_[i].trial] ? 0 : loss_of(i, variants[v], {lent[v], predicted});
+    sums[v] = sum;
+  });
+  comm_.sum_words(sums);
+  return sums;
 }
 
-Score Judge::score(const Options& options, std::span<const double> fills) const {
+Score Judge::score(const Options& options, Makings makings) const {
   std::vector<std::uint64_t> losses(roles_.size());
   for (std::size_t i = 0; i < own_.size(); ++i) {
-    if (trials_.held_out[own_[i].trial]) losses[own_[i].column] += loss_of(own_[i], fills[i]);
+    if (trials_.held_out[own_[i].trial]) losses[own_[i].column] += loss_of(i, options, makings);
   }
   comm_.sum_words(losses);
 

@@ -18,6 +18,12 @@ struct Score {
   std::vector<double> by_column{};  ///< One or the other.
 };
 
+/// What the fills of a rank's hidden cells are settled from, cell by cell.
+struct Makings {
+  std::span<const double> lent;
+  std::span<const double> predicted{};  ///< Needed only by options with a regression.
+};
+
 /// Scores fills for the hidden cells, of which each rank has a share. Sums are of whole numbers, so
 /// they do not depend on the shares.
 class Judge {
@@ -27,19 +33,21 @@ class Judge {
         std::vector<double> deviations, std::vector<std::uint64_t> gaps);
 
   [[nodiscard]] const Trials& trials() const { return trials_; }
+  [[nodiscard]] const Roles& roles() const { return roles_; }
   [[nodiscard]] std::span<const Hidden> own_cells() const { return own_; }
   /// How many held-out cells each column has.
   [[nodiscard]] const std::vector<std::uint64_t>& held_out() const { return held_out_; }
 
-  // These are collective, and take a fill for each of `own_cells`.
-
-  /// The total over the cells that choose the settings. A wrong category counts as one deviation.
-  [[nodiscard]] std::uint64_t loss(std::span<const double> fills) const;
-  /// Over the held-out cells.
-  [[nodiscard]] Score score(const Options& options, std::span<const double> fills) const;
+  /// Collective. For each of `variants`, which has a row of `lent`, the total over the cells that
+  /// choose the settings. A wrong category counts as one deviation.
+  [[nodiscard]] std::vector<std::uint64_t> losses(std::span<const Options> variants, TableView lent,
+                                                  std::span<const double> predicted) const;
+  /// Collective. Over the held-out cells.
+  [[nodiscard]] Score score(const Options& options, Makings makings) const;
 
  private:
-  [[nodiscard]] std::uint64_t loss_of(const Hidden& cell, double fill) const;
+  [[nodiscard]] std::uint64_t loss_of(std::size_t own, const Options& options,
+                                      Makings makings) const;
 
   const comm::Communicator& comm_;
   const Trials& trials_;

@@ -5,8 +5,9 @@
 
 namespace kinfill::evaluate {
 
-/// Collective. Finds the best of the settings that `request` leaves free, and scores the winner,
+/// Collective. Finds the best of the settings that are free, and scores the winner,
 /// its curve and the defaults.
-void tune(Workbench& bench, const Judge& judge, const Request& request, Evaluation& result);
+void tune(Workbench& bench, const Judge& judge, const Options& given, pipeline::Free free,
+          Evaluation& result);
 
 }  // namespace kinfill::evaluate

@@ -5,12 +5,13 @@
 #include "comm/agree.hpp"
 #include "pipeline/signals.hpp"
 #include "table/parallel.hpp"
+#include "table/random.hpp"
 #include "table/select.hpp"
 
 namespace kinfill::evaluate {
 namespace {
 
-/// Puts one hidden cell's fill under each variant in column `at` of `fills`.
+/// Puts what one hidden cell is lent under each variant in column `at` of `fills`.
 void fill_variants(const Method& method, const Trials& trials, const Hidden& cell,
                    std::span<Donor> donors, double mean, std::span<const Options> variants,
                    TableSpan fills, std::size_t at) {
@@ -22,7 +23,7 @@ void fill_variants(const Method& method, const Trials& trials, const Hidden& cel
   for (std::size_t v = 0; v < variants.size(); ++v) {
     fills[v][at] = donors.empty()
                        ? mean
-                       : method.fill(trials.rows.view()[cell.trial], cell.column,
+                       : method.lend(trials.rows.view()[cell.trial], cell.column,
                                      donors.first(std::min(donors.size(), variants[v].neighbors)),
                                      variants[v].weights);
   }
@@ -30,9 +31,17 @@ void fill_variants(const Method& method, const Trials& trials, const Hidden& cel
 
 }  // namespace
 
+ShardView Workbench::train() const {
+  return model_ ? model_->shard() : ShardView{loaded_.slice.view()};
+}
+
 Method Workbench::fit(const Options& options) const {
-  return {model_ ? model_->shard().cells : loaded_.slice.view(), options,
-          setup_.tables.features().roles, comm_};
+  return {train(), options, setup_.tables.features().roles, comm_};
+}
+
+std::uint64_t Workbench::fold_count(const Trials& trials, std::uint64_t most) const {
+  return std::clamp<std::uint64_t>(20 * trials.origins.size() / (setup_.shape.train_rows + 1), 1,
+                                   most);
 }
 
 void Workbench::search(const Metric& metric, std::size_t k,
@@ -50,10 +59,7 @@ void Workbench::search(const Metric& metric, std::size_t k,
 
 std::vector<double> Workbench::fill_hidden_plainly(const Judge& judge, const Options& options) {
   const Trials& trials = judge.trials();
-  // Rows are taken out of the table a few at a time, so that what is left stands for the whole.
-  constexpr std::uint64_t kMostFolds = 20;
-  const std::uint64_t folds = std::clamp<std::uint64_t>(
-      kMostFolds * trials.origins.size() / (setup_.shape.train_rows + 1), 1, kMostFolds);
+  const std::uint64_t folds = fold_count(trials, 20);
   const auto set_cells = [&](std::uint64_t fold, bool hidden) {
     for (const Hidden& cell : trials.cells) {
       const RowNumber row = trials.origins[cell.trial];
@@ -72,15 +78,40 @@ std::vector<double> Workbench::fill_hidden_plainly(const Judge& judge, const Opt
     for (std::size_t i = 0; i < cells.size(); ++i) {
       if (trials.origins[cells[i].trial] % folds != fold) continue;
       fills[i] =
-          method.fill(trials.rows.view()[cells[i].trial], cells[i].column, {}, options.weights);
+          method.lend(trials.rows.view()[cells[i].trial], cells[i].column, {}, options.weights);
     }
   }
   if (options.strategy == Strategy::mean) means_ = fills;
   return fills;
 }
 
-Table Workbench::fill_hidden(const Judge& judge, std::span<const Options> variants) {
-  const Method method = fit(variants.front());
+std::vector<double> Workbench::predict_hidden(const Judge& judge) const {
+  const Trials& trials = judge.trials();
+  const std::span<const Hidden> cells = judge.own_cells();
+  const std::uint64_t folds = fold_count(trials, 5);
+  Table rows = copy_of(trials.rows.view());
+  for (std::uint64_t fold = 0; fold < folds; ++fold) {
+    comm::together(comm_, pipeline::obey_stop_request);
+    const auto in_fold = [&](RowNumber row) { return Random(0, row).next() % folds == fold; };
+    std::vector<RowNumber> left_out;
+    std::ranges::copy_if(trials.origins, std::back_inserter(left_out), in_fold);
+    std::ranges::sort(left_out);
+    const Regression regression(train(), judge.roles(), comm_, left_out);
+    if (cells.empty()) continue;
+    const Range own{cells.front().trial, cells.back().trial + 1};
+    parallel_for(own.size(), 16 * setup_.shape.columns, [&](std::size_t i) {
+      if (in_fold(trials.origins[own.begin + i])) regression.complete(rows.span()[own.begin + i]);
+    });
+  }
+  std::vector<double> predicted;
+  for (const Hidden& cell : cells) predicted.push_back(rows.view()[cell.trial][cell.column]);
+  return predicted;
+}
+
+Table Workbench::lend_to_hidden(const Judge& judge, std::span<const Options> variants) {
+  const Method method = fit({.scale = variants.front().scale,
+                             .min_shared = variants.front().min_shared,
+                             .aggregate = variants.front().aggregate});
   const Trials& trials = judge.trials();
   const std::span<const Hidden> cells = judge.own_cells();
   Table fills(variants.size(), cells.size());

@@ -23,15 +23,22 @@ class Workbench {
   /// before any search, and the mean must be among them.
   [[nodiscard]] std::vector<double> fill_hidden_plainly(const Judge& judge, const Options& options);
 
-  /// Fills this rank's hidden cells under each of `variants`, from one search: a row for each. They
-  /// differ only in k and the weights.
-  [[nodiscard]] Table fill_hidden(const Judge& judge, std::span<const Options> variants);
+  /// What regressions that have not seen their rows predict for this rank's hidden cells.
+  [[nodiscard]] std::vector<double> predict_hidden(const Judge& judge) const;
+
+  /// What this rank's hidden cells are lent under each of `variants`, from one search: a row for
+  /// each. They differ only in k and the weights.
+  [[nodiscard]] Table lend_to_hidden(const Judge& judge, std::span<const Options> variants);
 
   /// Fills rows that every rank has, as a run would, and leaves the result on every rank.
   [[nodiscard]] Table fill(TableView rows, const Options& options);
 
  private:
+  [[nodiscard]] ShardView train() const;
   [[nodiscard]] Method fit(const Options& options) const;
+  /// Into how many parts the trials go, so that with one part taken out, the table is much the
+  /// same.
+  [[nodiscard]] std::uint64_t fold_count(const Trials& trials, std::uint64_t most) const;
   /// Calls `work(wave, find_donors)`, with lists of `k` donors, while serving the other ranks.
   void search(const Metric& metric, std::size_t k,
               const std::function<void(Queries&, const FindDonors&)>& work);

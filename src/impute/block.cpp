@@ -81,8 +81,9 @@ class BlockFiller {
     const std::size_t donors_per_query = wave_.gaps().size() / wave_.size() * wave_.k();
     parallel_pieces(wave_.size(), fit_count(1 << 13, donors_per_query), [&](Range piece) {
       Tally tally;
+      std::vector<double> predicted;
       for (auto query = static_cast<QueryId>(piece.begin); query < piece.end; ++query) {
-        fill_query(query, tally);
+        fill_query(query, predicted, tally);
       }
       const std::scoped_lock lock(adding);
       tally_ += tally;
@@ -95,11 +96,18 @@ class BlockFiller {
     in_wave_.clear();
   }
 
-  void fill_query(QueryId query, Tally& tally) {
+  void fill_query(QueryId query, std::vector<double>& predicted, Tally& tally) {
+    const Options& options = method_.options;
     const auto row = block_[rows_[in_wave_[query]]];
     const LocalRow copies = copies_[in_wave_[query]];
+    if (options.regression > 0) {
+      predicted.assign(wave_.row(query).begin(), wave_.row(query).end());
+      method_.regression.complete(predicted);
+    }
     for (Gap& gap : wave_.gaps(query)) {
-      const double fill = method_.fill(row, gap.column, wave_.donors(gap), method_.options.weights);
+      const double fill = settle(method_.lend(row, gap.column, wave_.donors(gap), options.weights),
+                                 predicted.empty() ? kGap : predicted[gap.column],
+                                 options.regression, method_.roles[gap.column]);
       if (is_gap(fill)) {
         tally.left_missing += copies;
       } else {

@@ -3,15 +3,25 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "kinfill/error.hpp"
+#include "method/regression.hpp"
 #include "table/validate.hpp"
 
 namespace kinfill {
 
-void check_options(const Options& options) {
-  if (!(options.min_shared >= 0 && options.min_shared <= 1)) {
-    throw InputError(fmt::format("min_shared must be from 0 to 1, not {}", options.min_shared));
+void check_options(const Options& options, std::span<const Role> roles) {
+  for (const auto& [name, fraction] :
+       {std::pair{"min_shared", options.min_shared}, {"regression", options.regression}}) {
+    if (!(fraction >= 0 && fraction <= 1))
+      throw InputError(fmt::format("{} must be from 0 to 1, not {}", name, fraction));
+  }
+  if (options.regression > 0) {
+    const std::string objection = options.strategy == Strategy::neighbors
+                                      ? Regression::objection(roles)
+                                      : "the method is a baseline";
+    if (!objection.empty()) throw InputError("no regression can be used, as " + objection);
   }
   if (!(std::abs(options.fill_value) <= kMaxMagnitude)) {
     throw InputError(fmt::format("fill_value must be at most {} in size", kMaxMagnitude));

@@ -9,7 +9,7 @@ namespace kinfill {
 Engine::Engine(TableView train, const Options& options, Roles roles, const Tactics& tactics)
     : k_(list_length(options, train.rows)),
       tactics_(tactics),
-      method_(train, options, std::move(roles)) {
+      method_({train}, options, std::move(roles)) {
   if (options.strategy != Strategy::neighbors) return;
   const Table sample = sample_rows(train, ColumnOrder::sample_size(train.columns));
   index_.emplace(ShardView{train, {}}, ColumnOrder(sample.view(), method_.metric), k_,

@@ -85,9 +85,9 @@ double Ballot::winner() const {
   return best.value;
 }
 
-double Ballot::fill(Role role, Aggregate aggregate) const {
+double Ballot::value(Role role, Aggregate aggregate) const {
   if (role == Role::category) return winner();
-  return conform(aggregate == Aggregate::median ? median() : mean_of(std::identity()), role);
+  return aggregate == Aggregate::median ? median() : mean_of(std::identity());
 }
 
 double Ballot::spread(Role role) const {

@@ -14,7 +14,7 @@ class Ballot {
   /// Sorts the donors, since they are counted from the nearest to the farthest.
   Ballot(std::span<Donor> donors, Weights weights, const Metric& metric);
 
-  [[nodiscard]] double fill(Role role, Aggregate aggregate) const;
+  [[nodiscard]] double value(Role role, Aggregate aggregate) const;
 
   /// How much the donors disagree: their weighted standard deviation or, for a category, the share
   /// of the vote that lost.
@@ -33,8 +33,13 @@ class Ballot {
   double nearest_;
 };
 
-/// `value` as a column with this role takes it. Halves round to even.
-[[nodiscard]] inline double conform(double value, Role role) {
+/// A gap's fill, from what it was lent and what the regression predicts, if that is not NaN.
+/// Halves round to even.
+[[nodiscard]] inline double settle(double lent, double predicted, double regression_share,
+                                   Role role) {
+  const double value = regression_share == 0 || is_gap(predicted)
+                           ? lent
+                           : (1 - regression_share) * lent + regression_share * predicted;
   return role == Role::rounded ? std::nearbyint(value) + 0.0 : value;
 }
 

@@ -7,6 +7,7 @@
 #include "method/fallback.hpp"
 #include "method/fill.hpp"
 #include "method/metric.hpp"
+#include "method/regression.hpp"
 #include "method/scale.hpp"
 
 namespace kinfill {
@@ -14,23 +15,26 @@ namespace kinfill {
 /// The options, fitted to a training table: all that decides a fill, other than the donors.
 struct Method {
   /// Collective on `peers`, who hold the rest of `train`.
-  Method(TableView train, const Options& chosen, Roles column_roles, const Peers& peers = {})
+  Method(ShardView train, const Options& chosen, Roles column_roles, const Peers& peers = {})
       : options(chosen),
         roles(std::move(column_roles)),
-        metric(roles, scale_factors(train, options.scale, peers), options.min_shared),
-        fallback(train, roles, options, peers) {}
+        metric(roles, scale_factors(train.cells, options.scale, peers), options.min_shared),
+        fallback(train.cells, roles, options, peers),
+        regression(options.regression > 0 ? Regression(train, roles, peers) : Regression()) {}
 
-  /// The fill for a gap of `row`, which may have no donors. NaN if there is nothing to give it.
-  [[nodiscard]] double fill(std::span<const double> row, std::size_t column,
+  /// What a gap of `row` is lent, which `settle` makes a fill. It may have no donors. NaN if there
+  /// is nothing to give it.
+  [[nodiscard]] double lend(std::span<const double> row, std::size_t column,
                             std::span<Donor> donors, Weights weights) const {
-    return donors.empty() ? conform(fallback.at(metric.group_of(row), column), roles[column])
-                          : Ballot(donors, weights, metric).fill(roles[column], options.aggregate);
+    return donors.empty() ? fallback.at(metric.group_of(row), column)
+                          : Ballot(donors, weights, metric).value(roles[column], options.aggregate);
   }
 
   Options options;
   Roles roles;
   Metric metric;
   Fallback fallback;
+  Regression regression;
 };
 
 }  // namespace kinfill

@@ -13,6 +13,15 @@
 
 namespace kinfill::pipeline {
 
+/// Which settings are left to be chosen by trial.
+struct Free {
+  bool neighbors = false;
+  bool weights = false;
+  bool scale = false;
+  bool min_shared = false;
+  bool regression = false;
+};
+
 /// What the user asked `impute` or `tune` for.
 struct Job {
   schema::Choices tables;
@@ -23,7 +32,8 @@ struct Job {
   std::optional<io::Path> summary;
   std::optional<io::Path> report;
   Options options;
-  bool tuned = false;       ///< The scale was chosen by trial, so there is no need to suggest one.
+  Free free;
+  std::uint64_t seed = 1;   ///< Picks the cells that trials hide.
   std::string isa;          ///< Empty for each CPU's best.
   std::size_t threads = 0;  ///< For each rank; zero for its fair share.
   double checkpoint_seconds = 60;

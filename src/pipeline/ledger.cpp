@@ -25,10 +25,10 @@ void Ledger::append_value(std::string& out, std::uint32_t feature, double value)
 }
 
 void Ledger::describe(const Method& method, Queries& queries, QueryId query, RowNumber row,
-                      std::string& out) const {
+                      std::span<const double> filled, std::string& out) const {
   for (Gap& gap : queries.gaps(query)) {
     const std::span<Donor> donors = queries.donors(gap);
-    const double fill = method.fill(queries.row(query), gap.column, donors, method.options.weights);
+    const double fill = filled[gap.column];
     if (is_gap(fill)) continue;
     std::string start = fmt::format("{}{}", tables_.input().number_of(row), separator_);
     io::csv::append_inert(start, tables_.input().name_of(gap.column), separator_);
@@ -51,7 +51,8 @@ void Ledger::describe(const Method& method, Queries& queries, QueryId query, Row
   }
 }
 
-void Ledger::add(const Method& method, Queries& queries, std::span<const LocalRow> rows) {
+void Ledger::add(const Method& method, Queries& queries, TableView filled,
+                 std::span<const LocalRow> rows) {
   constexpr std::size_t kLinesInPart = 4096;
   constexpr std::size_t kPartsAtOnce = 32;
   const std::size_t per_part =
@@ -61,7 +62,7 @@ void Ledger::add(const Method& method, Queries& queries, std::span<const LocalRo
     std::array<std::string, kPartsAtOnce> parts;
     parallel_pieces(some.size(), per_part, [&](Range part) {
       for (std::size_t i = some.begin + part.begin; i < some.begin + part.end; ++i) {
-        describe(method, queries, static_cast<QueryId>(i), first_row_ + rows[i],
+        describe(method, queries, static_cast<QueryId>(i), first_row_ + rows[i], filled[rows[i]],
                  parts[part.begin / per_part]);
       }
     });

@@ -21,8 +21,9 @@ class Ledger {
       : workspace_(workspace), tables_(tables), separator_(separator) {}
 
   void begin_page(Range rows);
-  /// Adds a set of queries, which come from these rows of the page and have been filled.
-  void add(const Method& method, Queries& queries, std::span<const LocalRow> rows);
+  /// Adds a set of queries, which come from these rows of the page's cells and have been filled.
+  void add(const Method& method, Queries& queries, TableView filled,
+           std::span<const LocalRow> rows);
   /// Of a page as it is on the disk now.
   [[nodiscard]] std::uint64_t fingerprint(Range rows) const;
 
@@ -31,7 +32,7 @@ class Ledger {
 
  private:
   void describe(const Method& method, Queries& queries, QueryId query, RowNumber row,
-                std::string& out) const;
+                std::span<const double> filled, std::string& out) const;
   void append_value(std::string& out, std::uint32_t feature, double value) const;
 
   const Workspace& workspace_;

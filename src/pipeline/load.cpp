@@ -31,8 +31,8 @@ std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_on
 
 }  // namespace
 
-Loaded::Loaded(const comm::Communicator& comm, const Setup& setup, const Options& options,
-               bool tuning_scale, Observer& observer)
+Loaded::Loaded(const comm::Communicator& comm, const Setup& setup, const Job& job,
+               Observer& observer)
     : profile(setup.shape.columns) {
   const schema::Tables& tables = setup.tables;
   const std::size_t columns = setup.shape.columns;
@@ -54,8 +54,8 @@ Loaded::Loaded(const comm::Communicator& comm, const Setup& setup, const Options
     contents[0] = scan(tables.train(), own_rows, fit_count(1024 * kMiB, columns * sizeof(double)),
                        profile, &slice);
   });
-  tell(tables.train(),
-       tuning_scale || options.scale != Scale::none || options.strategy != Strategy::neighbors);
+  tell(tables.train(), job.free.scale || job.options.scale != Scale::none ||
+                           job.options.strategy != Strategy::neighbors);
   if (tables.has_separate_train()) {
     profile = schema::Profile(columns);
     comm::together(comm, [&] {

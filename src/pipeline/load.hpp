@@ -11,8 +11,7 @@ namespace kinfill::pipeline {
 /// What one pass over a job's tables gives.
 struct Loaded {
   /// Collective on `comm`. Checks every cell of both tables, and passes on any hints.
-  Loaded(const comm::Communicator& comm, const Setup& setup, const Options& options,
-         bool tuning_scale, Observer& observer);
+  Loaded(const comm::Communicator& comm, const Setup& setup, const Job& job, Observer& observer);
 
   Range own_rows;           ///< Of the training table.
   Table slice;              ///< Those rows.

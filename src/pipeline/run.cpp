@@ -41,7 +41,7 @@ class Run {
   }
 
   Account go() {
-    Loaded loaded(comm_, setup_, job_.options, job_.tuned, observer_);
+    Loaded loaded(comm_, setup_, job_, observer_);
     outputs_.plan(loaded.profile, observer_);
     Checkpoint checkpoint(outputs_, checksum_of_job(loaded), job_.checkpoint_seconds);
     const Resumed resumed = checkpoint.resume(comm_, setup_.shape.rows);
@@ -66,7 +66,7 @@ class Run {
     try {
       if (resumed.rows < setup_.shape.rows &&
           (outputs_.stage().has_whole_rows() || loaded.profile.gaps() > 0)) {
-        const Method method(loaded.slice.view(), job_.options, input_.features().roles, comm_);
+        const Method method({loaded.slice.view()}, job_.options, input_.features().roles, comm_);
         if (job_.options.strategy == Strategy::neighbors) {
           const Model model(comm_, std::move(loaded.slice), loaded.own_rows.begin, method.metric,
                             k_, *setup_.kernels);
@@ -115,6 +115,7 @@ class Run {
         number(options.weights), number(options.scale), options.min_shared,
         number(options.aggregate), number(options.strategy), options.fill_value);
     for (const Role role : input_.features().roles) text += std::to_string(number(role));
+    if (options.regression > 0) text += fmt::format(" {} ", options.regression);
     if (job_.donors) {
       text += fmt::format("{} {} {} {}", job_.donors->string(), account_.column_names,
                           input_.sheet_columns(), setup_.tables.train().sheet_columns());
@@ -141,7 +142,7 @@ class Run {
     if (Ledger* ledger = outputs_.ledger()) {
       ledger->begin_page(rows);
       audit = [&, ledger](Queries& wave, std::span<const LocalRow> filled) {
-        ledger->add(method, wave, filled);
+        ledger->add(method, wave, piece, filled);
       };
     }
     const Stage& stage = outputs_.stage();

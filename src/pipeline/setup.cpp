@@ -2,6 +2,7 @@
 
 #include "comm/agree.hpp"
 #include "impute/block.hpp"
+#include "impute/check.hpp"
 #include "pipeline/signals.hpp"
 #include "pipeline/threads.hpp"
 #include "pipeline/workspace.hpp"
@@ -45,18 +46,26 @@ Setup::Setup(const comm::Communicator& comm, const Job& job, Observer& observer)
              obey_stop_request) {
   comm::on_root(comm, [&] { check_destinations(job, tables.files()); });
   const schema::Source& input = tables.input();
-  comm::together(comm, [&] { return list_length(job.options, tables.train().rows()); });
+  const Roles& roles = tables.features().roles;
+  comm::together(comm, [&] {
+    check_options(job.options, roles);
+    static_cast<void>(list_length(job.options, tables.train().rows()));
+  });
   shape = {input.rows(),          tables.train().rows(),
            input.columns(),       comm.size(),
            thread_count(),        kernels->isa,
-           input.sheet().label(), group_column(tables.features().roles).has_value()};
+           input.sheet().label(), group_column(roles).has_value()};
 
   const MemoryLimit limit = tightest_memory_limit(comm, mates);
+  const bool may_regress =
+      (job.options.regression > 0 || job.free.regression) && Regression::objection(roles).empty();
+  const std::uint64_t regression = may_regress ? Regression::bytes_for(shape.columns) : 0;
   const auto plan = [&] {
     const std::uint64_t decoded =
         std::max(input.sheet().decoded_bytes(), tables.train().sheet().decoded_bytes());
-    return comm::together(
-        comm, [&] { return plan_budget(shape, 3 * decoded + tables.level_bytes(), limit); });
+    return comm::together(comm, [&] {
+      return plan_budget(shape, 3 * decoded + tables.level_bytes() + regression, limit);
+    });
   };
   plan();  // A table that cannot fit is not worth reading for its levels.
   tables.find_levels(comm, obey_stop_request);

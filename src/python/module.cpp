@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "kinfill/imputer.hpp"
+#include "method/wording.hpp"
 
 namespace kinfill {
 namespace {
@@ -105,6 +106,14 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
   fitted.imputer.transform(rows_of(table), hooks);
 }
 
+template <class Choice>
+void add_choices(const nb::module_& module, const char* title,
+                 std::span<const std::string_view> names) {
+  nb::enum_<Choice> choices(module, title);
+  for (std::size_t i = 0; i < names.size(); ++i)
+    choices.value(std::string(names[i]).c_str(), static_cast<Choice>(i));
+}
+
 }  // namespace
 }  // namespace kinfill
 
@@ -119,31 +128,25 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
       PyErr_SetString(PyExc_ValueError, error.what());
     }
   });
-  nb::enum_<Weights>(module, "Weights")
-      .value("uniform", Weights::uniform)
-      .value("distance", Weights::distance);
-  nb::enum_<Scale>(module, "Scale")
-      .value("none", Scale::none)
-      .value("standard", Scale::standard)
-      .value("minmax", Scale::minmax)
-      .value("robust", Scale::robust);
-  nb::enum_<Aggregate>(module, "Aggregate")
-      .value("mean", Aggregate::mean)
-      .value("median", Aggregate::median);
+  add_choices<Weights>(module, "Weights", kWeightsNames);
+  add_choices<Scale>(module, "Scale", kScaleNames);
+  add_choices<Aggregate>(module, "Aggregate", kAggregateNames);
   nb::class_<Fitted>(module, "Imputer")
       .def(
           "__init__",
           [](Fitted* self, const Array<const double>& train, int threads, std::size_t neighbors,
-             Weights weights, Scale scale, double min_shared, Aggregate aggregate) {
+             Weights weights, Scale scale, double min_shared, Aggregate aggregate,
+             double regression) {
             const Options options{std::max<std::size_t>(neighbors, 1),
                                   weights,
                                   scale,
                                   min_shared,
                                   aggregate,
+                                  regression,
                                   neighbors == 0 ? Strategy::mean : Strategy::neighbors};
             new (self) Fitted{train, fit(rows_of(train), options, threads)};
           },
           "train"_a.noconvert(), "threads"_a, "neighbors"_a, "weights"_a, "scale"_a, "min_shared"_a,
-          "aggregate"_a)
+          "aggregate"_a, "regression"_a)
       .def("transform", &transform, "table"_a.noconvert(), "threads"_a, "filled"_a.none());
 }

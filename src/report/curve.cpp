@@ -95,22 +95,29 @@ std::string draw_curve(const evaluate::Evaluation& evaluation) {
                                 height_of(baseline), y < kTop ? " &uarr;" : ""),
                     "quiet"});
   }
-  for (const Weights weights : {Weights::uniform, Weights::distance}) {
-    const std::string_view style = weights == Weights::uniform ? "first" : "second";
+  const double share = curve.front().options.regression;
+  const Options& chosen = evaluation.chosen.options;
+  const auto draw_line = [&](Weights weights, double regression, std::string name,
+                             std::string_view style) {
     std::string line;
     double y = 0;
     for (const Score& score : curve) {
-      if (score.options.weights != weights) continue;
+      if (score.options.weights != weights || score.options.regression != regression) continue;
       y = y_of(height_of(score));
       line += fmt::format("{}{:.1f} {:.1f}", line.empty() ? 'M' : 'L', x_of(score), y);
       drawing.dot(x_of(score), y, 3, fmt::format(R"(class="{}")", style));
-      if (weights == Weights::uniform)
+      if (style == "first")
         drawing.label(x_of(score), kBottom + 18, std::to_string(score.options.neighbors), "middle");
-      if (score.options == evaluation.chosen.options)
-        drawing.dot(x_of(score), y, 8, R"(class="ring")");
+      if (score.options == chosen) drawing.dot(x_of(score), y, 8, R"(class="ring")");
     }
     drawing.path(line, fmt::format(R"(class="line {}")", style));
-    tags.push_back({y, fmt::format("{} weights", name_of(weights)), style});
+    tags.push_back({y, std::move(name), style});
+  };
+  draw_line(Weights::uniform, share, "uniform weights", "first");
+  draw_line(Weights::distance, share, "distance weights", "second");
+  if (evaluation.donors_alone) {
+    draw_line(chosen.weights, chosen.regression,
+              fmt::format("with {:g}% regression", 100 * chosen.regression), "third");
   }
   draw_tags(drawing, std::move(tags));
   return std::move(drawing).finish();

@@ -23,7 +23,12 @@ constexpr std::size_t kMostListed = 40;
 /// With fewer held-out cells, chance decides which method does better in a column.
 constexpr std::uint64_t kFewestToJudge = 15;
 
-std::string digits(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+std::string_view short_name(const Options& options) {
+  if (options.strategy != Strategy::neighbors) return name_of(options.strategy);
+  return options.regression == 0  ? "kNN"
+         : options.regression < 1 ? "kNN with regression"
+                                  : "regression";
+}
 
 class Page {
  public:
@@ -32,9 +37,7 @@ class Page {
         portrait_(evaluation.portrait.value()),
         input_(input),
         roles_(input.features().roles),
-        method_(evaluation.chosen.options.strategy == Strategy::neighbors
-                    ? "kNN"
-                    : name_of(evaluation.chosen.options.strategy)) {}
+        method_(short_name(evaluation.chosen.options)) {}
 
   std::string make(const Provenance& provenance) && {
     const std::string title =
@@ -82,20 +85,27 @@ class Page {
   [[nodiscard]] std::string sample_note() const {
     const std::size_t rows = portrait_.any_rows.before.view().rows;
     return rows == input_.rows() ? ""
-                                 : fmt::format(" From a random sample of {} rows.", digits(rows));
+                                 : fmt::format(" From a random sample of {} rows.", counted(rows));
   }
 
   void add_overview(const std::optional<Tally>& tally) {
     const std::uint64_t gaps = std::reduce(evaluation_.gaps.begin(), evaluation_.gaps.end());
     const std::size_t columns = roles_.size() - (group_column(roles_) ? 1 : 0);
-    add("<p>{} rows and {} columns in use, with {} gaps ({} of the cells).", digits(input_.rows()),
-        digits(columns), digits(gaps),
+    add("<p>{} rows and {} columns in use, with {} gaps ({} of the cells).", counted(input_.rows()),
+        counted(columns), counted(gaps),
         format_figure(static_cast<double>(gaps) / static_cast<double>(input_.rows() * columns),
                       true));
     if (tally)
-      add("{} were filled from donors and {} without, and {} are left.", digits(tally->from_donors),
-          digits(tally->from_mean), digits(tally->left_missing));
-    add("<br>Settings: <code>{}</code></p>", escape(spell_out(evaluation_.chosen.options)));
+      add("{} were filled from donors and {} without, and {} are left.",
+          counted(tally->from_donors), counted(tally->from_mean), counted(tally->left_missing));
+    const Options& options = evaluation_.chosen.options;
+    add("<br>Settings: <code>{}</code>", escape(spell_out(options)));
+    if (options.regression > 0) {
+      add("<br>{:g}% of each number filled comes from a linear regression on its row's other "
+          "columns.",
+          100 * options.regression);
+    }
+    add("</p>");
   }
 
   void add_errors() {
@@ -106,8 +116,7 @@ class Page {
         "standard deviation, with columns weighted by their real gaps. "
         "It holds for those gaps only so far as they resemble observed cells, and is too low if "
         "rows have near copies, such as repeat visits.</p>",
-        digits(evaluation_.hidden_cells),
-        digits(std::reduce(evaluation_.held_out.begin(), evaluation_.held_out.end())));
+        counted(evaluation_.hidden_cells), counted(evaluation_.held_out_cells()));
     for (const std::string& caution : evaluation_.cautions)
       add("<p><strong>Caution:</strong> {}.</p>", escape(caution));
     add("<table><tr><th>Method</th><th>Error</th>{}</tr>",
@@ -119,13 +128,17 @@ class Page {
           categories ? "<td>" + format_figure(score.share_right, true) + "</td>" : "");
     };
     row("These settings", evaluation_.chosen);
+    if (evaluation_.donors_alone) row("kNN alone", *evaluation_.donors_alone);
     row("The defaults", evaluation_.defaults);
     for (const Score& baseline : evaluation_.baselines) row("Baseline", baseline);
     const Options& at = evaluation_.curve.front().options;
     add("</table><h2>Error against k</h2><p class=\"note\">With <code>--scale {} --min-shared "
         "{}</code>. Dashed lines are the baselines{}.</p>{}",
         name_of(at.scale), at.min_shared,
-        method_ == "kNN" ? ", and the ring marks these settings" : "", draw_curve(evaluation_));
+        evaluation_.chosen.options.strategy == Strategy::neighbors
+            ? ", and the ring marks these settings"
+            : "",
+        draw_curve(evaluation_));
   }
 
   void add_weak_columns() {
@@ -135,7 +148,7 @@ class Page {
     add("<h2>Where {} does no better than the mean</h2>", method_);
     if (judged == 0) return add("<p>No column had enough cells hidden to tell.</p>");
     add("<p>Columns with enough cells hidden to tell: {}. No better in: {}.{}</p>",
-        digits(static_cast<std::uint64_t>(judged)), weak.empty() ? "none" : digits(weak.size()),
+        counted(static_cast<std::uint64_t>(judged)), weak.empty() ? "none" : counted(weak.size()),
         weak.size() > kMostListed
             ? fmt::format(" These are the {} with the most gaps.", kMostListed)
             : "");
@@ -146,8 +159,8 @@ class Page {
            return std::ranges::binary_search(weak, each);
          })) {
       add("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>",
-          escape(input_.name_of(j), 80), digits(evaluation_.gaps[j]),
-          digits(evaluation_.held_out[j]), figure_of(evaluation_.chosen, j),
+          escape(input_.name_of(j), 80), counted(evaluation_.gaps[j]),
+          counted(evaluation_.held_out[j]), figure_of(evaluation_.chosen, j),
           figure_of(evaluation_.baselines.front(), j));
     }
     add("</table>");
@@ -166,7 +179,7 @@ class Page {
         "class=\"panels\">",
         all.size() > most
             ? fmt::format(" These are the {} columns with the most gaps, of {} that have any.",
-                          most, digits(all.size()))
+                          most, counted(all.size()))
             : "",
         sample_note());
     for (const std::uint32_t j : gappiest(most, has_both)) {
@@ -177,7 +190,7 @@ class Page {
               : fmt::format("; {}{}", category ? "" : "error ", figure_of(evaluation_.chosen, j));
       add("<figure><figcaption title=\"{}\">{}<small>{} gaps{}</small></figcaption>{}</figure>",
           escape(input_.name_of(j), 200), escape(input_.name_of(j), 26),
-          digits(evaluation_.gaps[j]), quality, draw_distribution(portrait_, input_, j));
+          counted(evaluation_.gaps[j]), quality, draw_distribution(portrait_, input_, j));
     }
     add("</div>");
   }

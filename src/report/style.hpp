@@ -4,7 +4,7 @@
 
 namespace kinfill::report {
 
-/// The two colours differ in lightness too, for print and for colour-blind readers.
+/// The colours differ in lightness too, for print and for colour-blind readers.
 inline constexpr std::string_view kStyle = R"(
 body { max-width: 900px; margin: 2em auto; padding: 0 1em; background: #fff; color: #1c2430;
   font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere }
@@ -26,12 +26,14 @@ figcaption small { display: block; font-size: 12px }
 svg { display: block; width: 100%; font-size: 11px; fill: #3d4756; overflow: visible }
 .first { fill: #1f63a8 }
 .second { fill: #d9731f }
+.third { fill: #14452f }
 .quiet { fill: #5a6575 }
 .figure { fill: #000; font-size: 10px }
 .observed { fill: #b9cfe6 }
 .line, .grid, .baseline, .frame, .ring { fill: none }
 .line.first { stroke: #1f63a8; stroke-width: 1.8 }
 .line.second { stroke: #d9731f; stroke-width: 1.8 }
+.line.third { stroke: #14452f; stroke-width: 1.8 }
 .grid, .frame { stroke: #dde1e7 }
 .baseline { stroke: #5a6575; stroke-dasharray: 5 4 }
 .ring { stroke: #1c2430; stroke-width: 1.5 }

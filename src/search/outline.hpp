@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "search/leaves.hpp"
-#include "search/shard.hpp"
 #include "search/tree.hpp"
 #include "table/bits.hpp"
+#include "table/shard.hpp"
 
 namespace kinfill {
 

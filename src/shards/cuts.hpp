@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
-#include "search/shard.hpp"
 #include "search/tree.hpp"
+#include "table/shard.hpp"
 
 namespace kinfill::shards {
 

@@ -118,6 +118,7 @@ def test_a_damaged_part_is_recomputed(slow, damage):
         ("--scale", "robust"),
         ("--min-shared", 0.9),
         ("--aggregate", "median"),
+        ("--regression", 0.5),
         ("--round", 0),
         (),
     ],

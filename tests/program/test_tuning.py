@@ -83,6 +83,39 @@ def test_columns_count_by_their_real_gaps():
     assert tune()["best"]["error"] > 0.9
 
 
+def test_a_regression_is_chosen_where_it_helps():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(600, 12)) @ rng.normal(size=(12, 24)) + rng.normal(size=(600, 24))
+    save("in.h5", punch(truth))
+    found, plain = tune(), tune("--regression", 0)
+    assert found["best"]["regression"] >= 0.8
+    assert found["best"]["error"] < 0.7 * plain["best"]["error"]
+    assert found["knn_alone"] == plain["best"]
+    assert "knn_alone" not in plain
+    assert all(tune(ranks=3)[field] == found[field] for field in ["best", "curve"])
+
+    impute("--auto", "--report", "report.html")
+    misses = ((load() - truth) / truth.std(axis=0))[np.isnan(punch(truth))]
+    assert np.sqrt(np.mean(misses**2)) == pytest.approx(found["best"]["error"], rel=0.05)
+    assert f"with {found['best']['regression']:.0%} regression" in Path("report.html").read_text()
+    expected = load()
+    command = shlex.split(found["printed"].splitlines()[-1])
+    run(*command[1:])
+    assert same_bits(load(command[3]), expected)
+    assert tune("--aggregate", "median")["best"]["regression"] == 0
+
+
+def test_no_regression_is_chosen_for_a_curve():
+    angle = np.random.default_rng(0).uniform(0, 7, size=(2000, 1))
+    save("in.h5", punch(np.sin(angle * np.arange(1, 7))))
+    assert tune()["best"]["regression"] == 0
+
+
+def test_a_regression_has_not_seen_the_hidden_cell():
+    save("in.h5", gappy(80, 60, 0.02))
+    assert tune("--regression", 1)["best"]["error"] > 0.99
+
+
 def test_given_settings_are_held():
     save("in.h5", punch(related()))
     best = tune("-k", 6, "--scale", "none")["best"]

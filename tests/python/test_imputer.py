@@ -54,7 +54,12 @@ def test_agrees_with_scikit_learn(options):
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"weights": "distance", "scale": "standard"}, {"min_shared": 0.7, "aggregate": "median"}],
+    [
+        {},
+        {"weights": "distance", "scale": "standard"},
+        {"min_shared": 0.7, "aggregate": "median"},
+        {"regression": 0.4},
+    ],
 )
 def test_the_same_bits_as_the_command_line(options, dtype, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -97,6 +102,8 @@ def test_parameters_may_change_after_fit():
         {"metric": "euclidean"},
         {"scale": "z"},
         {"min_shared": 2},
+        {"regression": -1},
+        {"regression": 0.5, "weights": np.sqrt},
         {"n_jobs": 0},
         {"keep_empty_features": 1},
         {"missing_values": "?"},
@@ -149,6 +156,11 @@ def test_a_pickle_of_format_1():
     imputer = pickle.loads((Path(__file__).parent / "format_1.pickle").read_bytes())
     filled = imputer.transform(pd.DataFrame({"a": [1.25], "b": [NAN]}))
     assert filled.tolist() == [[1.25, 12.5, 1]]
+
+
+def test_a_pickle_of_format_2():
+    imputer = pickle.loads((Path(__file__).parent / "format_2.pickle").read_bytes())
+    assert imputer.transform([[1.3, NAN]])[0, 1] == pytest.approx(13, abs=0.01)
 
 
 def test_several_threads_at_once():

@@ -10,6 +10,7 @@
 #include "shards/model.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
+#include "table/shared_sample.hpp"
 #include "table/synthetic.hpp"
 
 namespace kinfill::shards {
@@ -38,7 +39,7 @@ class Ranks : public ::testing::Test {
   Tally fill(const testing::Problem& problem, const Kernels& kernels, const Room& room,
              TableSpan rows, const Exchange::Tick& tick) const {
     const std::size_t k = list_length(problem.options, problem.train.view().rows);
-    const Method method(own_part(problem.train.view()), problem.options, problem.roles, comm);
+    const Method method({own_part(problem.train.view())}, problem.options, problem.roles, comm);
     const Model model = fit(problem.train.view(), method.metric, k, kernels);
     Tally tally;
     with_exchange(comm, model, kernels, room, k, tick,
@@ -80,6 +81,16 @@ TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
   for (LocalRow row = 0; row < shard.cells.rows; ++row) {
     EXPECT_TRUE(
         testing::same_bits(shard.cells.slice(row, 1), train.view().slice(shard.number_of(row), 1)));
+  }
+}
+
+TEST_F(Ranks, ShareTheSameSampleBeforeAndAfterTheDeal) {
+  Table train(10000, 3);
+  SyntheticTable(3, 0.1, 1).make(0, train.span());
+  const Model model = fit(train.view(), Metric(3), 5, usable_kernels().front());
+  for (const ShardView own : {ShardView{own_part(train.view())}, model.shard()}) {
+    EXPECT_TRUE(testing::same_bits(SharedSample(own, 700, {}, comm).gather(numbers_below(3)).view(),
+                                   sample_rows(train.view(), 700).view()));
   }
 }
 

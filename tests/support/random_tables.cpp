@@ -141,6 +141,7 @@ Problem random_problem(std::uint64_t seed) {
     options.scale = dice.pick({Scale::none, Scale::standard, Scale::minmax, Scale::robust});
     options.min_shared = dice.pick({0.0, 0.0, 0.3, 0.7, 1.0});
     options.aggregate = dice.pick({Aggregate::mean, Aggregate::median});
+    if (!group_column(roles)) options.regression = dice.pick({0.0, 0.0, 0.0, 0.0, 0.3, 1.0});
   }
   return {
       copy_of(train),

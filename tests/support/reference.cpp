@@ -8,6 +8,7 @@
 #include <map>
 #include <vector>
 
+#include "method/regression.hpp"
 #include "table/exact_sum.hpp"
 
 namespace kinfill::testing {
@@ -109,7 +110,7 @@ bool same_group(const Roles& roles, std::span<const double> a, std::span<const d
 }
 
 void fill_row(const Problem& problem, const Reference& reference, std::span<const double> query,
-              std::span<double> filled, Tally& tally) {
+              std::span<const double> predicted, std::span<double> filled, Tally& tally) {
   const TableView train = problem.train.view();
   std::vector<double> keys(train.rows);
   std::vector<std::size_t> nearest_first;
@@ -128,12 +129,14 @@ void fill_row(const Problem& problem, const Reference& reference, std::span<cons
       if (!is_gap(train[row][column])) donors.push_back(row);
     }
     const std::vector<Lent> lent = weigh(problem, keys, donors, column);
-    const double fill = donors.empty() ? reference.fallback(query, column)
-                        : problem.roles[column] == Role::category        ? vote(lent)
-                        : problem.options.aggregate == Aggregate::median ? median(lent)
-                                                                         : average(lent);
+    double fill = donors.empty()                            ? reference.fallback(query, column)
+                  : problem.roles[column] == Role::category ? vote(lent)
+                  : problem.options.aggregate == Aggregate::median ? median(lent)
+                                                                   : average(lent);
     ++(is_gap(fill) ? tally.left_missing : donors.empty() ? tally.from_mean : tally.from_donors);
     if (is_gap(fill)) continue;
+    const double share = problem.options.regression;
+    if (!is_gap(predicted[column])) fill = (1 - share) * fill + share * predicted[column];
     filled[column] = problem.roles[column] == Role::rounded ? std::rint(fill) + 0.0 : fill;
   }
 }
@@ -183,10 +186,16 @@ double Reference::fallback(std::span<const double> query, std::size_t column) co
 
 Answer reference_answer(const Problem& problem, TableView input) {
   const Reference reference(problem);
+  // This has tests of its own. Here it is fitted in one process, to the whole table.
+  const Regression regression = problem.options.regression > 0
+                                    ? Regression({problem.train.view()}, problem.roles, {})
+                                    : Regression();
   Answer answer{copy_of(input), {}};
   for (std::size_t row = 0; row < input.rows; ++row) {
     if (count_gaps(input[row]) == 0) continue;
-    fill_row(problem, reference, input[row], answer.filled.span()[row], answer.tally);
+    std::vector<double> predicted(input[row].begin(), input[row].end());
+    regression.complete(predicted);
+    fill_row(problem, reference, input[row], predicted, answer.filled.span()[row], answer.tally);
   }
   return answer;
 }

@@ -24,7 +24,7 @@ class Rig {
       : input_(problem.input.view()),
         reference_(problem),
         shard{problem.train.view(), {}},
-        order(shard.cells, Method(shard.cells, problem.options, problem.roles).metric),
+        order(shard.cells, Method(shard, problem.options, problem.roles).metric),
         tree(shard.cells, numbers_below(shard.cells.rows), order, kLeafRows),
         leaves(tree, shard.cells),
         outline(outline_tree(tree, leaves, shard, order)),

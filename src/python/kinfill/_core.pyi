@@ -32,6 +32,7 @@ class Imputer:
         scale: Scale,
         min_shared: float,
         aggregate: Aggregate,
+        regression: float,
     ) -> None:
         """Keeps `train`, which must not change. With 0 neighbors, gaps get the column's mean."""
 

@@ -31,6 +31,11 @@ def _choose(kind: type[Choice], name: str, value: object, otherwise: str = "") -
     return kind[str(value)]
 
 
+def _fraction(name: str, value: Any) -> float:
+    _require(isinstance(value, Real) and 0 <= float(value) <= 1, name, "from 0 to 1", value)
+    return float(value)
+
+
 def means_nan(missing_values: object) -> bool:
     """None and pandas.NA become NaN in an array of floats."""
     if isinstance(missing_values, Real):
@@ -68,27 +73,17 @@ class Settings:
     scale: _core.Scale
     min_shared: float
     aggregate: _core.Aggregate
+    regression: float
 
     @classmethod
     def of(cls, imputer: Any) -> "Settings":
-        k, weights, metric, fraction = (
-            imputer.n_neighbors,
-            imputer.weights,
-            imputer.metric,
-            imputer.min_shared,
-        )
+        k, weights, metric = imputer.n_neighbors, imputer.weights, imputer.metric
         _require(isinstance(k, Integral) and int(k) >= 1, "n_neighbors", "an int of at least 1", k)
         _require(
             callable(metric) or metric == "nan_euclidean",
             "metric",
             "'nan_euclidean' or a callable",
             metric,
-        )
-        _require(
-            isinstance(fraction, Real) and 0 <= float(fraction) <= 1,
-            "min_shared",
-            "from 0 to 1",
-            fraction,
         )
         for name in ["copy", "add_indicator", "keep_empty_features"]:
             flag = getattr(imputer, name)
@@ -98,11 +93,15 @@ class Settings:
             neighbors=0 if callable(metric) else min(int(k), sys.maxsize),
             weights=_choose(_core.Weights, "weights", plain_weights, " or a callable"),
             scale=_choose(_core.Scale, "scale", imputer.scale or "none"),
-            min_shared=float(fraction),
+            min_shared=_fraction("min_shared", imputer.min_shared),
             aggregate=_choose(_core.Aggregate, "aggregate", imputer.aggregate),
+            regression=_fraction("regression", imputer.regression),
         )
-        if callable(metric) and (settings.scale != _core.Scale.none or fraction > 0):
+        if callable(metric) and (settings.scale != _core.Scale.none or settings.min_shared > 0):
             raise ValueError("scale and min_shared do not apply to a callable metric.")
-        if (callable(metric) or callable(weights)) and settings.aggregate != _core.Aggregate.mean:
-            raise ValueError("A callable metric or callable weights need aggregate='mean'.")
+        is_plain = settings.aggregate == _core.Aggregate.mean and settings.regression == 0
+        if (callable(metric) or callable(weights)) and not is_plain:
+            raise ValueError(
+                "A callable metric or callable weights need aggregate='mean' and regression=0."
+            )
         return settings

@@ -14,7 +14,7 @@ from kinfill import _core
 from kinfill._callables import Metric, Table, WeightFunction, average, fills_by_metric
 from kinfill._settings import Settings, marker_of, means_nan, threads_of
 
-PICKLE_FORMAT = 1
+PICKLE_FORMAT = 2
 # What a pickle leaves out, as it can be made again from the training table.
 DERIVED = ("_index", "_gaps")
 BLOCK_CELLS = 1 << 22
@@ -53,6 +53,8 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         The fraction of a row's observed columns that a donor must share.
     aggregate : {"mean", "median"}, default="mean"
         How the donors' values become a fill.
+    regression : float, default=0.0
+        The share of each fill that comes from a linear regression on the row's other columns.
     n_jobs : int, default=None
         Threads. None leaves it to OpenMP, which takes every CPU unless told otherwise.
 
@@ -76,6 +78,7 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         scale: Literal["none", "standard", "minmax", "robust"] | None = None,
         min_shared: float = 0.0,
         aggregate: Literal["mean", "median"] = "mean",
+        regression: float = 0.0,
         n_jobs: int | None = None,
     ) -> None:
         self.missing_values = missing_values
@@ -88,6 +91,7 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.scale = scale
         self.min_shared = min_shared
         self.aggregate = aggregate
+        self.regression = regression
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: object = None) -> "KNNImputer":
@@ -156,6 +160,8 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["_format"] > PICKLE_FORMAT:
             raise ValueError("This KNNImputer was saved by a later release of kinfill; upgrade.")
+        if state["_format"] == 1:
+            self.regression = 0.0
         self.__dict__.update({name: value for name, value in state.items() if name != "_format"})
         if "_train" in state:
             self._take(np.require(state["_train"], np.float64, ["C", "A"]))

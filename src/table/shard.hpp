@@ -10,7 +10,7 @@ namespace kinfill {
 struct ShardView {
   TableView cells;
   /// Each row's number in the whole table; empty if the shard is the whole table.
-  std::span<const RowNumber> numbers;
+  std::span<const RowNumber> numbers{};
 
   [[nodiscard]] RowNumber number_of(LocalRow row) const {
     return numbers.empty() ? row : numbers[row];

@@ -1,0 +1,111 @@
+#include "method/regression.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "table/parallel.hpp"
+#include "table/select.hpp"
+#include "table/shared_sample.hpp"
+
+namespace kinfill {
+namespace {
+
+constexpr std::size_t kPanelColumns = 128;
+constexpr std::size_t kMostColumns = 65536;
+
+/// Dozens of rows for each slope, at the least. More would gain a percent or so.
+std::size_t sample_size(std::size_t columns) {
+  return std::clamp<std::size_t>(fit_count(1 << 20, columns), 4096, 32768);
+}
+
+}  // namespace
+
+std::string Regression::objection(std::span<const Role> roles) {
+  if (group_column(roles)) return "it would carry values from one group of --group-by to another";
+  if (roles.size() <= kMostColumns) return {};
+  return fmt::format("it takes up to {} columns, and there are {}", kMostColumns, roles.size());
+}
+
+std::size_t Regression::bytes_for(std::size_t columns) {
+  return columns * ((kPanelColumns + 3) * sizeof(double) + sizeof(Axis));
+}
+
+void Regression::Axis::measure(TableView sample, std::size_t j) {
+  std::vector<double> cells;
+  for (std::size_t row = 0; row < sample.rows; ++row) {
+    if (!is_gap(sample[row][j])) cells.push_back(sample[row][j]);
+  }
+  if (cells.empty()) return;
+  const auto [least, most] = std::ranges::minmax(cells);
+  if (least == most) return;
+  observed = cells.size();
+  lowest = least;
+  highest = most;
+  double sum = 0;
+  for (double& cell : cells) sum += cell = to_model(cell);
+  mean = sum / static_cast<double>(observed);
+  double squares = 0;
+  for (const double cell : cells) squares += (cell - mean) * (cell - mean);
+  deviation = std::sqrt(squares / static_cast<double>(observed));
+}
+
+// A line is trusted only over the range that it was fitted to. Both of these keep a NaN.
+
+double Regression::Axis::to_model(double cell) const {
+  return ((std::clamp(cell, lowest, highest) - lowest) / (highest - lowest) - mean) / deviation;
+}
+
+double Regression::Axis::from_model(double value) const {
+  return std::clamp(lowest + (mean + value * deviation) * (highest - lowest), lowest, highest);
+}
+
+Regression::Panel::Panel(TableView sample, std::span<const std::uint32_t> columns) {
+  std::vector<Axis> all(columns.size());
+  parallel_for(all.size(), sample.rows, [&](std::size_t j) { all[j].measure(sample, j); });
+  std::vector<std::uint32_t> order = numbers_below(all.size());
+  std::erase_if(order, [&](std::uint32_t j) { return all[j].observed == 0; });
+  std::ranges::sort(order, {},
+                    [&](std::uint32_t j) { return std::pair(sample.rows - all[j].observed, j); });
+  for (const std::uint32_t j : order) axes.emplace_back(all[j]).column = columns[j];
+
+  Table standard(sample.rows, axes.size() + 1);
+  parallel_for(sample.rows, axes.size(), [&](std::size_t row) {
+    standard.span()[row][0] = 1;
+    for (std::size_t a = 0; a < axes.size(); ++a)
+      standard.span()[row][a + 1] = axes[a].to_model(sample[row][order[a]]);
+  });
+  model = LinearModel(standard.view());
+}
+
+Regression::Regression(ShardView train, std::span<const Role> roles, const Peers& peers,
+                       std::span<const RowNumber> left_out) {
+  std::vector<std::uint32_t> numbers = numbers_below(roles.size());
+  std::erase_if(numbers, [&](std::uint32_t j) { return !is_number(roles[j]); });
+  const SharedSample sample(train, sample_size(numbers.size()), left_out, peers);
+  const std::size_t count = divide_up(numbers.size(), kPanelColumns);
+  for (std::size_t p = 0; p < count; ++p) {
+    const Range part = Range{0, numbers.size()}.part(p, count);
+    const auto columns = std::span(numbers).subspan(part.begin, part.size());
+    panels_.emplace_back(sample.gather(columns).view(), columns);
+  }
+}
+
+void Regression::complete(std::span<double> row) const {
+  std::array<double, kPanelColumns + 1> values;  // NOLINT(*-member-init)
+  values[0] = 1;
+  for (const auto& [axes, model] : panels_) {
+    const auto is_missing = [&](const Axis& axis) { return is_gap(row[axis.column]); };
+    if (std::ranges::none_of(axes, is_missing)) continue;
+    for (std::size_t a = 0; a < axes.size(); ++a)
+      values[a + 1] = axes[a].to_model(row[axes[a].column]);
+    model.complete(std::span(values).first(axes.size() + 1));
+    for (std::size_t a = 0; a < axes.size(); ++a) {
+      if (is_missing(axes[a])) row[axes[a].column] = axes[a].from_model(values[a + 1]);
+    }
+  }
+}
+
+}  // namespace kinfill

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "method/linear_model.hpp"
+#include "method/role.hpp"
+#include "table/peers.hpp"
+#include "table/shard.hpp"
+
+namespace kinfill {
+
+/// Predicts a row's gaps from its own other cells.
+///
+/// The columns of numbers are taken in *panels* of consecutive ones, each with a model of its own,
+/// so time and memory grow only in proportion to the table's width. Every peer fits the same models
+/// to the same sample of rows.
+class Regression {
+ public:
+  /// Why there can be none for such columns; empty if there can.
+  [[nodiscard]] static std::string objection(std::span<const Role> roles);
+  /// What one holds, at most.
+  [[nodiscard]] static std::size_t bytes_for(std::size_t columns);
+
+  /// Predicts nothing.
+  Regression() = default;
+  /// Collective on `peers`, who hold the rest of `train`. The rows numbered in `left_out`, which
+  /// ascends, have no part in it.
+  Regression(ShardView train, std::span<const Role> roles, const Peers& peers,
+             std::span<const RowNumber> left_out = {});
+
+  /// Fills the gaps that it can: those in columns of numbers that vary in the sample.
+  void complete(std::span<double> row) const;
+
+ private:
+  /// A column, and the way between its own units and the model's.
+  struct Axis {
+    std::uint32_t column = 0;
+    std::size_t observed = 0;
+    double lowest = kInfinity;
+    double highest = -kInfinity;
+    /// As fractions of the way from the lowest to the highest, where nothing overflows.
+    double mean = 0;
+    double deviation = 1;
+
+    void measure(TableView sample, std::size_t j);
+    [[nodiscard]] double to_model(double cell) const;
+    [[nodiscard]] double from_model(double value) const;
+  };
+
+  struct Panel {
+    Panel(TableView sample, std::span<const std::uint32_t> columns);
+
+    std::vector<Axis> axes;
+    LinearModel model;
+  };
+
+  std::vector<Panel> panels_;
+};
+
+}  // namespace kinfill
