@@ -17,13 +17,14 @@ std::string overall_text(const evaluate::Evaluation& evaluation) {
   const bool categories = !is_gap(evaluation.chosen.share_right);
   std::string text = fmt::format(
       "Hid {}. The errors are from {} of them that did not choose the settings,\nas root mean "
-      "squares in each column's standard deviations.\n\n"
-      "            error{}",
+      "squares in each column's standard deviations, with their standard errors.\n\n"
+      "            error  s.e.{}",
       counted(evaluation.hidden_cells, "cell"), counted(evaluation.held_out_cells()),
       categories ? "  categories right" : "");
   const auto add = [&](std::string_view title, const Score& score) {
     text +=
-        fmt::format("\n{:<10}{:>7}{}  {}", title, format_figure(score.error, false),
+        fmt::format("\n{:<10}{:>7} {:>5}{}  {}", title, format_figure(score.error, false),
+                    format_figure(score.standard_error, false),
                     categories ? fmt::format("{:>18}", format_figure(score.share_right, true)) : "",
                     spell_out(score.options));
   };
@@ -70,6 +71,7 @@ nlohmann::ordered_json evaluation_json(const evaluate::Evaluation& evaluation,
   const auto overall = [](const Score& score) {
     nlohmann::ordered_json json = options_json(score.options);
     json["error"] = score.error;
+    json["standard_error"] = score.standard_error;
     json["share_right"] = score.share_right;
     return json;
   };

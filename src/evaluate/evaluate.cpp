@@ -55,8 +55,8 @@ Trials draw_trials(const comm::Communicator& comm, const pipeline::Setup& setup,
 
 constexpr std::size_t kFewestToChoose = 40;
 
-std::vector<std::string> cautions_about(const Evaluation& evaluation,
-                                        const pipeline::Setup& setup) {
+std::vector<std::string> cautions_about(const Evaluation& evaluation, const pipeline::Setup& setup,
+                                        bool was_chosen) {
   constexpr std::size_t kFewCells = 1000;
   std::vector<std::string> cautions;
   const std::uint64_t cells = evaluation.hidden_cells;
@@ -67,11 +67,22 @@ std::vector<std::string> cautions_about(const Evaluation& evaluation,
                                 : "so the errors are rough; another --seed shows how rough"));
   }
   const Score& ours = evaluation.chosen;
-  const Score& mean = evaluation.baselines.front();
-  const bool no_better =
-      is_gap(ours.error) ? ours.share_right <= mean.share_right : ours.error >= mean.error;
-  if (ours.options.strategy == Strategy::neighbors && no_better && cells >= kFewestToChoose) {
-    cautions.emplace_back("on these cells, neighbours do no better than --method mean");
+  if (cells >= kFewCells && ours.standard_error > ours.error / 10) {
+    cautions.emplace_back(
+        "a few rows make up most of the error, so it is rough; if values span orders of magnitude, "
+        "impute their logarithms");
+  }
+  if (ours.options.strategy == Strategy::neighbors && cells >= kFewestToChoose) {
+    const Score& mean = evaluation.baselines.front();
+    if (is_gap(ours.error) ? ours.share_right <= mean.share_right : ours.error >= 0.98 * mean.error)
+      cautions.emplace_back("on these cells, neighbours do little or no better than --method mean");
+    const double rival =
+        std::min(evaluation.defaults.error, evaluation.donors_alone.value_or(ours).error);
+    if (was_chosen && ours.error > rival + 0.001) {
+      cautions.emplace_back(
+          "these settings won on the cells that chose them, but simpler ones do better on the "
+          "rest");
+    }
   }
   if (setup.tables.has_separate_train()) {
     cautions.emplace_back(
@@ -124,7 +135,7 @@ Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup
   tune(bench, judge, options, trials.cells.size() < kFewestToChoose ? pipeline::Free{} : job.free,
        result);
   if (is_baseline) result.chosen = baseline;
-  result.cautions = cautions_about(result, setup);
+  result.cautions = cautions_about(result, setup, job.free != pipeline::Free{});
   for (const std::string& caution : result.cautions) observer.warn(caution);
   if (!job.report) return result;
 

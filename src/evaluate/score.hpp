@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "evaluate/percentiles.hpp"
 #include "evaluate/trials.hpp"
 #include "kinfill/options.hpp"
 
@@ -14,14 +15,21 @@ namespace kinfill::evaluate {
 struct Score {
   Options options;
   double error = kGap;  ///< Of numbers: the root mean square, in each column's standard deviations.
+  double standard_error = kGap;     ///< Of `error`, from how it varies among rows.
   double share_right = kGap;        ///< Of categories.
   std::vector<double> by_column{};  ///< One or the other.
 };
 
-/// What the fills of a rank's hidden cells are settled from, cell by cell.
-struct Makings {
+/// What the fills of a rank's hidden cells are made from, cell by cell.
+struct FillParts {
   std::span<const double> lent;
   std::span<const double> predicted{};  ///< Needed only by options with a regression.
+};
+
+/// What a miss is measured in. Either way it is squared, and a wrong category misses by 1.
+enum class Measure : std::uint8_t {
+  deviations,   ///< In a skewed column, a few huge cells decide this.
+  percentiles,  ///< Every cell has about the same say in this.
 };
 
 /// Scores fills for the hidden cells, of which each rank has a share. Sums are of whole numbers, so
@@ -39,20 +47,25 @@ class Judge {
   [[nodiscard]] const std::vector<std::uint64_t>& held_out() const { return held_out_; }
 
   /// Collective. For each of `variants`, which has a row of `lent`, the total over the cells that
-  /// choose the settings. A wrong category counts as one deviation.
+  /// choose the settings.
   [[nodiscard]] std::vector<std::uint64_t> losses(std::span<const Options> variants, TableView lent,
-                                                  std::span<const double> predicted) const;
+                                                  std::span<const double> predicted,
+                                                  Measure measure) const;
   /// Collective. Over the held-out cells.
-  [[nodiscard]] Score score(const Options& options, Makings makings) const;
+  [[nodiscard]] Score score(const Options& options, FillParts parts) const;
 
  private:
-  [[nodiscard]] std::uint64_t loss_of(std::size_t own, const Options& options,
-                                      Makings makings) const;
+  [[nodiscard]] std::uint64_t loss_of(std::size_t own, const Options& options, FillParts parts,
+                                      Measure measure = Measure::deviations) const;
+  /// Collective. `means` are of the losses, by column.
+  [[nodiscard]] double standard_error_of_square(const Options& options, FillParts parts,
+                                                std::span<const double> means, double weight) const;
 
   const comm::Communicator& comm_;
   const Trials& trials_;
   const Roles& roles_;
   std::vector<double> deviations_;
+  Percentiles percentiles_;
   std::vector<std::uint64_t> gaps_;
   std::span<const Hidden> own_;
   std::vector<std::uint64_t> held_out_;

@@ -5,6 +5,7 @@
 
 #include "evaluate/row_sample.hpp"
 #include "method/role.hpp"
+#include "table/random.hpp"
 
 namespace kinfill::evaluate {
 
@@ -23,6 +24,11 @@ struct Trials {
   std::vector<bool> held_out;
   std::vector<Hidden> cells;  ///< By trial.
 };
+
+/// Deals rows into parts, in a way that no period in the table can follow.
+[[nodiscard]] inline std::uint64_t fold_of(RowNumber row, std::uint64_t folds) {
+  return (Random(0, row).next() >> 32) % folds;
+}
 
 /// Makes up to `count` trials, of two kinds in turn. One takes the gaps of one of `patterns`, which
 /// are rows with real gaps, and lays them over a row of `pool` that has few others. The other hides

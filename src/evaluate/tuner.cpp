@@ -22,8 +22,11 @@ struct Search {
 
 struct Candidate {
   std::size_t variant;
+  double regression;
   std::uint64_t loss;
 };
+
+constexpr Candidate kNone{0, 0, UINT64_MAX};
 
 class Tuner {
  public:
@@ -81,22 +84,29 @@ class Tuner {
     result_.curve.emplace_back(score(best_search_, variant, regression)).by_column = {};
   }
 
-  /// Makes `best` any variant that may be chosen and beats it, and says whether there was one.
-  /// The defaults win a tie.
-  bool improve(const Search& search, double regression, Candidate& best) const {
+  /// Of the variants that may be chosen, the one with the least loss. `favourite` wins a tie.
+  [[nodiscard]] Candidate best_of(const Search& search, double regression,
+                                  const Options& favourite) const {
     std::vector<Options> variants = search.variants;
     for (Options& variant : variants) variant.regression = regression;
-    const std::vector<std::uint64_t> losses =
-        judge_.losses(variants, search.lent.view(), predicted_);
-    bool improved = false;
+    const auto losses =
+        judge_.losses(variants, search.lent.view(), predicted_, Measure::deviations);
+    Candidate best = kNone;
     for (std::size_t v = 0; v < variants.size(); ++v) {
       const bool wins =
-          losses[v] < best.loss || (losses[v] == best.loss && search.variants[v] == defaults_);
-      if (!wins || !may_choose(variants[v])) continue;
-      best = {v, losses[v]};
-      improved = true;
+          losses[v] < best.loss || (losses[v] == best.loss && search.variants[v] == favourite);
+      if (wins && may_choose(variants[v])) best = {v, regression, losses[v]};
     }
-    return improved;
+    return best;
+  }
+
+  [[nodiscard]] std::uint64_t loss_in_percentiles(const Candidate& candidate) const {
+    Options options = best_search_.variants[candidate.variant];
+    options.regression = candidate.regression;
+    return judge_
+        .losses({&options, 1}, best_search_.lent.view().slice(candidate.variant, 1), predicted_,
+                Measure::percentiles)
+        .front();
   }
 
   void attempt(Scale scale, double min_shared) {
@@ -107,23 +117,30 @@ class Tuner {
     for (std::size_t v = 0; v < search.variants.size(); ++v) {
       if (search.variants[v] == defaults_) result_.defaults = score(search, v, 0);
     }
-    if (improve(search, given_.regression, best_)) best_search_ = std::move(search);
+    const Candidate found = best_of(search, given_.regression, defaults_);
+    if (found.loss > best_.loss ||
+        (found.loss == best_.loss && search.variants[found.variant] != defaults_))
+      return;
+    best_ = found;
+    best_search_ = std::move(search);
   }
 
-  /// k and the weights are chosen again with it, as it does the smoothing that a large k did.
+  /// k and the weights are chosen again with it, as it does the smoothing that a large k did. A
+  /// line can gain on a few huge cells at the cost of all the small ones, so typical cells have a
+  /// veto.
   void try_regression() {
-    if (best_.loss == 0) return;
-    Candidate best{0, best_.loss - divide_up(best_.loss, kLeastSavingIsOneIn)};
-    double regression = 0;
+    const std::uint64_t typical_alone = loss_in_percentiles(best_);
+    Candidate best{0, 0, best_.loss - best_.loss / kLeastSavingIsOneIn};
     for (const double share : kRegressionShares) {
-      if (improve(best_search_, share, best)) regression = share;
+      const Candidate found = best_of(best_search_, share, best_search_.variants[best_.variant]);
+      if (found.loss < best.loss && loss_in_percentiles(found) <= typical_alone) best = found;
     }
-    if (regression == 0) return;
+    if (best.regression == 0) return;
     result_.donors_alone =
-        std::exchange(result_.chosen, score(best_search_, best.variant, regression));
+        std::exchange(result_.chosen, score(best_search_, best.variant, best.regression));
     for (std::size_t v = 0; v < best_search_.variants.size(); ++v) {
       if (best_search_.variants[v].weights == result_.chosen.options.weights)
-        add_to_curve(v, regression);
+        add_to_curve(v, best.regression);
     }
   }
 
@@ -136,7 +153,7 @@ class Tuner {
   std::vector<double> predicted_;
   std::set<std::pair<Scale, double>> tried_;
   Search best_search_;
-  Candidate best_{0, UINT64_MAX};
+  Candidate best_ = kNone;
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "comm/agree.hpp"
 #include "pipeline/signals.hpp"
 #include "table/parallel.hpp"
-#include "table/random.hpp"
 #include "table/select.hpp"
 
 namespace kinfill::evaluate {
@@ -63,7 +62,8 @@ std::vector<double> Workbench::fill_hidden_plainly(const Judge& judge, const Opt
   const auto set_cells = [&](std::uint64_t fold, bool hidden) {
     for (const Hidden& cell : trials.cells) {
       const RowNumber row = trials.origins[cell.trial];
-      if (row % folds != fold || row < loaded_.own_rows.begin || row >= loaded_.own_rows.end)
+      if (fold_of(row, folds) != fold || row < loaded_.own_rows.begin ||
+          row >= loaded_.own_rows.end)
         continue;
       loaded_.slice.span()[row - loaded_.own_rows.begin][cell.column] = hidden ? kGap : cell.truth;
     }
@@ -76,7 +76,7 @@ std::vector<double> Workbench::fill_hidden_plainly(const Judge& judge, const Opt
     const Method method = fit(options);
     set_cells(fold, false);
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (trials.origins[cells[i].trial] % folds != fold) continue;
+      if (fold_of(trials.origins[cells[i].trial], folds) != fold) continue;
       fills[i] =
           method.lend(trials.rows.view()[cells[i].trial], cells[i].column, {}, options.weights);
     }
@@ -92,7 +92,7 @@ std::vector<double> Workbench::predict_hidden(const Judge& judge) const {
   Table rows = copy_of(trials.rows.view());
   for (std::uint64_t fold = 0; fold < folds; ++fold) {
     comm::together(comm_, pipeline::obey_stop_request);
-    const auto in_fold = [&](RowNumber row) { return Random(0, row).next() % folds == fold; };
+    const auto in_fold = [&](RowNumber row) { return fold_of(row, folds) == fold; };
     std::vector<RowNumber> left_out;
     std::ranges::copy_if(trials.origins, std::back_inserter(left_out), in_fold);
     std::ranges::sort(left_out);

@@ -105,9 +105,10 @@ class BlockFiller {
       method_.regression.complete(predicted);
     }
     for (Gap& gap : wave_.gaps(query)) {
-      const double fill = settle(method_.lend(row, gap.column, wave_.donors(gap), options.weights),
-                                 predicted.empty() ? kGap : predicted[gap.column],
-                                 options.regression, method_.roles[gap.column]);
+      const double fill =
+          finish_fill(method_.lend(row, gap.column, wave_.donors(gap), options.weights),
+                      predicted.empty() ? kGap : predicted[gap.column], options.regression,
+                      method_.roles[gap.column]);
       if (is_gap(fill)) {
         tally.left_missing += copies;
       } else {

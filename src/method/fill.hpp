@@ -35,8 +35,8 @@ class Ballot {
 
 /// A gap's fill, from what it was lent and what the regression predicts, if that is not NaN.
 /// Halves round to even.
-[[nodiscard]] inline double settle(double lent, double predicted, double regression_share,
-                                   Role role) {
+[[nodiscard]] inline double finish_fill(double lent, double predicted, double regression_share,
+                                        Role role) {
   const double value = regression_share == 0 || is_gap(predicted)
                            ? lent
                            : (1 - regression_share) * lent + regression_share * predicted;

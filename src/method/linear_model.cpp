@@ -127,15 +127,21 @@ void accumulate(std::span<Band> bands) {
 struct Link {
   std::vector<double> residual;  ///< The coefficients that give it; the column's own is 1.
   double variance = 1;
-  double signal_to_noise = 2.5;  ///< As last found. The less it is, the more the slopes shrink.
+  /// The slopes' squares over the variance, as last found; at first, typical of real tables. The
+  /// less it is, the more the slopes shrink.
+  double signal_to_noise = 2.5;
 
   void fit(TableView sums, std::size_t column) {
-    constexpr double kTiny = 1e-6;  // Exact relations among columns must leave a system solvable.
+    // These keep every system solvable, even if columns are exactly related, or not at all.
+    constexpr double kLeastRidge = 1e-6;
+    constexpr double kLeastVariance = 1e-8;
+    constexpr double kLeastSignal = 1e-6;
     const double rows = sums[0][0];
     const auto slopes = static_cast<double>(column - 1);
     // Half of Hoerl, Kennard and Baldwin's ridge. With few rows for the slopes, a close fit is no
     // proof of a signal, hence the lower limit.
-    const double ridge = kTiny + slopes * std::max(0.5 / signal_to_noise, 0.5 * slopes / rows);
+    const double ridge =
+        kLeastRidge + slopes * std::max(0.5 / signal_to_noise, 0.5 * slopes / rows);
     Cholesky system;
     system.factor(column, [&](std::size_t i, std::size_t j) {
       return sums[j][i] + (i == j && i > 0 ? ridge : 0);
@@ -146,8 +152,8 @@ struct Link {
     const auto found = std::span<const double>(residual).subspan(1);
     const double signal = dot(found, found);
     residual.push_back(1);
-    variance = std::max(kTiny * 1e-2, dot(residual, sums[column]) / rows);
-    signal_to_noise = std::max(kTiny, signal / variance);
+    variance = std::max(kLeastVariance, dot(residual, sums[column]) / rows);
+    signal_to_noise = std::max(kLeastSignal, signal / variance);
   }
 };
 

@@ -22,8 +22,8 @@ struct Method {
         fallback(train.cells, roles, options, peers),
         regression(options.regression > 0 ? Regression(train, roles, peers) : Regression()) {}
 
-  /// What a gap of `row` is lent, which `settle` makes a fill. It may have no donors. NaN if there
-  /// is nothing to give it.
+  /// What a gap of `row` is lent, which `finish_fill` makes a fill. It may have no donors. NaN if
+  /// there is nothing to give it.
   [[nodiscard]] double lend(std::span<const double> row, std::size_t column,
                             std::span<Donor> donors, Weights weights) const {
     return donors.empty() ? fallback.at(metric.group_of(row), column)

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
+#include <utility>
 
 #include "table/parallel.hpp"
 #include "table/select.hpp"
@@ -13,12 +15,30 @@
 namespace kinfill {
 namespace {
 
-constexpr std::size_t kPanelColumns = 128;
+constexpr std::size_t kStripColumns = 128;
 constexpr std::size_t kMostColumns = 65536;
 
 /// Dozens of rows for each slope, at the least. More would gain a percent or so.
 std::size_t sample_size(std::size_t columns) {
   return std::clamp<std::size_t>(fit_count(1 << 20, columns), 4096, 32768);
+}
+
+/// The range of some values, less any that lie far beyond the rest. One stray -999 would otherwise
+/// set every slope of its column. The values are taken by copy, as each library shuffles its own
+/// way.
+std::pair<double, double> fences_of(std::vector<double> values) {
+  constexpr double kReach = 2;  // In widths of the middle 98%.
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  const auto ranked = [&](std::size_t place) {
+    std::nth_element(values.data(), &values[place], values.data() + values.size());
+    return values[place];
+  };
+  const std::size_t tail = (values.size() + 90) / 100;
+  const double low = ranked(tail);
+  const double high = ranked(values.size() - 1 - tail);
+  const double reach = low < high ? kReach * (high - low) : kInfinity;
+  // Adding zero makes both zeros one, whichever was found.
+  return {std::max(lowest, low - reach) + 0.0, std::min(highest, high + reach) + 0.0};
 }
 
 }  // namespace
@@ -30,7 +50,7 @@ std::string Regression::objection(std::span<const Role> roles) {
 }
 
 std::size_t Regression::bytes_for(std::size_t columns) {
-  return columns * ((kPanelColumns + 3) * sizeof(double) + sizeof(Axis));
+  return columns * ((kStripColumns + 3) * sizeof(double) + sizeof(Axis));
 }
 
 void Regression::Axis::measure(TableView sample, std::size_t j) {
@@ -39,11 +59,9 @@ void Regression::Axis::measure(TableView sample, std::size_t j) {
     if (!is_gap(sample[row][j])) cells.push_back(sample[row][j]);
   }
   if (cells.empty()) return;
-  const auto [least, most] = std::ranges::minmax(cells);
-  if (least == most) return;
+  std::tie(lowest, highest) = fences_of(cells);
+  if (lowest == highest) return;
   observed = cells.size();
-  lowest = least;
-  highest = most;
   double sum = 0;
   for (double& cell : cells) sum += cell = to_model(cell);
   mean = sum / static_cast<double>(observed);
@@ -52,7 +70,7 @@ void Regression::Axis::measure(TableView sample, std::size_t j) {
   deviation = std::sqrt(squares / static_cast<double>(observed));
 }
 
-// A line is trusted only over the range that it was fitted to. Both of these keep a NaN.
+// A line is trusted only between the fences. Both of these keep a NaN.
 
 double Regression::Axis::to_model(double cell) const {
   return ((std::clamp(cell, lowest, highest) - lowest) / (highest - lowest) - mean) / deviation;
@@ -62,7 +80,7 @@ double Regression::Axis::from_model(double value) const {
   return std::clamp(lowest + (mean + value * deviation) * (highest - lowest), lowest, highest);
 }
 
-Regression::Panel::Panel(TableView sample, std::span<const std::uint32_t> columns) {
+Regression::Strip::Strip(TableView sample, std::span<const std::uint32_t> columns) {
   std::vector<Axis> all(columns.size());
   parallel_for(all.size(), sample.rows, [&](std::size_t j) { all[j].measure(sample, j); });
   std::vector<std::uint32_t> order = numbers_below(all.size());
@@ -85,18 +103,18 @@ Regression::Regression(ShardView train, std::span<const Role> roles, const Peers
   std::vector<std::uint32_t> numbers = numbers_below(roles.size());
   std::erase_if(numbers, [&](std::uint32_t j) { return !is_number(roles[j]); });
   const SharedSample sample(train, sample_size(numbers.size()), left_out, peers);
-  const std::size_t count = divide_up(numbers.size(), kPanelColumns);
+  const std::size_t count = divide_up(numbers.size(), kStripColumns);
   for (std::size_t p = 0; p < count; ++p) {
     const Range part = Range{0, numbers.size()}.part(p, count);
     const auto columns = std::span(numbers).subspan(part.begin, part.size());
-    panels_.emplace_back(sample.gather(columns).view(), columns);
+    strips_.emplace_back(sample.gather(columns).view(), columns);
   }
 }
 
 void Regression::complete(std::span<double> row) const {
-  std::array<double, kPanelColumns + 1> values;  // NOLINT(*-member-init)
+  std::array<double, kStripColumns + 1> values;  // NOLINT(*-member-init)
   values[0] = 1;
-  for (const auto& [axes, model] : panels_) {
+  for (const auto& [axes, model] : strips_) {
     const auto is_missing = [&](const Axis& axis) { return is_gap(row[axis.column]); };
     if (std::ranges::none_of(axes, is_missing)) continue;
     for (std::size_t a = 0; a < axes.size(); ++a)

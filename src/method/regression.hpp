@@ -15,7 +15,7 @@ namespace kinfill {
 
 /// Predicts a row's gaps from its own other cells.
 ///
-/// The columns of numbers are taken in *panels* of consecutive ones, each with a model of its own,
+/// The columns of numbers are taken in *strips* of consecutive ones, each with a model of its own,
 /// so time and memory grow only in proportion to the table's width. Every peer fits the same models
 /// to the same sample of rows.
 class Regression {
@@ -40,8 +40,9 @@ class Regression {
   struct Axis {
     std::uint32_t column = 0;
     std::size_t observed = 0;
-    double lowest = kInfinity;
-    double highest = -kInfinity;
+    /// The fences: the range of the sample, less its far outliers.
+    double lowest = 0;
+    double highest = 0;
     /// As fractions of the way from the lowest to the highest, where nothing overflows.
     double mean = 0;
     double deviation = 1;
@@ -51,14 +52,14 @@ class Regression {
     [[nodiscard]] double from_model(double value) const;
   };
 
-  struct Panel {
-    Panel(TableView sample, std::span<const std::uint32_t> columns);
+  struct Strip {
+    Strip(TableView sample, std::span<const std::uint32_t> columns);
 
     std::vector<Axis> axes;
     LinearModel model;
   };
 
-  std::vector<Panel> panels_;
+  std::vector<Strip> strips_;
 };
 
 }  // namespace kinfill

@@ -20,6 +20,8 @@ struct Free {
   bool scale = false;
   bool min_shared = false;
   bool regression = false;
+
+  bool operator==(const Free&) const = default;
 };
 
 /// What the user asked `impute` or `tune` for.

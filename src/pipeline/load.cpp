@@ -54,7 +54,8 @@ Loaded::Loaded(const comm::Communicator& comm, const Setup& setup, const Job& jo
     contents[0] = scan(tables.train(), own_rows, fit_count(1024 * kMiB, columns * sizeof(double)),
                        profile, &slice);
   });
-  tell(tables.train(), job.free.scale || job.options.scale != Scale::none ||
+  tell(tables.train(), job.free.scale || job.options.regression == 1 ||
+                           job.options.scale != Scale::none ||
                            job.options.strategy != Strategy::neighbors);
   if (tables.has_separate_train()) {
     profile = schema::Profile(columns);

@@ -12,6 +12,8 @@ namespace {
 constexpr double kWidth = 200;
 constexpr double kHeight = 64;
 constexpr std::size_t kMostBins = 24;
+/// Fewer fills would make spikes that flatten the observed values.
+constexpr std::size_t kFewestOutlined = 10;
 
 /// Bins of one width, from `start`. Values beyond them count in the outermost.
 struct Bins {
@@ -82,7 +84,8 @@ std::string draw_distribution(const evaluate::Portrait& portrait, const schema::
                              : bins_for_numbers(observed, filled);
   const std::vector<double> below = bins.shares(observed);
   const std::vector<double> above = bins.shares(filled);
-  const double tallest = std::max(std::ranges::max(below), std::ranges::max(above));
+  const bool as_ticks = filled.size() < kFewestOutlined && !observed.empty();
+  const double tallest = std::max(std::ranges::max(below), as_ticks ? 0 : std::ranges::max(above));
   const auto outline = [&](std::span<const double> shares) {
     std::string steps = fmt::format("M1 {}", kHeight);
     for (const double share : shares) {
@@ -92,7 +95,17 @@ std::string draw_distribution(const evaluate::Portrait& portrait, const schema::
     return steps + fmt::format("V{}", kHeight);
   };
   drawing.path(outline(below), R"(class="observed")");
-  if (!filled.empty()) drawing.path(outline(above), R"(class="line second")");
+  const auto ticks = [&] {
+    std::string steps;
+    for (const double value : filled) {
+      const double along = (value + (category ? 0.5 : 0) - bins.start) / bins.width /
+                           static_cast<double>(bins.count);
+      steps +=
+          fmt::format("M{:.1f} {}v-14", 1 + std::clamp(along, 0.0, 1.0) * (kWidth - 2), kHeight);
+    }
+    return steps;
+  };
+  drawing.path(as_ticks ? ticks() : outline(above), R"(class="line second")");
   drawing.label(1, kHeight + 14, bins.first_label);
   drawing.label(kWidth - 1, kHeight + 14, bins.last_label, "end");
   return std::move(drawing).finish();

@@ -65,7 +65,7 @@ class Page {
     html_ += fmt::format(format, std::forward<Values>(values)...) + "\n";
   }
 
-  /// Up to `most` of the columns that pass `test`: those with the most gaps, in the table's order.
+  /// Up to `most` of the columns that pass `test`: those with the most gaps, the most first.
   template <class Test>
   [[nodiscard]] Columns gappiest(std::size_t most, const Test& test) const {
     Columns columns = numbers_below(roles_.size());
@@ -73,7 +73,6 @@ class Page {
     std::stable_sort(columns.begin(), columns.end(),
                      [&](auto a, auto b) { return evaluation_.gaps[a] > evaluation_.gaps[b]; });
     columns.resize(std::min(most, columns.size()));
-    std::ranges::sort(columns);
     return columns;
   }
 
@@ -96,13 +95,13 @@ class Page {
         format_figure(static_cast<double>(gaps) / static_cast<double>(input_.rows() * columns),
                       true));
     if (tally)
-      add("{} were filled from donors and {} without, and {} are left.",
+      add("Of those filled, {} had donors and {} had none; {} are left.",
           counted(tally->from_donors), counted(tally->from_mean), counted(tally->left_missing));
     const Options& options = evaluation_.chosen.options;
     add("<br>Settings: <code>{}</code>", escape(spell_out(options)));
     if (options.regression > 0) {
-      add("<br>{:g}% of each number filled comes from a linear regression on its row's other "
-          "columns.",
+      add("<br>In columns of numbers that vary, {:g}% of a fill comes from a linear regression on "
+          "other cells of its row.",
           100 * options.regression);
     }
     add("</p>");
@@ -119,12 +118,13 @@ class Page {
         counted(evaluation_.hidden_cells), counted(evaluation_.held_out_cells()));
     for (const std::string& caution : evaluation_.cautions)
       add("<p><strong>Caution:</strong> {}.</p>", escape(caution));
-    add("<table><tr><th>Method</th><th>Error</th>{}</tr>",
+    add("<table><tr><th>Method</th><th>Error</th><th>Standard error</th>{}</tr>",
         categories ? "<th>Categories right</th>" : "");
     const auto row = [&](std::string_view title, const Score& score) {
-      add("<tr{}><td>{} <code>{}</code></td><td>{}</td>{}</tr>",
+      add("<tr{}><td>{} <code>{}</code></td><td>{}</td><td>{}</td>{}</tr>",
           &score == &evaluation_.chosen ? " class=\"chosen\"" : "", title,
           escape(spell_out(score.options)), format_figure(score.error, false),
+          format_figure(score.standard_error, false),
           categories ? "<td>" + format_figure(score.share_right, true) + "</td>" : "");
     };
     row("These settings", evaluation_.chosen);
@@ -133,11 +133,14 @@ class Page {
     for (const Score& baseline : evaluation_.baselines) row("Baseline", baseline);
     const Options& at = evaluation_.curve.front().options;
     add("</table><h2>Error against k</h2><p class=\"note\">With <code>--scale {} --min-shared "
-        "{}</code>. Dashed lines are the baselines{}.</p>{}",
+        "{}</code>. Dashed lines are the baselines{}.{}</p>{}",
         name_of(at.scale), at.min_shared,
         evaluation_.chosen.options.strategy == Strategy::neighbors
             ? ", and the ring marks these settings"
             : "",
+        evaluation_.donors_alone ? fmt::format(" The line with the regression has {} weights.",
+                                               name_of(evaluation_.chosen.options.weights))
+                                 : "",
         draw_curve(evaluation_));
   }
 
@@ -167,20 +170,22 @@ class Page {
   }
 
   void add_distributions() {
+    // A column with hardly any values has no shape to show.
+    const std::uint64_t least = std::clamp<std::uint64_t>(input_.rows() / 2, 1, 10);
     const auto has_both = [&](std::uint32_t j) {
-      return evaluation_.gaps[j] > 0 && evaluation_.gaps[j] < input_.rows();
+      return evaluation_.gaps[j] > 0 && evaluation_.gaps[j] + least <= input_.rows();
     };
     const Columns all = gappiest(roles_.size(), has_both);
     if (all.empty()) return;
     const std::size_t most = all.size() <= kMostPanels ? kMostPanels : kMostPanels / 4;
     add("<h2>Observed and filled values</h2><p class=\"note\">Observed values are shaded and fills "
-        "are outlined, each as shares of their own total. "
+        "are outlined, each as shares of their own total; a few fills are ticks. "
         "Fills that are averages spread less than the values they stand for.{}{}</p><div "
         "class=\"panels\">",
-        all.size() > most
-            ? fmt::format(" These are the {} columns with the most gaps, of {} that have any.",
-                          most, counted(all.size()))
-            : "",
+        all.size() > most ? fmt::format(" These are the {} columns with the most gaps, of {} that "
+                                        "have some, and enough values to show.",
+                                        most, counted(all.size()))
+                          : "",
         sample_note());
     for (const std::uint32_t j : gappiest(most, has_both)) {
       const bool category = roles_[j] == Role::category;
@@ -204,14 +209,14 @@ class Page {
     };
     // Two columns that are mostly gaps have few rows in common, so they come in only if there is
     // room.
-    const Columns columns =
-        with_gaps_under(with_gaps_under(0.5).size() < kMostCorrelated ? 1 : 0.5);
+    Columns columns = with_gaps_under(with_gaps_under(0.5).size() < kMostCorrelated ? 1 : 0.5);
     if (columns.size() < 2) return;
+    std::ranges::sort(columns);
     add("<h2>Correlations</h2><p class=\"note\">Blue is positive and orange negative. Before "
         "imputation, each pair is taken over the rows that have both.{}{}</p><div class=\"panels "
         "three\">",
         columns.size() < static_cast<std::size_t>(std::ranges::count_if(roles_, is_number))
-            ? fmt::format(" These are {} of the columns with gaps.", columns.size())
+            ? fmt::format(" These are {} of the columns, chosen by their gaps.", columns.size())
             : "",
         sample_note());
     const Table raw = correlations(portrait_.any_rows.before.view(), columns);

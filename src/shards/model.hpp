@@ -25,8 +25,8 @@ class Model {
   [[nodiscard]] const Router& router() const { return *router_; }
 
  private:
-  Table
-      sample_;  ///< The same on every rank, so that all order the columns and cut the shards alike.
+  /// The same on every rank, so that all order the columns and cut the shards alike.
+  Table sample_;
   Cuts cuts_;
   Shard shard_;
   std::unique_ptr<Index> index_;

@@ -111,6 +111,27 @@ def test_no_regression_is_chosen_for_a_curve():
     assert tune()["best"]["regression"] == 0
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_regression_does_not_spoil_the_small_cells_of_a_skewed_table(seed):
+    rng = np.random.default_rng(seed)
+    truth = np.exp(2 * rng.normal(size=(2000, 1)) + 0.3 * rng.normal(size=(2000, 8)))
+    save("in.h5", punch(truth))
+    assert "logarithms" in run("impute", "in.h5", "out.h5", "--auto").stderr
+    assert np.mean(abs(np.log10(load() / truth))[np.isnan(punch(truth))] > 1) < 0.003
+
+
+def test_the_standard_error_is_that_of_noise():
+    save("in.h5", gappy(4000, 6))
+    found = tune()
+    expected = np.sqrt(1 / (2 * found["held_out_cells"]))
+    assert found["baselines"][0]["standard_error"] == pytest.approx(expected, rel=0.35)
+
+
+def test_a_baseline_is_not_misled_by_rows_that_alternate():
+    save("in.h5", punch(np.c_[gappy(2000, 3, 0), np.arange(2000) % 2]))
+    assert tune("--categorical", 3)["baselines"][2]["share_right"] == pytest.approx(0.5, abs=0.1)
+
+
 def test_a_regression_has_not_seen_the_hidden_cell():
     save("in.h5", gappy(80, 60, 0.02))
     assert tune("--regression", 1)["best"]["error"] > 0.99

@@ -67,7 +67,7 @@ TEST(Key, NeedsAFractionOfColumnsAsWritten) {
 
 double fill(std::vector<Donor> donors, Weights weights, Role role = Role::number,
             Aggregate aggregate = Aggregate::mean) {
-  return settle(Ballot(donors, weights, Metric(4)).value(role, aggregate), kGap, 0, role);
+  return finish_fill(Ballot(donors, weights, Metric(4)).value(role, aggregate), kGap, 0, role);
 }
 
 TEST(Fill, TakesTheWeightedMedian) {

@@ -100,6 +100,17 @@ TEST(Regression, FindsNothingInNoise) {
   EXPECT_NEAR(error_in(table.view(), truth.view()), 1000, 40);
 }
 
+TEST(Regression, DoesNotLetOneOutlierSpoilItsColumn) {
+  Random random(7, 0);
+  Table truth = with_one_cause(1000, 10, 0.2, random);
+  Table table = punched(truth.view(), random, [](std::size_t) { return 0.1; });
+  for (std::size_t j = 0; j < 10; ++j) {  // In rows that have no gaps of their own to spoil.
+    truth.span()[j][j] = -999;
+    std::ranges::copy(truth.view()[j], table.span()[j].begin());
+  }
+  EXPECT_LT(error_in(table.view(), truth.view()), 0.3);  // With none, it is 0.21.
+}
+
 TEST(Regression, IgnoresRowsThatAreLeftOut) {
   Random random(5, 0);
   Table train = with_one_cause(100, 4, 1, random);
