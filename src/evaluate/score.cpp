@@ -65,15 +65,15 @@ std::vector<std::uint64_t> Judge::losses(std::span<const Options> variants, Tabl
 }
 
 /// The misses of one row go together, so it is batches of rows that are taken as independent.
-double Judge::standard_error_of_square(const Options& options, FillParts parts,
-                                       std::span<const double> means, double weight) const {
+double Judge::standard_error_of_square(const Options& options, FillParts parts, double mean,
+                                       double weight) const {
   constexpr std::size_t kBatches = 32;
   constexpr double kFiner = 0x1p15;  // A cell's share is small, and must not round to nothing.
   std::array<std::uint64_t, kBatches> excesses{};  // Signed, in two's complement.
   for (std::size_t i = 0; i < own_.size(); ++i) {
     const auto [trial, j, truth] = own_[i];
     if (!trials_.held_out[trial] || !is_number(roles_[j])) continue;
-    const double excess = static_cast<double>(loss_of(i, options, parts)) - means[j] * kUnitsInOne;
+    const double excess = static_cast<double>(loss_of(i, options, parts)) - mean * kUnitsInOne;
     const double share = static_cast<double>(gaps_[j]) / weight / static_cast<double>(held_out_[j]);
     excesses[fold_of(trials_.origins[trial], kBatches)] +=
         static_cast<std::uint64_t>(std::llround(share * excess * kFiner));
@@ -96,13 +96,12 @@ Score Judge::score(const Options& options, FillParts parts) const {
   comm_.sum_words(losses);
 
   Score score{.options = options, .by_column = std::vector<double>(losses.size(), kGap)};
-  std::vector<double> means(losses.size());
   std::array<double, 2> sums{};  // For numbers, and for categories.
   std::array<double, 2> weights{};
   for (std::size_t j = 0; j < losses.size(); ++j) {
     if (held_out_[j] == 0) continue;
     const bool category = roles_[j] == Role::category;
-    const double mean = means[j] =
+    const double mean =
         static_cast<double>(losses[j]) / kUnitsInOne / static_cast<double>(held_out_[j]);
     score.by_column[j] = category ? 1 - mean : std::sqrt(mean);
     sums[category ? 1 : 0] += static_cast<double>(gaps_[j]) * mean;
@@ -110,7 +109,8 @@ Score Judge::score(const Options& options, FillParts parts) const {
   }
   if (weights[0] > 0) {
     score.error = std::sqrt(sums[0] / weights[0]);
-    const double of_square = standard_error_of_square(options, parts, means, weights[0]);
+    const double of_square =
+        standard_error_of_square(options, parts, sums[0] / weights[0], weights[0]);
     score.standard_error = score.error > 0 ? of_square / (2 * score.error) : 0;
   }
   if (weights[1] > 0) score.share_right = 1 - sums[1] / weights[1];

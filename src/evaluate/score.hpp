@@ -57,9 +57,9 @@ class Judge {
  private:
   [[nodiscard]] std::uint64_t loss_of(std::size_t own, const Options& options, FillParts parts,
                                       Measure measure = Measure::deviations) const;
-  /// Collective. `means` are of the losses, by column.
+  /// Collective. `mean` is that square, and `weight` the gaps in the columns that it covers.
   [[nodiscard]] double standard_error_of_square(const Options& options, FillParts parts,
-                                                std::span<const double> means, double weight) const;
+                                                double mean, double weight) const;
 
   const comm::Communicator& comm_;
   const Trials& trials_;

@@ -112,13 +112,13 @@ class Page {
     add("<h2>How good the fills are</h2><p class=\"note\">{} observed cells were hidden and "
         "filled. These figures come from the {} of them that had no part "
         "in choosing the settings. The error is the root mean square, in units of each column's "
-        "standard deviation, with columns weighted by their real gaps. "
+        "standard deviation, with columns weighted by their real gaps; S.E. is its standard error. "
         "It holds for those gaps only so far as they resemble observed cells, and is too low if "
         "rows have near copies, such as repeat visits.</p>",
         counted(evaluation_.hidden_cells), counted(evaluation_.held_out_cells()));
     for (const std::string& caution : evaluation_.cautions)
       add("<p><strong>Caution:</strong> {}.</p>", escape(caution));
-    add("<table><tr><th>Method</th><th>Error</th><th>Standard error</th>{}</tr>",
+    add("<table><tr><th>Method</th><th>Error</th><th>S.E.</th>{}</tr>",
         categories ? "<th>Categories right</th>" : "");
     const auto row = [&](std::string_view title, const Score& score) {
       add("<tr{}><td>{} <code>{}</code></td><td>{}</td><td>{}</td>{}</tr>",

@@ -16,6 +16,8 @@ pre { background: #f3f5f8; padding: .8em; white-space: pre-wrap }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { padding: .2em .6em; text-align: right; border-bottom: 1px solid #e6e9ee }
 th:first-child, td:first-child { text-align: left }
+td + td, th + th { white-space: nowrap }
+td code { font-size: 12px }
 .chosen { font-weight: 600 }
 .note, figcaption small { color: #5a6575 }
 .panels { display: grid; gap: 1em 1.4em; grid-template-columns: repeat(auto-fill, minmax(190px, 1fr)) }

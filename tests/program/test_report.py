@@ -24,6 +24,11 @@ PROBE = """<iframe src="report.html" width="{width}" height="600" onload="
     drawings: all('svg').filter(each => each.getBoundingClientRect().height > 20).length,
     cut_off: all('text, td').map(each => each.getBoundingClientRect())
                             .filter(box => box.left < 0 || box.right > width).length,
+    broken: all('td + td').filter(each => {{
+      const text = page.createRange();
+      text.selectNodeContents(each);
+      return text.getClientRects().length > 1;
+    }}).length,
     height: page.documentElement.scrollHeight,
   }})"></iframe>"""
 
@@ -61,7 +66,8 @@ def test_a_small_table():
     tables = [before, read_csv("out.csv"), before.fillna(before.mean())]
     expected = [each.corr().to_numpy()[np.tril_indices(3, -1)] for each in tables]
     np.testing.assert_allclose(np.array(page["figures"], float), np.ravel(expected), atol=6e-4)
-    assert browse(width=400)["cut_off"] == 0
+    narrow = browse(width=400)
+    assert (narrow["cut_off"], narrow["broken"]) == (0, 0)
 
 
 def test_a_wide_table_stays_small():
