@@ -26,7 +26,7 @@ kinfill impute omics.tsv out.tsv --columns 'LFQ.*' --missing 0 --transpose
 mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json)";
 
 po::options_description describe_options() {
-  po::options_description method = method_options();
+  po::options_description method = method_options(false);
   po::options_description run = run_options();
   // clang-format off
   method.add_options()

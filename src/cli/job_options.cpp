@@ -14,14 +14,17 @@ po::options_description train_options() {
   return options;
 }
 
-po::options_description method_options() {
+po::options_description method_options(bool tuning) {
+  const auto tunable = [&](const char* placeholder, const char* fallback) {
+    return value(placeholder)->default_value(fallback, tuning ? "chosen" : fallback);
+  };
   po::options_description options("The method");
   options.add_options()
-      ("neighbors,k", value("N", "5"), "donors for each gap")
-      ("weights", value("KIND", "uniform"), "uniform, or distance to favour nearer donors")
-      ("scale", value("KIND", "none"), "standard, minmax or robust, for distances only")
-      ("min-shared", value("FRACTION", "0"), "of a row's observed columns that a donor must have")
-      ("regression", value("SHARE", "0"), "of each fill that comes from the row's own other columns")
+      ("neighbors,k", tunable("N", "5"), "donors for each gap")
+      ("weights", tunable("KIND", "uniform"), "uniform, or distance to favour nearer donors")
+      ("scale", tunable("KIND", "none"), "standard, minmax or robust, for distances only")
+      ("min-shared", tunable("FRACTION", "0"), "of a row's observed columns that a donor must have")
+      ("regression", tunable("SHARE", "0"), "of each fill that comes from the row's own other columns")
       ("aggregate", value("KIND", "mean"), "mean or median of the donors' values");
   return options;
 }

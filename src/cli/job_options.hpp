@@ -7,7 +7,8 @@
 namespace kinfill::cli {
 
 [[nodiscard]] po::options_description train_options();
-[[nodiscard]] po::options_description method_options();
+/// `tuning` changes only the help, which then shows no default for a setting that will be chosen.
+[[nodiscard]] po::options_description method_options(bool tuning);
 [[nodiscard]] po::options_description run_options();
 
 /// From those options and the table's. With `tuning`, the settings that were not given are free.

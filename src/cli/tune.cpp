@@ -23,7 +23,10 @@ mpirun -np 4 --bind-to none kinfill tune in.h5 --scale standard)";
 
 po::options_description describe_options() {
   po::options_description options;
-  return options.add(method_options()).add(train_options()).add(table_options()).add(run_options());
+  return options.add(method_options(true))
+      .add(train_options())
+      .add(table_options())
+      .add(run_options());
 }
 
 void tune(const comm::Communicator& comm, const Arguments& arguments, Console& console) {

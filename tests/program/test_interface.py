@@ -15,6 +15,11 @@ def test_help_and_version():
     assert re.search(r"MPI.*\nHDF5 \d.*\nInstruction set: \w+", run("--version").stdout)
 
 
+def test_help_gives_no_default_for_what_tune_chooses():
+    assert run("tune", "--help").stdout.count("(=chosen)") == 5
+    assert "--weights KIND (=uniform)" in run("impute", "--help").stdout
+
+
 def test_the_account_is_printed_once_unless_quiet():
     save("in.h5", gappy())
     assert run("impute", "in.h5", "out.h5", ranks=3).stdout.count("filled from donors") == 1
