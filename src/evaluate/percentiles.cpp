@@ -1,24 +1,22 @@
 #include "evaluate/percentiles.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 namespace kinfill::evaluate {
 
 Percentiles::Percentiles(std::span<const Hidden> cells, std::size_t columns) {
   constexpr std::size_t kSteps = 32;
-  std::vector<Hidden> sorted(cells.begin(), cells.end());
-  std::ranges::sort(sorted, {},
-                    [](const Hidden& cell) { return std::tie(cell.column, cell.truth); });
-  for (std::size_t j = 0; j < columns; ++j) {
+  std::vector<std::vector<double>> by_column(columns);
+  for (const Hidden& cell : cells) by_column[cell.column].push_back(cell.truth);
+  for (std::vector<double>& own : by_column) {
+    std::ranges::sort(own);
     starts_.push_back(knots_.size());
-    const auto own = std::ranges::equal_range(sorted, j, {}, &Hidden::column);
     for (std::size_t step = 0; step <= kSteps && !own.empty(); ++step) {
-      const double value = own.begin()[(std::ssize(own) - 1) * step / kSteps].truth;
+      const double value = own[(own.size() - 1) * step / kSteps];
       if (step > 0 && value == knots_.back().value) continue;
       // Equal values stand at their middle.
-      const auto equals = std::ranges::equal_range(own, value, {}, &Hidden::truth);
-      const auto twice = (equals.begin() - own.begin()) + (equals.end() - own.begin());
+      const auto [first, past] = std::equal_range(own.begin(), own.end(), value);
+      const auto twice = (first - own.begin()) + (past - own.begin());
       knots_.push_back({value, static_cast<double>(twice) / static_cast<double>(2 * own.size())});
     }
   }

@@ -23,8 +23,9 @@ SharedSample::SharedSample(ShardView own, std::size_t count, std::span<const Row
     if (std::ranges::binary_search(left_out, number)) continue;
     if (own.numbers.empty()) {
       if (number >= first && number < first + cells_.rows) held_.push_back({size_, number - first});
-    } else if (const auto found = std::ranges::equal_range(own.numbers, number)) {
-      held_.push_back({size_, static_cast<std::size_t>(found.begin() - own.numbers.begin())});
+    } else if (const auto found = std::ranges::lower_bound(own.numbers, number);
+               found != own.numbers.end() && *found == number) {
+      held_.push_back({size_, static_cast<std::size_t>(found - own.numbers.begin())});
     }
     ++size_;
   }
