@@ -31,6 +31,9 @@ srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit=1 \
 status=$?
 
 # 75 is a stop with a checkpoint. Above 128 a rank was killed, perhaps by srun as the others stopped.
+# For a rank killed for lack of memory srun gives 1, as kinfill does when it fails; but only a run
+# that was killed leaves its owner file behind.
+if ((status == 1)) && [[ -e $output.kinfill/owner ]]; then status=137; fi
 ((status == 75 || status > 128)) || exit "$status"
 after=$(saved_work)
 if [[ $after == "$before" || $after == "$nothing" ]]; then
@@ -39,5 +42,8 @@ if [[ $after == "$before" || $after == "$nothing" ]]; then
   echo "kinfill: giving up, as this attempt made no progress; $advice" >&2
   exit 1
 fi
-echo "kinfill: requeueing job $SLURM_JOB_ID to go on from its checkpoint" >&2
-scontrol requeue "$SLURM_JOB_ID"
+# One task of an array has the array's own number, which would requeue every task.
+job=$SLURM_JOB_ID
+[[ -z ${SLURM_ARRAY_JOB_ID:-} ]] || job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+echo "kinfill: requeueing job $job to go on from its checkpoint" >&2
+scontrol requeue "$job"

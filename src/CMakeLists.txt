@@ -62,9 +62,16 @@ target_link_libraries(kinfill_mpi PUBLIC MPI::MPI_CXX)
 kinfill_layer(io kinfill_comm HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY} ${CSV_LIBRARY})
 target_include_directories(kinfill_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} PUBLIC ${CSV_INCLUDE_DIR})
 target_compile_definitions(kinfill_io PUBLIC H5_USE_110_API) # Later releases keep it on request.
+target_include_directories(kinfill_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)
+find_library(LZF_LIBRARY lzf)
+if(LZF_INCLUDE_DIR AND LZF_LIBRARY)
+  set_source_files_properties(io/hdf5/lzf.cpp PROPERTIES
+    COMPILE_DEFINITIONS KINFILL_HAS_LZF INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
+  target_link_libraries(kinfill_io PRIVATE ${LZF_LIBRARY})
+endif()
 kinfill_layer(schema kinfill_method kinfill_io)
 kinfill_layer(pipeline kinfill_shards kinfill_schema Threads::Threads)
-target_include_directories(kinfill_pipeline SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 kinfill_layer(evaluate kinfill_pipeline)
 kinfill_layer(report kinfill_evaluate)
 
@@ -74,10 +81,3 @@ target_link_libraries(kinfill PRIVATE
   kinfill_report Boost::program_options nlohmann_json::nlohmann_json)
 target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}")
 set_target_properties(kinfill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-# Debian's plugin for h5py's LZF filter expects the program to have loaded liblzf.
-find_library(LZF_LIBRARY lzf)
-if(LZF_LIBRARY)
-  target_link_libraries(kinfill PRIVATE
-    -Wl,--push-state,--no-as-needed ${LZF_LIBRARY} -Wl,--pop-state)
-endif()

@@ -16,7 +16,8 @@ namespace kinfill {
 ///
 /// The constructor and `transform` are collective, and if one rank throws, all do. They call MPI
 /// from the calling thread alone, on a duplicate of the communicator, so MPI_THREAD_FUNNELED is
-/// enough and the caller's messages are safe. The destructor calls none.
+/// enough and the caller's messages are safe. The destructor calls none. An MPI call that fails
+/// aborts the job, whatever the communicator's error handler, since the other ranks cannot be told.
 class KINFILL_EXPORT DistributedImputer {
  public:
   /// The training table is every rank's `own_rows`, in the order of the ranks. A rank may have

@@ -16,18 +16,33 @@ namespace {
 constexpr shards::Room kRoom{
     .wave_bytes = 64 * kMiB, .serving_bytes = 32 * kMiB, .letter_bytes = 16 * kMiB};
 
+void check_communicator(MPI_Comm comm) {
+  int started = 0;
+  int ended = 0;
+  comm::check(MPI_Initialized(&started));
+  comm::check(MPI_Finalized(&ended));
+  if (started == 0 || ended != 0) throw InputError("MPI is not running");
+  if (comm == MPI_COMM_NULL) throw InputError("the communicator is MPI_COMM_NULL");
+  int joins_two_groups = 0;
+  comm::check(MPI_Comm_test_inter(comm, &joins_two_groups));
+  if (joins_two_groups != 0) throw InputError("the communicator is an intercommunicator");
+}
+
 /// Collective. Runs `work` on a duplicate of `shared`, and gives its failure the public type.
 template <class Work>
 void on_own_communicator(MPI_Comm shared, const Work& work) {
+  check_communicator(shared);
   MPI_Comm own = MPI_COMM_NULL;
-  MPI_Comm_dup(shared, &own);
+  comm::check(MPI_Comm_dup(shared, &own));
+  // The duplicate inherits the caller's handler, which might throw through MPI or hide the error.
+  comm::check(MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN));
   std::optional<comm::AgreedFailure> failure;
   try {
     work(comm::Communicator(own));
   } catch (const comm::AgreedFailure& agreed) {
     failure = agreed;
   }
-  MPI_Comm_free(&own);
+  comm::check(MPI_Comm_free(&own));
   if (!failure) return;
   if (failure->cause() == comm::Cause::bad_input) throw InputError(failure->what());
   throw std::runtime_error(failure->what());
@@ -57,7 +72,7 @@ DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const 
     const RowNumber rows = own.sum(RowNumber{own_rows.rows});
     const std::size_t columns = own.max(own_rows.columns);
     const std::uint64_t settings = std::hash<std::string>{}(spell_out(options));
-    const bool alike = own.max(settings) == settings;
+    const bool alike = own.all_equal(settings);
     const std::size_t k = comm::together(own, [&] {
       if (!alike) throw InputError("the ranks have different options");
       check_table(own_rows, columns, "rank " + std::to_string(own.rank()) + "'s training table");

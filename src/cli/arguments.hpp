@@ -39,6 +39,9 @@ class Arguments {
   /// The command that imputes INPUT, with those of `carried` that were given here.
   [[nodiscard]] std::string carry_to_impute(const po::options_description& carried) const;
 
+  /// The options and operands as they were typed, without defaults.
+  [[nodiscard]] const std::vector<po::option>& given() const { return given_; }
+
  private:
   std::string command_line_;
   std::vector<po::option> given_;

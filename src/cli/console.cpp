@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
+#include <system_error>
 
 #include "pipeline/host.hpp"
 
@@ -27,10 +29,9 @@ bool user_has_terminal() {
   return device.starts_with("/dev/pts/") || device.starts_with("/dev/tty");
 }
 
-void write(std::FILE* stream, std::string_view text) {
-  // A reader that has gone away is no reason to fail a run.
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
-  static_cast<void>(std::fflush(stream));
+bool write(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
 }
 
 }  // namespace
@@ -51,7 +52,14 @@ void Console::print(std::FILE* stream, std::string_view text) {
   std::string line(text);
   std::ranges::replace_if(
       line, [](unsigned char c) { return c < ' ' && c != '\n'; }, '?');
-  write(stream, line + "\n");
+  // A reader that has gone away, such as `head`, has all that it wants.
+  if (!write(stream, line + "\n") && stream == stdout && errno != EPIPE) output_error_ = errno;
+}
+
+int Console::finish() {
+  if (output_error_ == 0) return 0;
+  fail("error: cannot write to standard output: " + std::generic_category().message(output_error_));
+  return 1;
 }
 
 void Console::say(std::string_view text) {

@@ -27,6 +27,8 @@ class Console : public pipeline::Observer {
   /// Prints even when quiet: it is what the user asked for.
   void answer(std::string_view text);
   void fail(std::string_view text);
+  /// The exit status of a command that has succeeded: 1, with an error, if its results were lost.
+  [[nodiscard]] int finish();
 
   void started(const pipeline::Shape& shape) override;
   void note(const std::string& text) override { say(text); }
@@ -42,6 +44,7 @@ class Console : public pipeline::Observer {
   bool on_terminal_;
   bool quiet_ = false;
   bool bar_shown_ = false;
+  int output_error_ = 0;
   RowNumber rows_before_ = 0;
   std::optional<pipeline::Stopwatch> working_;
   double next_report_ = 0;

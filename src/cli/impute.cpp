@@ -90,24 +90,29 @@ void impute(const comm::Communicator& comm, const Arguments& arguments, Console&
       console.say(fmt::format("\n{}\nChose {}", overall_text(*evaluation), spell_out(job.options)));
   }
 
-  pipeline::Account account = pipeline::run(comm, setup, job, console);
-  account.seconds.insert(account.seconds.begin(), phases.begin(), phases.end());
+  const auto with_phases = [&](pipeline::Account account) {
+    account.seconds.insert(account.seconds.begin(), phases.begin(), phases.end());
+    return account;
+  };
+  const auto add_files = [&](const pipeline::Account& account, io::Publication& publication) {
+    const schema::Source& input = setup.tables.input();
+    if (job.report) {
+      publication.add_text(*job.report, report::make_page(evaluation.value(), input,
+                                                          {arguments.command_line(),
+                                                           KINFILL_VERSION, account.tally}));
+    }
+    if (!job.summary) return;
+    nlohmann::ordered_json summary = account_json(job, with_phases(account));
+    if (evaluation) summary["tuning"] = evaluation_json(*evaluation, input);
+    publication.add_text(*job.summary, summary_text(summary));
+  };
+  const pipeline::Account account =
+      with_phases(pipeline::run(comm, setup, job, console, add_files));
   console.say(account_text(job, account));
   if (account.tally.left_missing > 0) {
     console.warn(fmt::format("{} left missing, in columns with no value in the training table",
                              counted(account.tally.left_missing, "gap")));
   }
-  comm::on_root(comm, [&] {
-    const schema::Source& input = setup.tables.input();
-    if (job.report)
-      write_report(job,
-                   report::make_page(evaluation.value(), input,
-                                     {arguments.command_line(), KINFILL_VERSION, account.tally}));
-    if (!job.summary) return;
-    nlohmann::ordered_json summary = account_json(job, account);
-    if (evaluation) summary["tuning"] = evaluation_json(*evaluation, input);
-    write_summary(*job.summary, summary);
-  });
 }
 
 }  // namespace

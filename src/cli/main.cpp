@@ -1,6 +1,8 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sysexits.h>
+#include <unistd.h>
 
 #include <string>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "cli/help.hpp"
 #include "comm/agree.hpp"
 #include "comm/session.hpp"
+#include "io/fingerprint.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "pipeline/signals.hpp"
 #include "search/kernels.hpp"
@@ -23,6 +26,29 @@ std::string version() {
                      usable.front(), fmt::join(usable, ", "));
 }
 
+/// Were one of them closed, a file would be opened in its place, and messages written into that.
+void occupy_standard_descriptors() {
+  int descriptor = 0;
+  do descriptor = open("/dev/null", O_RDONLY);
+  while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+  close(descriptor);
+}
+
+/// Collective on `comm`. A launcher can give each rank its own program and command line. They may
+/// differ only in what suits the node, and in the paths to files, which are compared by themselves.
+void check_ranks_agree(const comm::Communicator& comm, const Arguments& arguments) {
+  std::uint64_t digest = io::fingerprint(KINFILL_VERSION);
+  for (const po::option& option : arguments.given()) {
+    const std::string& name = option.string_key;
+    if (name == "threads" || name == "isa" || name == "quiet") continue;
+    const bool is_path = name == "INPUT" || name == "OUTPUT" || name == "train";
+    digest += io::fingerprint(is_path ? name : fmt::format("{} {}", name, option.value));
+  }
+  if (comm.all_equal(digest)) return;
+  throw comm::AgreedFailure(comm::Cause::bad_input,
+                            "the ranks have different options, or different versions of kinfill");
+}
+
 void dispatch(const comm::Communicator& comm, std::span<const std::string> words,
               Console& console) {
   const std::string command = words.empty() ? "" : words.front();
@@ -31,8 +57,10 @@ void dispatch(const comm::Communicator& comm, std::span<const std::string> words
     const po::options_description options = each.options();
     const auto arguments = comm::together(
         comm, [&] { return Arguments(each.name, words.subspan(1), options, each.operands); });
+    check_ranks_agree(comm, arguments);
     if (arguments.has("help")) return console.answer(help_for(each));
     if (arguments.has("quiet")) console.be_quiet();
+    comm::together(comm, [&] { comm::check_launcher(comm.size()); });
     return each.run(comm, arguments, console);
   }
   if (command == "--version") return console.answer(version());
@@ -54,7 +82,7 @@ int run(std::span<const std::string> words) {
   Console console(world.is_root());
   try {
     dispatch(world, words, console);
-    return 0;
+    return console.finish();
   } catch (const comm::AgreedFailure& failure) {
     console.fail(fmt::format(
         "{}{}", failure.cause() == comm::Cause::stopped ? "" : "error: ", failure.what()));
@@ -74,9 +102,11 @@ int run(std::span<const std::string> words) {
 int main(int argc, char** argv) {
   if (argc == 2 &&
       argv[1] == std::string_view("--manual")) {  // For builds, where MPI may not start.
-    kinfill::cli::Console(true).answer(kinfill::cli::manual());
-    return 0;
+    kinfill::cli::Console console(true);
+    console.answer(kinfill::cli::manual());
+    return console.finish();
   }
+  kinfill::cli::occupy_standard_descriptors();
   kinfill::pipeline::catch_signals();
   kinfill::io::h5::initialize();
   kinfill::comm::initialize(argc, argv);

@@ -72,6 +72,7 @@ nlohmann::ordered_json account_json(const pipeline::Job& job, const pipeline::Ac
   summary.update(options_json(job.options));
   summary.update({{"columns_used", account.column_names},
                   {"empty_lines", account.empty_lines},
+                  {"outside_valid_range", account.cells_out_of_range},
                   {"gaps", account.tally.gaps()},
                   {"filled_from_donors", account.tally.from_donors},
                   {"filled_from_mean", account.tally.from_mean},
@@ -86,16 +87,8 @@ nlohmann::ordered_json account_json(const pipeline::Job& job, const pipeline::Ac
   return summary;
 }
 
-void write_summary(const io::Path& file, const nlohmann::ordered_json& summary) {
-  io::write_text(file,
-                 summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
-}
-
-void write_report(const pipeline::Job& job, const std::string& page) {
-  const io::Path& file = job.report.value();
-  io::write_text(file, "");
-  if (std::filesystem::is_regular_file(file)) io::restrict_like(file, job.tables.input.file);
-  io::write_text(file, page);
+std::string summary_text(const nlohmann::ordered_json& summary) {
+  return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
 std::string forecast_text(const pipeline::Forecast& forecast) {

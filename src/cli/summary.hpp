@@ -15,9 +15,7 @@ namespace kinfill::cli {
 [[nodiscard]] nlohmann::ordered_json shape_json(const pipeline::Shape& shape);
 [[nodiscard]] nlohmann::ordered_json account_json(const pipeline::Job& job,
                                                   const pipeline::Account& account);
-void write_summary(const io::Path& file, const nlohmann::ordered_json& summary);
-/// It shows values, so it is no more readable than the input.
-void write_report(const pipeline::Job& job, const std::string& page);
+[[nodiscard]] std::string summary_text(const nlohmann::ordered_json& summary);
 [[nodiscard]] std::string forecast_text(const pipeline::Forecast& forecast);
 
 }  // namespace kinfill::cli

@@ -6,6 +6,7 @@
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
 #include "comm/agree.hpp"
+#include "io/publication.hpp"
 #include "method/wording.hpp"
 #include "report/page.hpp"
 
@@ -45,15 +46,20 @@ void tune(const comm::Communicator& comm, const Arguments& arguments, Console& c
   console.say(fmt::format("To impute with the best settings:\n  {}", command));
 
   comm::on_root(comm, [&] {
-    if (job.report)
-      write_report(job, report::make_page(evaluation, input,
-                                          {arguments.command_line(), KINFILL_VERSION, {}}));
-    if (!job.summary) return;
-    nlohmann::ordered_json summary = shape_json(setup.shape);
-    summary.update(evaluation_json(evaluation, input));
-    summary["command"] = command;
-    summary["seconds"]["total"] = watch.seconds();
-    write_summary(*job.summary, summary);
+    io::Publication publication(setup.tables.files());
+    if (job.report) {
+      publication.add_text(
+          *job.report,
+          report::make_page(evaluation, input, {arguments.command_line(), KINFILL_VERSION, {}}));
+    }
+    if (job.summary) {
+      nlohmann::ordered_json summary = shape_json(setup.shape);
+      summary.update(evaluation_json(evaluation, input));
+      summary["command"] = command;
+      summary["seconds"]["total"] = watch.seconds();
+      publication.add_text(*job.summary, summary_text(summary));
+    }
+    publication.commit();
   });
 }
 

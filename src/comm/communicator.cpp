@@ -1,6 +1,8 @@
 #include "comm/communicator.hpp"
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -21,6 +23,16 @@ void in_pieces(std::span<Byte> bytes, const Transfer& transfer) {
 
 }  // namespace
 
+void check(int code) {
+  if (code == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  std::fprintf(stderr, "kinfill: error: an MPI call failed: %s\n", text.data());
+  MPI_Abort(MPI_COMM_WORLD, 1);
+  std::abort();
+}
+
 int to_count(std::size_t count) {
   if (count > static_cast<std::size_t>(std::numeric_limits<int>::max())) {
     throw std::length_error("a message is too long for MPI");
@@ -31,19 +43,21 @@ int to_count(std::size_t count) {
 Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
   int rank = 0;
   int size = 0;
-  MPI_Comm_rank(handle, &rank);
-  MPI_Comm_size(handle, &size);
+  check(MPI_Comm_rank(handle, &rank));
+  check(MPI_Comm_size(handle, &size));
   rank_ = static_cast<Rank>(rank);
   size_ = static_cast<std::size_t>(size);
 }
 
 void Communicator::sum_words(std::span<std::uint64_t> words) const {
-  MPI_Allreduce(MPI_IN_PLACE, words.data(), to_count(words.size()), MPI_UINT64_T, MPI_SUM, handle_);
+  check(MPI_Allreduce(MPI_IN_PLACE, words.data(), to_count(words.size()), MPI_UINT64_T, MPI_SUM,
+                      handle_));
 }
 
 void Communicator::sum_below(std::span<std::uint64_t> words) const {
   const std::vector<std::uint64_t> own(words.begin(), words.end());
-  MPI_Exscan(own.data(), words.data(), to_count(words.size()), MPI_UINT64_T, MPI_SUM, handle_);
+  check(
+      MPI_Exscan(own.data(), words.data(), to_count(words.size()), MPI_UINT64_T, MPI_SUM, handle_));
   if (is_root()) std::ranges::fill(words, 0);  // The standard leaves it undefined there.
 }
 
@@ -51,21 +65,22 @@ void Communicator::max_words(std::span<std::uint64_t> words) const {
   // Some libraries compare unsigned words as signed, so the order is mapped onto signed ones.
   constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
   for (std::uint64_t& word : words) word ^= kSign;
-  MPI_Allreduce(MPI_IN_PLACE, words.data(), to_count(words.size()), MPI_INT64_T, MPI_MAX, handle_);
+  check(MPI_Allreduce(MPI_IN_PLACE, words.data(), to_count(words.size()), MPI_INT64_T, MPI_MAX,
+                      handle_));
   for (std::uint64_t& word : words) word ^= kSign;
 }
 
 void Communicator::broadcast(Bytes& bytes, Rank from) const {
   std::uint64_t size = bytes.size();
-  MPI_Bcast(&size, 1, MPI_UINT64_T, to_count(from), handle_);
+  check(MPI_Bcast(&size, 1, MPI_UINT64_T, to_count(from), handle_));
   bytes.resize(size);
-  MPI_Bcast(bytes.data(), to_count(size), MPI_BYTE, to_count(from), handle_);
+  check(MPI_Bcast(bytes.data(), to_count(size), MPI_BYTE, to_count(from), handle_));
 }
 
 std::vector<Bytes> Communicator::all_gather(const Bytes& own) const {
   const int count = to_count(own.size());
   std::vector<int> counts(size_);
-  MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, handle_);
+  check(MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, handle_));
   std::vector<int> starts;
   std::size_t total = 0;
   for (const int each : counts) {
@@ -73,8 +88,8 @@ std::vector<Bytes> Communicator::all_gather(const Bytes& own) const {
     total += static_cast<std::size_t>(each);
   }
   Bytes all(total);
-  MPI_Allgatherv(own.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE,
-                 handle_);
+  check(MPI_Allgatherv(own.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(),
+                       MPI_BYTE, handle_));
   std::vector<Bytes> parts;
   for (Rank r = 0; r < size_; ++r) {
     parts.emplace_back(all.begin() + starts[r], all.begin() + starts[r] + counts[r]);
@@ -86,10 +101,10 @@ void Communicator::gather_each(const Bytes& own,
                                const std::function<void(const Bytes&)>& take) const {
   const std::uint64_t size = own.size();
   std::vector<std::uint64_t> sizes(size_);
-  MPI_Gather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, handle_);
+  check(MPI_Gather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, handle_));
   if (!is_root()) {
     in_pieces(std::span(own), [&](const std::byte* piece, int count) {
-      MPI_Send(piece, count, MPI_BYTE, 0, kExchangeTag, handle_);
+      check(MPI_Send(piece, count, MPI_BYTE, 0, kExchangeTag, handle_));
     });
     return;
   }
@@ -97,7 +112,8 @@ void Communicator::gather_each(const Bytes& own,
   for (Rank peer = 1; peer < size_; ++peer) {
     Bytes bytes(sizes[peer]);
     in_pieces(std::span(bytes), [&](std::byte* piece, int count) {
-      MPI_Recv(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_, MPI_STATUS_IGNORE);
+      check(MPI_Recv(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_,
+                     MPI_STATUS_IGNORE));
     });
     take(bytes);
   }
@@ -105,7 +121,7 @@ void Communicator::gather_each(const Bytes& own,
 
 std::vector<std::uint64_t> Communicator::transpose(std::span<const std::uint64_t> words) const {
   std::vector<std::uint64_t> received(size_);
-  MPI_Alltoall(words.data(), 1, MPI_UINT64_T, received.data(), 1, MPI_UINT64_T, handle_);
+  check(MPI_Alltoall(words.data(), 1, MPI_UINT64_T, received.data(), 1, MPI_UINT64_T, handle_));
   return received;
 }
 
@@ -116,15 +132,15 @@ void Communicator::exchange(std::span<const std::span<const std::byte>> out,
   for (std::size_t step = 0; step < size_; ++step) {
     const Rank peer = (rank_ + step) % size_;
     in_pieces(in[peer], [&](std::byte* piece, int count) {
-      MPI_Irecv(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_,
-                &requests.emplace_back());
+      check(MPI_Irecv(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_,
+                      &requests.emplace_back()));
     });
     in_pieces(out[peer], [&](const std::byte* piece, int count) {
-      MPI_Isend(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_,
-                &requests.emplace_back());
+      check(MPI_Isend(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_,
+                      &requests.emplace_back()));
     });
   }
-  MPI_Waitall(to_count(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+  check(MPI_Waitall(to_count(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
 }
 
 Peers::Words Communicator::trade(std::vector<Words> parcels) const {
@@ -148,9 +164,9 @@ Peers::Words Communicator::trade(std::vector<Words> parcels) const {
 
 std::vector<Rank> Communicator::node_mates() const {
   MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  check(MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   std::vector<Rank> mates = Communicator(node).concatenate(std::span(&rank_, 1));
-  MPI_Comm_free(&node);
+  check(MPI_Comm_free(&node));
   return mates;
 }
 

@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -14,6 +15,10 @@
 namespace kinfill::comm {
 
 using Rank = std::size_t;
+
+/// Takes what an MPI call returns, and ends the job if the call failed. It cannot throw instead,
+/// since the other ranks would never hear of it, and MPI's state is then undefined.
+void check(int code);
 
 /// Throws std::length_error beyond MPI's `int`. Callers cap their messages far below that.
 [[nodiscard]] int to_count(std::size_t count);
@@ -52,6 +57,11 @@ class Communicator final : public Peers {
     return value;
   }
   [[nodiscard]] std::uint64_t min(std::uint64_t value) const { return ~max(~value); }
+  [[nodiscard]] bool all_equal(std::uint64_t value) const {
+    std::array extremes{value, ~value};
+    max_words(extremes);
+    return extremes[0] == ~extremes[1];
+  }
 
   void broadcast(Bytes& bytes, Rank from = 0) const;
   /// Every rank's bytes, by rank.

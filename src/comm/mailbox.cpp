@@ -6,7 +6,7 @@ namespace kinfill::comm {
 
 bool Mailbox::Transfer::complete() {
   int done = 0;
-  MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  check(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
   return done != 0;
 }
 
@@ -16,8 +16,8 @@ void Mailbox::send(Letter letter) {
   bytes_leaving_ += transfer.letter.bytes.size();
   bytes_sent_ += transfer.letter.bytes.size();
   // A synchronous send completes only once it is let in, so `room` holds for short letters too.
-  MPI_Issend(transfer.letter.bytes.data(), size, MPI_BYTE, to_count(transfer.letter.peer), tag_,
-             comm_.handle(), &transfer.request);
+  check(MPI_Issend(transfer.letter.bytes.data(), size, MPI_BYTE, to_count(transfer.letter.peer),
+                   tag_, comm_.handle(), &transfer.request));
 }
 
 void Mailbox::progress(std::size_t room) {
@@ -31,14 +31,14 @@ void Mailbox::progress(std::size_t room) {
     int found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status;
-    MPI_Improbe(MPI_ANY_SOURCE, tag_, comm_.handle(), &found, &message, &status);
+    check(MPI_Improbe(MPI_ANY_SOURCE, tag_, comm_.handle(), &found, &message, &status));
     if (found == 0) break;
     int size = 0;
-    MPI_Get_count(&status, MPI_BYTE, &size);
+    check(MPI_Get_count(&status, MPI_BYTE, &size));
     Transfer& transfer = arriving_.emplace_back(
         Transfer{{static_cast<Rank>(status.MPI_SOURCE), Bytes(static_cast<std::size_t>(size))}});
     bytes_held_ += transfer.letter.bytes.size();
-    MPI_Imrecv(transfer.letter.bytes.data(), size, MPI_BYTE, &message, &transfer.request);
+    check(MPI_Imrecv(transfer.letter.bytes.data(), size, MPI_BYTE, &message, &transfer.request));
   }
 }
 

@@ -23,7 +23,7 @@ class Pulse {
   void beat(const State& own) {
     if (request_ != MPI_REQUEST_NULL) {
       int done = 0;
-      MPI_Test(&request_, &done, MPI_STATUS_IGNORE);
+      check(MPI_Test(&request_, &done, MPI_STATUS_IGNORE));
       if (done == 0) return;
       total_ = summing_;
     }
@@ -31,8 +31,8 @@ class Pulse {
     if (over() || (now < next_ && own.finished + own.giving_up == 0)) return;
     next_ = now + kPeriod;
     summing_ = own;
-    MPI_Iallreduce(MPI_IN_PLACE, &summing_, sizeof(State) / sizeof(std::uint64_t), MPI_UINT64_T,
-                   MPI_SUM, comm_.handle(), &request_);
+    check(MPI_Iallreduce(MPI_IN_PLACE, &summing_, sizeof(State) / sizeof(std::uint64_t),
+                         MPI_UINT64_T, MPI_SUM, comm_.handle(), &request_));
   }
 
   [[nodiscard]] const State& total() const { return total_; }

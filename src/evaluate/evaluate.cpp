@@ -113,13 +113,11 @@ Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup
   });
   Table gappy = std::move(among_gappy).draw(comm).cells;
   const Trials trials = draw_trials(comm, setup, loaded, gappy.view(), job.seed);
-  const TableView train = loaded.slice.view();
-  const std::vector<double> means = column_means(train, comm);
   Evaluation result;
   for (std::size_t j = 0; j < shape.columns; ++j)
     result.gaps.push_back(loaded.profile.rows() - loaded.profile[j].observed);
   const Judge judge(comm, trials, setup.tables.features().roles,
-                    column_deviations(train, means, column_ranges(train, comm), comm), result.gaps);
+                    measure_spreads(loaded.slice.view(), Scale::standard, comm).units, result.gaps);
   result.hidden_cells = trials.cells.size();
   result.held_out = judge.held_out();
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,13 +11,13 @@
 #include <fstream>
 #include <iterator>
 #include <system_error>
-#include <vector>
 
 namespace kinfill::io {
 namespace {
 
 int flags_for(File::Mode mode) {
   if (mode == File::Mode::read) return O_RDONLY;
+  if (mode == File::Mode::synchronous) return O_WRONLY | O_DSYNC;
   return O_RDWR | O_CREAT | (mode == File::Mode::create_new ? O_EXCL : 0);
 }
 
@@ -78,15 +79,7 @@ void File::sync() const {
   if (fsync(descriptor_) != 0) fail("write");
 }
 
-void copy_bytes(const File& from, Range bytes, const File& to, std::uint64_t offset) {
-  std::vector<std::byte> buffer(std::min(bytes.size(), 8 * kMiB));
-  while (!bytes.empty()) {
-    const Range piece = bytes.take(buffer.size());
-    from.read(piece.begin, std::span(buffer).first(piece.size()));
-    to.write(offset, std::span(buffer).first(piece.size()));
-    offset += piece.size();
-  }
-}
+void File::lock() const { flock(descriptor_, LOCK_EX); }
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it now.
@@ -98,22 +91,15 @@ std::string read_text(const Path& path) {
   return {std::istreambuf_iterator<char>(stream), {}};
 }
 
-void write_text(const Path& path, const std::string& text) {
-  std::ofstream stream(path, std::ios::binary);
-  stream << text << std::flush;
-  if (!stream) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-  }
+bool is_locked(const Path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(descriptor);
+  return locked;
 }
 
-void restrict_like(const Path& file, const Path& model) {
-  namespace fs = std::filesystem;
-  std::error_code no_permissions_here;
-  fs::permissions(
-      file,
-      fs::status(file).permissions() & (fs::status(model).permissions() | fs::perms::owner_all),
-      no_permissions_here);
-}
+Path folder_of(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
 std::uint64_t change_stamp(const Path& path) {
   struct stat status {};

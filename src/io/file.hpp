@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "table/range.hpp"
 
@@ -15,13 +16,14 @@ using Path = std::filesystem::path;
 
 /// An open file. Failures throw std::system_error, naming it.
 ///
-/// Several processes may write to one file at once, each to its own bytes.
+/// Several processes that write to one file at once must use SharedFile.
 class File {
  public:
   enum class Mode : std::uint8_t {
     read,
-    update,     ///< Writes too, creating it if need be.
-    create_new  ///< Fails if it exists.
+    update,      ///< Writes too, creating it if need be.
+    create_new,  ///< Fails if it exists.
+    synchronous  ///< Only writes, and each write returns once it is on the disk.
   };
 
   File(Path path, Mode mode);
@@ -38,6 +40,9 @@ class File {
   void allocate(std::uint64_t size) const;
   /// Returns once all that was written is on the disk. A full disk may show only here.
   void sync() const;
+  /// Waits for an exclusive `flock`, which lasts until the file is closed. It does nothing where
+  /// locks are not supported.
+  void lock() const;
 
  private:
   [[noreturn]] void fail(const char* action) const;
@@ -46,16 +51,29 @@ class File {
   int descriptor_;
 };
 
-void copy_bytes(const File& from, Range bytes, const File& to, std::uint64_t offset);
+/// `to` is a File or a SharedFile.
+template <class Target>
+void copy_bytes(const File& from, Range bytes, Target& to, std::uint64_t offset) {
+  std::vector<std::byte> buffer(std::min(bytes.size(), 8 * kMiB));
+  while (!bytes.empty()) {
+    const Range piece = bytes.take(buffer.size());
+    from.read(piece.begin, std::span(buffer).first(piece.size()));
+    to.write(offset, std::span(buffer).first(piece.size()));
+    offset += piece.size();
+  }
+}
 
 /// An environment variable; empty if it is not set.
 [[nodiscard]] std::string environment(const char* name);
 
+/// Empty if it cannot be read.
 [[nodiscard]] std::string read_text(const Path& path);
-void write_text(const Path& path, const std::string& text);
 
-/// Takes from `file` any right that `model` denies to others than its owner, as `cp` would.
-void restrict_like(const Path& file, const Path& model);
+/// Whether a process holds an exclusive `flock` on the file. False where locks are not supported.
+[[nodiscard]] bool is_locked(const Path& path);
+
+/// "." for a bare name.
+[[nodiscard]] Path folder_of(const Path& file);
 
 /// A number that changes whenever the file is written, replaced or removed.
 [[nodiscard]] std::uint64_t change_stamp(const Path& path);

@@ -58,6 +58,7 @@ bool has_extension(const Path& file, std::initializer_list<std::string_view> ext
 }  // namespace
 
 bool is_hdf5(const Path& file) {
+  if (file == "-") throw InputError("cannot read standard input; name a file, such as ./-");
   try {
     const auto status = std::filesystem::status(file);
     if (exists(status) && !is_regular_file(status)) {

@@ -18,8 +18,31 @@ std::string Sheet::name_of(std::size_t column) const {
 
 std::string Sheet::place_of(RowNumber row) const { return fmt::format("row {}", row); }
 
-void Sheet::stamp_files() {
-  std::ranges::transform(files_, std::back_inserter(stamps_), change_stamp);
+Range Sheet::take_text_rows(Range& rest, std::size_t columns) const {
+  constexpr std::uint64_t kMostCells = 1 << 18;
+  return take_rows(band_, rest,
+                   std::min(fit_count(kMostCells, columns), fit_count(kMostTextBytes, row_bytes_)));
+}
+
+void Sheet::add_file(const Path& file) {
+  if (!files_.empty() && std::filesystem::absolute(files_.back()) == file) return;
+  files_.push_back(file);
+  stamps_.push_back(change_stamp(file));
+}
+
+void Sheet::check_is_stored() const {
+  constexpr std::uint64_t kMostDeclaredCells = std::uint64_t{1} << 32;
+  constexpr std::uint64_t kMostCellsPerByte = 1000;  // Eight times what gzip can pack float64 to.
+  const std::uint64_t cells = rows_ * columns_.size();
+  if (cells <= kMostDeclaredCells) return;
+  std::uint64_t bytes = 0;
+  for (const Path& file : files_) bytes += std::filesystem::file_size(file);
+  if (cells / kMostCellsPerByte <= bytes) return;
+  throw InputError(
+      fmt::format("{} declares {} rows of {} columns in only {} bytes, so nearly all were never "
+                  "written; shrink "
+                  "the dataset to the rows that it holds",
+                  label_, rows_, columns_.size(), bytes));
 }
 
 void Sheet::check_unchanged() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -72,6 +73,8 @@ class Sheet {
   [[nodiscard]] std::uint64_t decoded_bytes() const { return decoded_bytes_; }
   /// Lines of nothing but separators.
   [[nodiscard]] std::uint64_t empty_lines() const { return empty_lines_; }
+  /// How many cells the reads so far have taken for gaps only because of the file's valid range.
+  [[nodiscard]] std::uint64_t cells_out_of_range() const { return out_of_range_; }
   /// How the file was understood, where it might have been otherwise.
   [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }
   /// Signs that it was not understood as the user meant.
@@ -82,16 +85,25 @@ class Sheet {
   /// The cells of any columns, row after row.
   [[nodiscard]] virtual std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
                                                            Wording wording) const = 0;
+  /// Removes from the front of `rest` as many rows as `read_text` should be given at once, for this
+  /// many columns.
+  [[nodiscard]] virtual Range take_text_rows(Range& rest, std::size_t columns) const;
   /// Where a user would look for a row.
   [[nodiscard]] virtual std::string place_of(RowNumber row) const;
 
   /// Throws if any of the files has changed since it was opened.
   void check_unchanged() const;
+  /// Throws if it declares far more cells than its files can hold, which would take for ever to
+  /// read.
+  void check_is_stored() const;
 
  protected:
+  /// About how much text to hold at once.
+  static constexpr std::uint64_t kMostTextBytes = 16 * kMiB;
+
   Sheet() = default;
-  /// Notes the files' state for `check_unchanged`.
-  void stamp_files();
+  /// Lists a file that is about to be read, and notes its state for `check_unchanged`.
+  void add_file(const Path& file);
 
   std::string label_;
   std::vector<Path> files_;
@@ -99,7 +111,9 @@ class Sheet {
   RowNumber rows_ = 0;
   std::uint64_t band_ = 1;
   std::uint64_t decoded_bytes_ = 0;
+  std::uint64_t row_bytes_ = 0;  ///< Of an average row in memory, with its text. Zero if not known.
   std::uint64_t empty_lines_ = 0;
+  mutable std::atomic<std::uint64_t> out_of_range_ = 0;
   std::vector<std::string> remarks_;
   std::vector<Hint> hints_;
 
@@ -110,10 +124,5 @@ class Sheet {
 /// Removes about `count` rows from the front of `rest`, ending where a band does if it can, so that
 /// no chunk is decoded twice.
 [[nodiscard]] Range take_rows(std::uint64_t band, Range& rest, std::uint64_t count);
-
-/// How many rows of text, this many columns wide, to hold at once.
-[[nodiscard]] inline std::uint64_t text_rows_at_once(std::size_t columns) {
-  return fit_count(1 << 18, columns);
-}
 
 }  // namespace kinfill::io

@@ -13,6 +13,9 @@ class View : public Sheet {
 
   void settle(const comm::Communicator& /*comm*/, Markers /*markers*/, const Tick& /*tick*/) final {
   }
+  [[nodiscard]] Range take_text_rows(Range& rest, std::size_t columns) const final {
+    return source_.take_text_rows(rest, columns);
+  }
 
  protected:
   /// Calls `put(position, target, fill)` for each filled cell, by its position among those asked

@@ -16,11 +16,8 @@ namespace kinfill {
 struct Method {
   /// Collective on `peers`, who hold the rest of `train`.
   Method(ShardView train, const Options& chosen, Roles column_roles, const Peers& peers = {})
-      : options(chosen),
-        roles(std::move(column_roles)),
-        metric(roles, scale_factors(train.cells, options.scale, peers), options.min_shared),
-        fallback(train.cells, roles, options, peers),
-        regression(options.regression > 0 ? Regression(train, roles, peers) : Regression()) {}
+      : Method(train, chosen, std::move(column_roles),
+               measure_spreads(train.cells, chosen.scale, peers), peers) {}
 
   /// What a gap of `row` is lent, which `finish_fill` makes a fill. It may have no donors. NaN if
   /// there is nothing to give it.
@@ -35,6 +32,20 @@ struct Method {
   Metric metric;
   Fallback fallback;
   Regression regression;
+  /// The earliest version of the arithmetic that gives the same fills as this one, for this table
+  /// and these options. Work saved under another must not be mixed in. A change to any fill's bits
+  /// takes the next number, for the cases that it touches; docs/formats.md lists them.
+  unsigned answer_version;
+
+ private:
+  Method(ShardView train, const Options& chosen, Roles column_roles, const Spreads& spreads,
+         const Peers& peers)
+      : options(chosen),
+        roles(std::move(column_roles)),
+        metric(roles, spreads.factors(), options.min_shared),
+        fallback(train.cells, roles, options, peers),
+        regression(options.regression > 0 ? Regression(train, roles, peers) : Regression()),
+        answer_version(spreads.recentred ? 2 : 1) {}
 };
 
 }  // namespace kinfill

@@ -2,25 +2,72 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <span>
 
 #include "table/means.hpp"
 #include "table/order_statistics.hpp"
+#include "table/parallel.hpp"
 
 namespace kinfill {
+namespace {
 
-std::vector<double> scale_factors(TableView train, Scale scale, const Peers& peers) {
+struct Measures {
+  std::vector<double> centres;
+  std::vector<double> units;
+};
+
+/// `scale` is standard or robust.
+Measures measure(TableView table, Scale scale, std::span<const double> ranges, const Peers& peers) {
+  Measures found;
+  if (scale == Scale::standard) {
+    found.centres = column_means(table, peers);
+    found.units = column_deviations(table, found.centres, ranges, peers);
+    return found;
+  }
+  const Table quartiles = column_quantiles(table, std::array{0.25, 0.75}, peers);
+  for (std::size_t j = 0; j < table.columns; ++j) {
+    found.centres.push_back(quartiles.view()[0][j]);
+    found.units.push_back(quartiles.view()[1][j] - quartiles.view()[0][j]);
+  }
+  return found;
+}
+
+}  // namespace
+
+Spreads measure_spreads(TableView train, Scale scale, const Peers& peers) {
   if (scale == Scale::none) return {};
   const std::vector<double> ranges = column_ranges(train, peers);
-  std::vector<double> units = ranges;
-  if (scale == Scale::standard) {
-    units = column_deviations(train, column_means(train, peers), ranges, peers);
-  } else if (scale == Scale::robust) {
-    const Table quartiles = column_quantiles(train, std::array{0.25, 0.75}, peers);
-    for (std::size_t j = 0; j < units.size(); ++j) {
-      units[j] = quartiles.view()[1][j] - quartiles.view()[0][j];
-    }
-  }
+  if (scale == Scale::minmax) return {ranges, ranges};
+  const Measures first = measure(train, scale, ranges, peers);
+  Spreads spreads{ranges, first.units};
 
+  // A mean or a quartile is rounded to the precision of the cells, and far from zero that is no
+  // longer small beside their spread. There, the cells are measured again, less their centre.
+  constexpr double kFar = 0x1p26;
+  constexpr std::size_t kParts = 4;  // So the copy of the cells takes a quarter of their memory.
+  std::vector<std::size_t> far;
+  for (std::size_t j = 0; j < train.columns; ++j) {
+    if (ranges[j] > 0 && std::abs(first.centres[j]) > kFar * first.units[j]) far.push_back(j);
+  }
+  for (Range rest{0, far.size()}; !rest.empty();) {
+    const Range part = rest.take(divide_up(train.columns, kParts));
+    const auto columns = std::span(far).subspan(part.begin, part.size());
+    Table moved(train.rows, columns.size());
+    parallel_for(train.rows, columns.size(), [&](std::size_t row) {
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        moved.span()[row][i] = train[row][columns[i]] - first.centres[columns[i]];
+    });
+    std::vector<double> own_ranges;
+    for (const std::size_t j : columns) own_ranges.push_back(ranges[j]);
+    const Measures second = measure(moved.view(), scale, own_ranges, peers);
+    for (std::size_t i = 0; i < columns.size(); ++i) spreads.units[columns[i]] = second.units[i];
+    for (const std::size_t j : columns) spreads.recentred |= spreads.units[j] != first.units[j];
+  }
+  return spreads;
+}
+
+std::vector<double> Spreads::factors() const {
   // Within these, no factor and no scaled training cell makes a bound overflow.
   constexpr double kLeastUnitOfScale = 1 / kMaxMagnitude;
   constexpr double kLeastShareOfRange = 1e-140;

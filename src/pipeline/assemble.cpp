@@ -3,6 +3,8 @@
 #include "comm/agree.hpp"
 #include "io/hdf5/chunks.hpp"
 #include "io/hdf5/plain_dataset.hpp"
+#include "io/shared_file.hpp"
+#include "table/parallel.hpp"
 
 namespace kinfill::pipeline {
 namespace {
@@ -22,7 +24,7 @@ void copy(const comm::Communicator& comm, const io::Path& from, Range bytes, con
       if (round.size() > kLeastWorthSharing) tick();
       if (comm.rank() >= ranks) return;
       const Range own = round.part(comm.rank(), ranks);
-      const io::File target(to, Mode::update);
+      io::SharedFile target(to, comm.size());
       io::copy_bytes(io::File(from, Mode::read), own, target, offset + own.begin - bytes.begin);
       target.sync();
     });
@@ -32,40 +34,41 @@ void copy(const comm::Communicator& comm, const io::Path& from, Range bytes, con
 /// Collective. Every rank encodes chunks, and the root alone writes them.
 void write_chunks(const comm::Communicator& comm, const Workspace& workspace,
                   const io::Dataset& matrix, const io::Tick& tick) {
-  const io::File rows =
-      comm::together(comm, [&] { return io::File(workspace.rows_file(), Mode::read); });
-  auto encoder = comm::together(comm, [&] { return io::ChunkEncoder(matrix); });
+  const auto cutter =
+      comm::together(comm, [&] { return io::ChunkCutter(matrix, workspace.rows_file()); });
+  const auto encoder = comm::together(comm, [&] { return io::ChunkEncoder(cutter); });
   std::optional<io::ChunkWriter> writer;
-  comm::on_root(comm, [&] { writer.emplace(workspace.draft_file(), matrix.path()); });
+  comm::on_root(comm, [&] { writer.emplace(workspace.draft_file(), cutter); });
 
   constexpr std::uint64_t kBytesPerRound = 24 * kMiB;
   constexpr std::uint64_t kBytesPerChunkBesides = 128;
   const std::uint64_t per_rank =
-      fit_count(kBytesPerRound, encoder.chunk_bytes() + kBytesPerChunkBesides);
-  for (Range rest{0, encoder.chunk_count()}; !rest.empty();) {
-    const Range own = rest.take(per_rank * comm.size()).part(comm.rank(), comm.size());
+      fit_count(kBytesPerRound, cutter.chunk_bytes() + kBytesPerChunkBesides);
+  for (Range rest{0, cutter.count()}; !rest.empty();) {
+    const Range round = rest.take(per_rank * comm.size());
     const comm::Bytes encoded = comm::together(comm, [&] {
       tick();
       comm::Writer message;
-      encoder.encode(own, rows,
-                     [&](const io::ChunkHeader& header, std::span<const std::byte> bytes) {
-                       message.put(header);
-                       message.put_array(bytes);
-                     });
+      for (const io::EncodedChunk& chunk : encoder.encode(round.part(comm.rank(), comm.size()))) {
+        message.put(chunk.skipped_filters);
+        message.put_array(chunk.bytes);
+      }
       return message.finish();
     });
-    std::exception_ptr failure;
+    FirstException failure;
+    std::uint64_t next = round.begin;
     comm.gather_each(encoded, [&](const comm::Bytes& message) {
-      try {
-        for (comm::Reader reader(message); !failure && !reader.done();) {
-          const auto header = reader.get<io::ChunkHeader>();
-          writer->write(header, reader.get_array<std::byte>());
+      failure.guard([&] {
+        const std::uint64_t first = next;
+        for (comm::Reader reader(message); !reader.done(); ++next) {
+          const auto skipped_filters = reader.get<std::uint32_t>();
+          writer->write(next, skipped_filters, reader.get_array<std::byte>());
         }
-      } catch (...) {
-        failure = std::current_exception();
-      }
+        // One from every rank, since each loads its own plugins.
+        if (round.begin == 0 && first < next) writer->verify(first);
+      });
     });
-    comm::agree(comm, failure);
+    comm::together(comm, [&] { failure.rethrow(); });
   }
   comm::on_root(comm, [&] { writer->close(); });
 }
@@ -82,18 +85,18 @@ void copy_file(const comm::Communicator& comm, const io::Path& from, const io::P
   copy(comm, from, {0, size}, to, 0, tick);
 }
 
+void copy_around_matrix(const comm::Communicator& comm, const io::Dataset& matrix,
+                        const io::Path& to, const io::Tick& tick) {
+  const std::uint64_t start = matrix.offset().value_or(0);
+  const std::uint64_t end = start + matrix.rows() * matrix.row_bytes();
+  const std::uint64_t size = comm::together(comm, [&] { return fs::file_size(matrix.file()); });
+  copy(comm, matrix.file(), {0, start}, to, 0, tick);
+  copy(comm, matrix.file(), {end, size}, to, end, tick);
+}
+
 io::Path assemble_matrix(const comm::Communicator& comm, const Workspace& workspace,
                          const io::Dataset& matrix, Assembly assembly, const io::Tick& tick) {
-  const std::uint64_t cell_bytes = matrix.rows() * matrix.row_bytes();
-  if (assembly == Assembly::in_place) {
-    const std::uint64_t start = matrix.offset().value_or(0);
-    const std::uint64_t size = comm::together(comm, [&] { return fs::file_size(matrix.file()); });
-    copy(comm, matrix.file(), {0, start}, workspace.rows_file(), 0, tick);
-    copy(comm, matrix.file(), {start + cell_bytes, size}, workspace.rows_file(), start + cell_bytes,
-         tick);
-    return workspace.rows_file();
-  }
-
+  if (assembly == Assembly::in_place) return workspace.rows_file();
   io::Path draft = workspace.draft_file();
   copy_file(comm, matrix.file(), draft, tick);
   if (assembly == Assembly::chunks) {
@@ -101,9 +104,9 @@ io::Path assemble_matrix(const comm::Communicator& comm, const Workspace& worksp
   } else {
     const auto offset =
         comm::on_root(comm, [&] { return std::vector{io::replace_with_plain(draft, matrix)}; });
-    copy(comm, workspace.rows_file(), {0, cell_bytes}, draft, offset.front(), tick);
+    copy(comm, workspace.rows_file(), {0, matrix.rows() * matrix.row_bytes()}, draft,
+         offset.front(), tick);
   }
-  comm::on_root(comm, [&] { io::File(draft, Mode::update).sync(); });
   return draft;
 }
 

@@ -10,6 +10,10 @@ namespace kinfill::pipeline {
 void copy_file(const comm::Communicator& comm, const io::Path& from, const io::Path& to,
                const io::Tick& tick);
 
+/// Collective on `comm`. Copies all of a contiguous matrix's file but its cells.
+void copy_around_matrix(const comm::Communicator& comm, const io::Dataset& matrix,
+                        const io::Path& to, const io::Tick& tick);
+
 /// Collective on `comm`. Makes the output from the input and a stage of whole rows, and returns it.
 [[nodiscard]] io::Path assemble_matrix(const comm::Communicator& comm, const Workspace& workspace,
                                        const io::Dataset& matrix, Assembly assembly,

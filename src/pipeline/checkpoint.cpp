@@ -7,7 +7,7 @@
 #include <random>
 
 #include "comm/agree.hpp"
-#include "pipeline/fingerprint.hpp"
+#include "io/fingerprint.hpp"
 
 namespace kinfill::pipeline {
 namespace {
@@ -16,7 +16,7 @@ static_assert(sizeof(Record) == 80 && std::has_unique_object_representations_v<R
 
 std::uint64_t checksum_of(const Record& record) {
   const auto fields = std::as_bytes(std::span(&record, 1)).first(offsetof(Record, checksum));
-  return fingerprint(fields, fields.size(), 0);
+  return io::fingerprint(fields, fields.size(), 0);
 }
 
 /// The rows of `ranges`, laid end to end, that fall in `part` of that line.
@@ -83,6 +83,7 @@ Resumed Checkpoint::resume(const comm::Communicator& comm, RowNumber rows) {
     resumed.pieces.push_back(records[i].rows);
     resumed.rows += records[i].rows.size();
     resumed.tally += records[i].tally;
+    if (comm.is_root()) contents_ += records[i].contents;
   }
   left.push_back({reached, rows});
   resumed.own_share = slice(left, Range{0, rows - resumed.rows}.part(comm.rank(), comm.size()));
@@ -94,7 +95,31 @@ void Checkpoint::add(Range rows, const Tally& tally, std::uint64_t staged) {
   Record& record = unsaved_.emplace_back(Record{
       .job = job_, .rows = rows, .tally = tally, .contents = staged + page_fingerprint(rows)});
   record.checksum = checksum_of(record);
+  contents_ += record.contents;
   since_added_ = {};
+}
+
+void Checkpoint::verify(const comm::Communicator& comm, std::vector<Range> pieces) {
+  std::ranges::sort(pieces, {}, &Range::begin);
+  Range all;
+  for (const Range piece : pieces) all.end += piece.size();
+  const std::uint64_t found = comm::together(comm, [&] {
+    std::uint64_t sum = 0;
+    // Each rank reads rows that another wrote, since its own cache might hide their loss.
+    const comm::Rank other = (comm.rank() + comm.size() / 2) % comm.size();
+    for (const Range rows : slice(pieces, all.part(other, comm.size())))
+      sum += stage_.read_fingerprint(rows);
+    for (std::size_t i = comm.rank(); i < pieces.size(); i += comm.size())
+      sum += page_fingerprint(pieces[i]);
+    return sum;
+  });
+  if (comm.sum(found - contents_) == 0) return;
+  comm::together(comm, [&] { save(); });
+  throw comm::AgreedFailure(
+      comm::Cause::failure,
+      fmt::format("some rows in {} did not read back as they were written, so the disk or the "
+                  "network file system is at fault; run the same command to do them again",
+                  workspace_.rows_file().string()));
 }
 
 void Checkpoint::save_if_due() {

@@ -48,6 +48,9 @@ class Checkpoint {
 
   /// `staged` is the fingerprint of the rows in the stage.
   void add(Range rows, const Tally& tally, std::uint64_t staged);
+  /// Collective on `comm`. Throws unless every finished row, in any rank's `pieces`, is in the
+  /// stage as it was written.
+  void verify(const comm::Communicator& comm, std::vector<Range> pieces);
   void save();
   /// Saves once a kill would lose a whole period of work.
   void save_if_due();
@@ -60,10 +63,11 @@ class Checkpoint {
   [[nodiscard]] std::vector<Record> read_journals(RowNumber rows, bool& discarded) const;
 
   const Workspace& workspace_;
-  const Stage& stage_;
+  Stage& stage_;
   const Ledger* ledger_;
   std::uint64_t job_;
   double period_;
+  std::uint64_t contents_ = 0;  ///< Over all ranks, the sum of that field for all finished rows.
   Stopwatch since_added_;
   Stopwatch at_risk_;  ///< Since the oldest work that a kill would lose was begun.
   double seconds_spent_ = 0;

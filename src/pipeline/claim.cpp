@@ -6,7 +6,6 @@
 #include <array>
 #include <climits>
 #include <condition_variable>
-#include <optional>
 #include <sstream>
 #include <system_error>
 
@@ -44,6 +43,8 @@ struct Owner {
   std::string job;
   std::string attempt;
 
+  bool operator==(const Owner&) const = default;
+
   static Owner self() {
     std::array<char, HOST_NAME_MAX + 1> name{};
     gethostname(name.data(), name.size() - 1);
@@ -70,23 +71,23 @@ struct Owner {
   }
 };
 
-/// Waits as long as it takes to tell. Returns the owner if it is alive.
-std::optional<Owner> living_owner(const io::Path& file, const Owner& self) {
-  const std::string first_seen = io::read_text(file);
-  for (const Stopwatch waited; fs::exists(file); std::this_thread::sleep_for(50ms)) {
-    const std::string text = io::read_text(file);
-    const Owner owner = Owner::parse(text);
+/// Waits as long as it takes to tell whether the owner that wrote `text` is alive. False also once
+/// the file is gone, or is another's.
+bool is_alive(const io::Path& file, const std::string& text, const Owner& self) {
+  const Owner owner = Owner::parse(text);
+  for (const Stopwatch waited;; std::this_thread::sleep_for(50ms)) {
+    const std::string now = io::read_text(file);
+    if (!fs::exists(fs::symlink_status(file)) || Owner::parse(now) != owner) return false;
     if (owner.process_table == self.process_table) {
-      if (start_time(owner.process) != owner.started) break;
-      if (waited.seconds() > kSecondsToDie) return owner;
+      if (start_time(owner.process) != owner.started) return false;
+      if (waited.seconds() > kSecondsToDie) return true;
       continue;
     }
     // Slurm ends one attempt at a job before it starts the next.
-    if (owner.job != "-" && owner.job == self.job && owner.attempt != self.attempt) break;
-    if (text != first_seen) return owner;
-    if (waited.seconds() > (text.empty() ? 1 : kSecondsOfSilence)) break;
+    if (owner.job != "-" && owner.job == self.job && owner.attempt != self.attempt) return false;
+    if (now != text) return true;
+    if (waited.seconds() > (text.empty() ? 1 : kSecondsOfSilence)) return false;
   }
-  return {};
 }
 
 io::File take_over(const io::Path& file, const io::Path& output, const Owner& self) {
@@ -96,13 +97,20 @@ io::File take_over(const io::Path& file, const io::Path& output, const Owner& se
     } catch (const std::system_error& error) {
       if (error.code() != std::errc::file_exists) throw;
     }
-    if (const auto owner = living_owner(file, self)) {
+    const std::uint64_t stamp = io::change_stamp(file);
+    const std::string text = io::read_text(file);
+    if (is_alive(file, text, self)) {
+      const Owner owner = Owner::parse(text);
       throw InputError(fmt::format(
           "another run is writing {} (process {} on {}{}); wait for it, or choose another output",
-          output.string(), owner->process, owner->host,
-          owner->job == "-" ? "" : ", Slurm job " + owner->job));
+          output.string(), owner.process, owner.host,
+          owner.job == "-" ? "" : ", Slurm job " + owner.job));
     }
-    fs::remove(file);
+    // Of two runs that find the owner dead, the second must not remove the first one's claim.
+    const io::File folder(file.parent_path(), io::File::Mode::read);
+    folder.lock();
+    const bool is_same_file = stamp == 0 ? fs::is_symlink(file) : io::change_stamp(file) == stamp;
+    if (is_same_file && io::read_text(file) == text) fs::remove(file);
   }
 }
 

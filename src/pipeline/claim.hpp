@@ -19,6 +19,8 @@ class Claim {
   Claim& operator=(const Claim&) = delete;
   ~Claim();
 
+  /// What the file starts with, which no other process's claim does.
+  [[nodiscard]] const std::string& identity() const { return identity_; }
   /// False if this process was suspended for so long that another took over.
   [[nodiscard]] bool is_held() const;
 

@@ -4,6 +4,7 @@
 
 #include "comm/agree.hpp"
 #include "io/hdf5/plain_dataset.hpp"
+#include "io/shared_file.hpp"
 #include "kinfill/error.hpp"
 #include "pipeline/host.hpp"
 #include "pipeline/signals.hpp"
@@ -37,6 +38,7 @@ std::uint64_t create_draft(const Recipe& recipe, const io::Path& draft) {
 std::uint64_t generate(const comm::Communicator& comm, const Recipe& recipe, Observer& observer) {
   set_threads(comm, comm.node_mates(), 0, observer);
   Workspace workspace(comm, recipe.output.file, recipe.force, {});
+  workspace.check_shared(comm);
   const io::Path draft = workspace.draft_file();
   const std::uint64_t offset =
       comm::on_root(comm, [&] { return std::vector{create_draft(recipe, draft)}; }).front();
@@ -44,8 +46,7 @@ std::uint64_t generate(const comm::Communicator& comm, const Recipe& recipe, Obs
   const SyntheticTable table(recipe.columns, recipe.gap_rate, recipe.seed);
   const std::uint64_t block_rows = fit_count(32 * kMiB, recipe.columns * sizeof(double));
   Table buffer(block_rows, recipe.columns);
-  const io::File file =
-      comm::together(comm, [&] { return io::File(draft, io::File::Mode::update); });
+  auto file = comm::together(comm, [&] { return io::SharedFile(draft, comm.size()); });
   std::uint64_t gaps = 0;
   for (Range rest{0, recipe.rows}; !rest.empty();) {
     const Range own = rest.take(block_rows * comm.size()).part(comm.rank(), comm.size());
@@ -60,7 +61,12 @@ std::uint64_t generate(const comm::Communicator& comm, const Recipe& recipe, Obs
     observer.progress(rest.begin, recipe.rows);
   }
   comm::together(comm, [&] { file.sync(); });
-  comm::on_root(comm, [&] { workspace.publish(draft); });
+  comm::on_root(comm, [&] {
+    io::Publication publication({});
+    workspace.hand_over(draft, publication);
+    publication.commit();
+    workspace.forget_checkpoint();
+  });
   return comm.sum(gaps);
 }
 

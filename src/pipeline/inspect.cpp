@@ -27,23 +27,49 @@ void list_datasets(const io::TableName& name, Inspection& result) {
   result.must_choose = name.dataset.empty() && (entry == nullptr || !entry->objection.empty());
 }
 
-schema::Profile profile_of(const comm::Communicator& comm, const schema::Source& source) {
+/// Obeys any request to stop, and tells the observer how far the passes over a table have come.
+class Progress {
+ public:
+  Progress(Observer& observer, RowNumber rows, std::size_t passes)
+      : observer_(observer), rows_(rows), passes_(passes) {}
+
+  /// This rank, which stands for all, has reached `row` in its `share` for the current pass.
+  void reach(RowNumber row, Range share) const {
+    obey_stop_request();
+    const double part = static_cast<double>(row - share.begin) / static_cast<double>(share.size());
+    const double fraction = (static_cast<double>(pass_) + part) / static_cast<double>(passes_);
+    observer_.progress(static_cast<RowNumber>(fraction * static_cast<double>(rows_)), rows_);
+  }
+  void end_pass() { ++pass_; }
+
+ private:
+  Observer& observer_;
+  RowNumber rows_;
+  std::size_t passes_;
+  std::size_t pass_ = 0;
+};
+
+schema::Profile profile_of(const comm::Communicator& comm, const schema::Source& source,
+                           Progress& progress) {
   schema::Profile profile(source.columns());
+  const Range share = Range{0, source.rows()}.part(comm.rank(), comm.size());
   comm::together(comm, [&] {
-    source.read_blocks(Range{0, source.rows()}.part(comm.rank(), comm.size()),
-                       [&](RowNumber /*first*/, TableView block) {
-                         obey_stop_request();
-                         profile.add(block);
-                       });
+    source.read_blocks(share, [&](RowNumber first, TableView block) {
+      profile.add(block);
+      progress.reach(first + block.rows, share);
+    });
   });
+  progress.end_pass();
   profile.merge_all(comm);
   return profile;
 }
 
 void measure_numbers(const comm::Communicator& comm, const io::Sheet& sheet, const Columns& columns,
-                     Inspection& result) {
+                     Progress& progress, Inspection& result) {
   const schema::Features features{schema::Names(columns.size()), Roles(columns.size()), {}};
-  const schema::Profile profile = profile_of(comm, {sheet, features, columns, false});
+  const schema::Profile profile = profile_of(comm, {sheet, features, columns, false}, progress);
+  if (const std::uint64_t cells = comm.sum(sheet.cells_out_of_range()); cells > 0)
+    result.remarks.push_back("Note that " + schema::out_of_range_text(cells));
   for (std::size_t i = 0; i < columns.size(); ++i) {
     Inspection::Column& column = result.columns[columns[i]];
     column.gaps = sheet.rows() - profile[i].observed;
@@ -55,18 +81,19 @@ void measure_numbers(const comm::Communicator& comm, const io::Sheet& sheet, con
 }
 
 void count_text_gaps(const comm::Communicator& comm, const io::Sheet& sheet, const Columns& columns,
-                     Inspection& result) {
+                     Progress& progress, Inspection& result) {
+  if (columns.empty()) return;
   std::vector<std::uint64_t> gaps(columns.size());
+  const Range share = Range{0, sheet.rows()}.part(comm.rank(), comm.size());
   comm::together(comm, [&] {
-    for (Range rest = Range{0, columns.empty() ? 0 : sheet.rows()}.part(comm.rank(), comm.size());
-         !rest.empty();) {
-      obey_stop_request();
-      const auto texts = sheet.read_text(rest.take(io::text_rows_at_once(columns.size())), columns,
-                                         io::Wording::levels);
+    for (Range rest = share; !rest.empty(); progress.reach(rest.begin, share)) {
+      const auto texts =
+          sheet.read_text(sheet.take_text_rows(rest, columns.size()), columns, io::Wording::levels);
       for (std::size_t i = 0; i < texts.size(); ++i)
         gaps[i % gaps.size()] += texts[i].empty() ? 1 : 0;
     }
   });
+  progress.end_pass();
   comm.sum_words(gaps);
   for (std::size_t i = 0; i < columns.size(); ++i) result.columns[columns[i]].gaps = gaps[i];
 }
@@ -78,9 +105,11 @@ Inspection inspect(const comm::Communicator& comm, const schema::Choices& choice
   set_threads(comm, comm.node_mates(), 0, observer);
   Inspection result;
   comm::together(comm, [&] { list_datasets(choices.input, result); });
-  if (result.must_choose) return result;
+  // Ranks that differ here see different files, which opening them will report.
+  if (comm.all_equal(result.must_choose ? 1 : 0) && result.must_choose) return result;
 
   auto sheet = schema::open_input(comm, choices, obey_stop_request);
+  comm::together(comm, [&] { sheet->check_is_stored(); });
   result.label = sheet->label();
   result.rows = sheet->rows();
   result.remarks = sheet->remarks();
@@ -99,8 +128,9 @@ Inspection inspect(const comm::Communicator& comm, const schema::Choices& choice
     faulty.push_back(j);
     result.objections.push_back(column.objection);
   }
-  measure_numbers(comm, *sheet, numbers, result);
-  count_text_gaps(comm, *sheet, texts, result);
+  Progress progress(observer, sheet->rows(), texts.empty() ? 2 : 3);
+  measure_numbers(comm, *sheet, numbers, progress, result);
+  count_text_gaps(comm, *sheet, texts, progress, result);
 
   // The hints are those that a run would give, once it could start.
   schema::Choices workable = choices;
@@ -112,7 +142,8 @@ Inspection inspect(const comm::Communicator& comm, const schema::Choices& choice
   }
   schema::Tables tables(comm, std::move(sheet), workable, obey_stop_request);
   tables.find_levels(comm, obey_stop_request);
-  result.hints = schema::find_hints(tables.input(), profile_of(comm, tables.input()), false);
+  result.hints =
+      schema::find_hints(tables.input(), profile_of(comm, tables.input(), progress), false);
   if (!faulty.empty())
     result.hints.push_back(
         {"to go ahead without the mixed columns,", "--ignore " + io::shell_word(list)});

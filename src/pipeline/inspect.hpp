@@ -30,7 +30,7 @@ struct Inspection {
   std::vector<io::Hint> hints;
 };
 
-/// Collective on `comm`. Reads the input once, a block at a time.
+/// Collective on `comm`. Reads the input a block at a time.
 [[nodiscard]] Inspection inspect(const comm::Communicator& comm, const schema::Choices& choices,
                                  Observer& observer);
 

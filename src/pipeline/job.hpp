@@ -30,7 +30,7 @@ struct Job {
   io::Path output;  ///< Empty for `tune`.
   std::optional<io::Path> indicator;
   std::optional<io::Path> donors;
-  /// The caller writes these two afterwards. They are checked along with the output.
+  /// The caller makes the text of these two. They are checked along with the output.
   std::optional<io::Path> summary;
   std::optional<io::Path> report;
   Options options;
@@ -61,6 +61,7 @@ struct Account {
   Shape shape;
   std::vector<std::string> column_names;  ///< Of those in use.
   std::uint64_t empty_lines = 0;
+  std::uint64_t cells_out_of_range = 0;  ///< Gaps only because of the input's valid range.
   Tally tally;
   RowNumber resumed_rows = 0;
   std::uint64_t pairs_examined = 0;

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "io/csv/splitter.hpp"
+#include "io/fingerprint.hpp"
 #include "io/number.hpp"
-#include "pipeline/fingerprint.hpp"
 #include "table/parallel.hpp"
 
 namespace kinfill::pipeline {
@@ -16,6 +16,11 @@ namespace kinfill::pipeline {
 void Ledger::begin_page(Range rows) {
   first_row_ = rows.begin;
   page_.emplace(workspace_.page_file(rows), io::File::Mode::update).allocate(0);
+}
+
+void Ledger::end_page() {
+  page_.value().sync();
+  page_.reset();
 }
 
 void Ledger::append_value(std::string& out, std::uint32_t feature, double value) const {
@@ -74,22 +79,15 @@ void Ledger::add(const Method& method, Queries& queries, TableView filled,
 std::uint64_t Ledger::fingerprint(Range rows) const {
   if (!std::filesystem::exists(workspace_.page_file(rows))) return 0;
   const io::File page(workspace_.page_file(rows), io::File::Mode::read);
-  std::uint64_t sum = 1;
-  std::vector<std::byte> bytes;
-  for (Range rest{0, page.size()}; !rest.empty();) {
-    const Range part = rest.take(kMiB);
-    bytes.resize(part.size());
-    page.read(part.begin, bytes);
-    sum += pipeline::fingerprint(bytes, bytes.size(), part.begin);
-  }
-  return sum;
+  return 1 + io::fingerprint(page, 0, 1, [] {});
 }
 
 void Ledger::bind(std::vector<Range> pages, const io::Path& target, const io::Tick& tick) const {
   constexpr std::array kTitles{"row",       "column",   "fill",       "spread",
                                "donor_row", "distance", "donor_value"};
-  io::write_text(target, fmt::format("{}\n", fmt::join(kTitles, std::string(1, separator_))));
-  const io::File file(target, io::File::Mode::update);
+  const std::string header = fmt::format("{}\n", fmt::join(kTitles, std::string(1, separator_)));
+  const io::File file(target, io::File::Mode::create_new);
+  file.write(0, std::as_bytes(std::span(header)));
   std::ranges::sort(pages, {}, &Range::begin);
   for (const Range rows : pages) {
     tick();

@@ -24,6 +24,8 @@ class Ledger {
   /// Adds a set of queries, which come from these rows of the page's cells and have been filled.
   void add(const Method& method, Queries& queries, TableView filled,
            std::span<const LocalRow> rows);
+  /// Puts the page on the disk, where other nodes can see it.
+  void end_page();
   /// Of a page as it is on the disk now.
   [[nodiscard]] std::uint64_t fingerprint(Range rows) const;
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "comm/agree.hpp"
-#include "pipeline/fingerprint.hpp"
+#include "io/fingerprint.hpp"
 #include "pipeline/signals.hpp"
 #include "schema/hints.hpp"
 
@@ -24,7 +24,8 @@ std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_on
     source.read(part.begin, block);
     profile.add(block);
     if (!profile.is_usable()) source.check_cells(part.begin, block);
-    sum += fingerprint(std::as_bytes(block.cells()), block.columns * sizeof(double), part.begin);
+    sum +=
+        io::fingerprint(std::as_bytes(block.cells()), block.columns * sizeof(double), part.begin);
   }
   return sum;
 }
@@ -40,30 +41,31 @@ Loaded::Loaded(const comm::Communicator& comm, const Setup& setup, const Job& jo
     return Range{0, columns == 0 ? 0 : source.rows()}.part(comm.rank(), comm.size());
   };
   std::set<std::string> told;
-  const auto tell = [&](const schema::Source& source, bool scale_is_moot) {
+  const auto read = [&](const schema::Source& source, std::uint64_t at_once, Table* keep,
+                        bool scale_is_moot) {
+    const io::Sheet& sheet = source.sheet();
+    const std::uint64_t before = sheet.cells_out_of_range();
+    const std::uint64_t sum = comm::together(
+        comm, [&] { return scan(source, share_of(source), at_once, profile, keep); });
     profile.merge_all(comm);
+    cells_out_of_range = comm.sum(sheet.cells_out_of_range() - before);
+    if (cells_out_of_range > 0)
+      observer.warn(sheet.label() + ": " + schema::out_of_range_text(cells_out_of_range));
     for (const io::Hint& hint : schema::find_hints(source, profile, scale_is_moot)) {
-      if (told.insert(hint.option).second)
-        observer.warn(source.sheet().label() + ": " + hint.text());
+      if (told.insert(hint.option).second) observer.warn(sheet.label() + ": " + hint.text());
     }
+    return sum;
   };
 
   own_rows = share_of(tables.train());
-  comm::together(comm, [&] {
-    slice = Table(own_rows.size(), columns);
-    contents[0] = scan(tables.train(), own_rows, fit_count(1024 * kMiB, columns * sizeof(double)),
-                       profile, &slice);
-  });
-  tell(tables.train(), job.free.scale || job.options.regression == 1 ||
-                           job.options.scale != Scale::none ||
-                           job.options.strategy != Strategy::neighbors);
+  slice = comm::together(comm, [&] { return Table(own_rows.size(), columns); });
+  contents[0] =
+      read(tables.train(), fit_count(1024 * kMiB, columns * sizeof(double)), &slice,
+           job.free.scale || job.options.regression == 1 || job.options.scale != Scale::none ||
+               job.options.strategy != Strategy::neighbors);
   if (tables.has_separate_train()) {
     profile = schema::Profile(columns);
-    comm::together(comm, [&] {
-      contents[1] =
-          scan(tables.input(), share_of(tables.input()), setup.budget.block_rows, profile, nullptr);
-    });
-    tell(tables.input(), true);
+    contents[1] = read(tables.input(), setup.budget.block_rows, nullptr, true);
   }
   comm.sum_words(contents);
 }

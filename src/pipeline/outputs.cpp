@@ -19,7 +19,8 @@ Outputs::Outputs(const comm::Communicator& comm, const Job& job, const schema::T
       delivery_(comm::together(comm, [&] { return Delivery(job, tables.input()); })),
       workspace_(comm, job.output, job.force, tables.files()),
       stage_(comm, workspace_, tables.input(), delivery_) {
-  if (job.indicator) for_indicator_.emplace(comm, *job.indicator, job.force, tables.files());
+  if (job.indicator)
+    for_indicator_.emplace(comm, *job.indicator, job.force, tables.files()).check_shared(comm);
   if (!job.donors) return;
   for_ledger_.emplace(comm, *job.donors, job.force, tables.files());
   ledger_.emplace(workspace_, tables, io::Format::of(*job.donors, {}).separator);
@@ -71,10 +72,7 @@ io::Path Outputs::write_output(const io::Tick& tick) const {
   io::Path draft = workspace_.draft_file();
   if (patch_) {
     copy_file(comm_, sheet.files().front(), draft, tick);
-    comm::on_root(comm_, [&] {
-      patch_->apply(draft, fills_, tick);
-      io::File(draft, io::File::Mode::update).sync();
-    });
+    comm::on_root(comm_, [&] { patch_->apply(draft, fills_, tick); });
   } else if (delivery_.assembly == Assembly::spliced) {
     dynamic_cast<const io::CsvSheet&>(sheet).write_filled(comm_, fills_, draft,
                                                           delivery_.format.compressed, tick);
@@ -84,41 +82,37 @@ io::Path Outputs::write_output(const io::Tick& tick) const {
   return draft;
 }
 
-/// As with `cp`, a file is no more readable than the input, or than what it replaces.
-void Outputs::publish(Workspace& workspace, const io::Path& finished) const {
-  io::restrict_like(finished, tables_.input().sheet().files().front());
-  io::restrict_like(finished, workspace.output());
-  workspace.publish(finished);
+void Outputs::close_stage(const io::Tick& tick) {
+  if (comm_.size() > 1) comm::together(comm_, [&] { stage_.sync(); });
+  if (delivery_.assembly == Assembly::in_place)
+    copy_around_matrix(comm_, *delivery_.matrix, workspace_.rows_file(), tick);
+  comm::together(comm_, [&] { stage_.reopen(); });
 }
 
-void Outputs::finish(std::vector<Range> pieces, const io::Tick& tick) {
-  try {
-    // Ranks on other nodes will read it, or it will itself be the output.
-    comm::together(comm_, [&] {
-      if (comm_.size() > 1 || delivery_.assembly == Assembly::in_place) stage_.sync();
-    });
-    const io::Path finished = write_output(tick);
-    if (for_indicator_) {
-      export_sheet(io::IndicatorView(tables_.input().sheet(), fills_), for_indicator_->draft_file(),
-                   io::Format::of(for_indicator_->output(), delivery_.format), true, tick);
-    }
-    comm::on_root(comm_, [&] {
-      if (ledger_ && for_ledger_) {
-        ledger_->bind(std::move(pieces), for_ledger_->draft_file(), tick);
-        io::restrict_like(for_ledger_->draft_file(), tables_.train().sheet().files().front());
-      }
-      tables_.input().sheet().check_unchanged();
-      for (std::optional<Workspace>* side : {&for_indicator_, &for_ledger_}) {
-        if (*side) publish(**side, (*side)->draft_file());
-      }
-      publish(workspace_, finished);
-    });
-  } catch (const comm::AgreedFailure& failure) {
-    if (failure.cause() != comm::Cause::failure) throw;
-    throw comm::AgreedFailure(
-        failure.cause(),
-        fmt::format("could not finish {}: {}", workspace_.output().string(), failure.what()));
+void Outputs::write_drafts(std::vector<Range> pieces, const io::Tick& tick) {
+  draft_ = write_output(tick);
+  if (for_indicator_) {
+    export_sheet(io::IndicatorView(tables_.input().sheet(), fills_), for_indicator_->draft_file(),
+                 io::Format::of(for_indicator_->output(), delivery_.format), true, tick);
   }
+  comm::together(comm_, [&] {
+    if (comm_.is_root() && ledger_ && for_ledger_)
+      ledger_->bind(std::move(pieces), for_ledger_->draft_file(), tick);
+    tables_.input().sheet().check_unchanged();
+  });
+}
+
+void Outputs::publish(const std::function<void(io::Publication&)>& add_others) {
+  comm::on_root(comm_, [&] {
+    io::Publication publication(tables_.files());
+    add_others(publication);
+    for (const std::optional<Workspace>* side : {&for_indicator_, &for_ledger_}) {
+      if (*side) (*side)->hand_over((*side)->draft_file(), publication);
+    }
+    workspace_.hand_over(draft_, publication);  // Last, so that where it is, the others are too.
+    publication.commit();
+    workspace_.forget_checkpoint();
+  });
 }
 
 }  // namespace kinfill::pipeline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -19,20 +20,24 @@ class Outputs {
   void plan(const schema::Profile& profile, Observer& observer);
 
   [[nodiscard]] const Workspace& workspace() const { return workspace_; }
-  [[nodiscard]] const Stage& stage() const { return stage_; }
+  [[nodiscard]] Stage& stage() { return stage_; }
   /// Null unless the job asks for its donors.
   [[nodiscard]] Ledger* ledger() { return ledger_ ? &*ledger_ : nullptr; }
 
-  /// Collective. Makes the files from a complete stage, and publishes them. `pieces` are the
-  /// stretches of rows that were filled. The stage is left as it is, so a stop here loses no
-  /// searching.
-  void finish(std::vector<Range> pieces, const io::Tick& tick);
+  // These three are collective, and follow in this order once every row is staged. They leave the
+  // staged rows as they are, so a stop among them loses no searching.
+
+  /// Ends the writing of the stage, so that any rank can read all of it.
+  void close_stage(const io::Tick& tick);
+  /// Makes the files, under other names. `pieces` are the stretches of rows that were filled.
+  void write_drafts(std::vector<Range> pieces, const io::Tick& tick);
+  /// Puts them in place, along with any that `add_others`, which is called on the root, adds.
+  void publish(const std::function<void(io::Publication&)>& add_others);
 
  private:
   [[nodiscard]] io::Path write_output(const io::Tick& tick) const;
   void export_sheet(const io::Sheet& sheet, const io::Path& target, const io::Format& format,
                     bool flags, const io::Tick& tick) const;
-  void publish(Workspace& workspace, const io::Path& finished) const;
 
   const comm::Communicator& comm_;
   const schema::Tables& tables_;
@@ -44,6 +49,7 @@ class Outputs {
   std::optional<Ledger> ledger_;
   io::Fills fills_;
   std::optional<io::Patch> patch_;
+  io::Path draft_;  ///< The finished output.
 };
 
 }  // namespace kinfill::pipeline

@@ -5,8 +5,8 @@
 
 #include "comm/agree.hpp"
 #include "impute/block.hpp"
+#include "io/fingerprint.hpp"
 #include "pipeline/checkpoint.hpp"
-#include "pipeline/fingerprint.hpp"
 #include "pipeline/host.hpp"
 #include "pipeline/load.hpp"
 #include "pipeline/pacer.hpp"
@@ -40,10 +40,17 @@ class Run {
     }
   }
 
-  Account go() {
+  Account go(const AddFiles& add_files) {
     Loaded loaded(comm_, setup_, job_, observer_);
     outputs_.plan(loaded.profile, observer_);
-    Checkpoint checkpoint(outputs_, checksum_of_job(loaded), job_.checkpoint_seconds);
+    account_.cells_out_of_range = loaded.cells_out_of_range;
+    end_phase("read");
+
+    std::optional<Method> method;
+    if (outputs_.stage().has_whole_rows() || loaded.profile.gaps() > 0)
+      method.emplace(ShardView{loaded.slice.view()}, job_.options, input_.features().roles, comm_);
+    Checkpoint checkpoint(outputs_, checksum_of_job(loaded, method ? method->answer_version : 1),
+                          job_.checkpoint_seconds);
     const Resumed resumed = checkpoint.resume(comm_, setup_.shape.rows);
     if (resumed.discarded) {
       observer_.warn(
@@ -51,7 +58,6 @@ class Run {
           "again");
     }
     if (resumed.rows > 0) observer_.resumed(resumed.rows);
-    end_phase("read");
 
     const auto tick = [&] {
       try {
@@ -62,40 +68,19 @@ class Run {
       }
       checkpoint.save_if_due();
     };
-    double saving = 0;
     try {
-      if (resumed.rows < setup_.shape.rows &&
-          (outputs_.stage().has_whole_rows() || loaded.profile.gaps() > 0)) {
-        const Method method({loaded.slice.view()}, job_.options, input_.features().roles, comm_);
-        if (job_.options.strategy == Strategy::neighbors) {
-          const Model model(comm_, std::move(loaded.slice), loaded.own_rows.begin, method.metric,
-                            k_, *setup_.kernels);
-          end_phase("index");
-          search(method, model, resumed, checkpoint, tick);
-        } else {
-          loaded.slice = {};
-          fill_plainly(method, resumed, checkpoint, tick);
-        }
-        saving = checkpoint.seconds_spent();
-        end_phase("search", saving);
-      }
+      if (method && resumed.rows < setup_.shape.rows)
+        fill(*method, loaded, resumed, checkpoint, tick);
+      method.reset();
       loaded.slice = {};
-      std::vector<Range> pieces = comm_.concatenate(std::span<const Range>(own_pieces_));
-      std::ranges::copy(resumed.pieces, std::back_inserter(pieces));
-      outputs_.finish(std::move(pieces), tick);
+      finish(resumed, checkpoint, tick, add_files);
     } catch (const comm::AgreedFailure& failure) {
       if (failure.cause() != comm::Cause::stopped) throw;
       comm::together(comm_, [&] { checkpoint.save(); });
       throw comm::AgreedFailure(failure.cause(),
                                 fmt::format("{}; run the same command to go on", failure.what()));
     }
-    end_phase("write", checkpoint.seconds_spent() - saving);
-
-    account_.seconds.emplace_back("checkpoint", checkpoint.seconds_spent());
-    account_.tally = comm_.sum(account_.tally) += resumed.tally;
-    account_.resumed_rows = resumed.rows;
-    account_.peak_memory_bytes = comm_.max(peak_memory_bytes());
-    return account_;
+    return std::move(account_);
   }
 
  private:
@@ -104,8 +89,46 @@ class Run {
     account_.seconds.emplace_back(name, phase_.lap() - saving);
   }
 
+  void fill(const Method& method, Loaded& loaded, const Resumed& resumed, Checkpoint& checkpoint,
+            const io::Tick& tick) {
+    if (job_.options.strategy == Strategy::neighbors) {
+      const Model model(comm_, std::move(loaded.slice), loaded.own_rows.begin, method.metric, k_,
+                        *setup_.kernels);
+      end_phase("index");
+      search(method, model, resumed, checkpoint, tick);
+    } else {
+      loaded.slice = {};
+      fill_plainly(method, resumed, checkpoint, tick);
+    }
+    end_phase("search", checkpoint.seconds_spent());
+  }
+
+  /// Turns the staged rows into the job's files.
+  void finish(const Resumed& resumed, Checkpoint& checkpoint, const io::Tick& tick,
+              const AddFiles& add_files) {
+    const double saving = checkpoint.seconds_spent();
+    std::vector<Range> pieces = comm_.concatenate(std::span<const Range>(own_pieces_));
+    std::ranges::copy(resumed.pieces, std::back_inserter(pieces));
+    try {
+      outputs_.close_stage(tick);
+      checkpoint.verify(comm_, pieces);
+      outputs_.write_drafts(std::move(pieces), tick);
+      end_phase("write", checkpoint.seconds_spent() - saving);
+
+      account_.seconds.emplace_back("checkpoint", checkpoint.seconds_spent());
+      account_.tally = comm_.sum(account_.tally) += resumed.tally;
+      account_.resumed_rows = resumed.rows;
+      account_.peak_memory_bytes = comm_.max(peak_memory_bytes());
+      outputs_.publish([&](io::Publication& publication) { add_files(account_, publication); });
+    } catch (const comm::AgreedFailure& failure) {
+      if (failure.cause() != comm::Cause::failure) throw;
+      throw comm::AgreedFailure(failure.cause(), fmt::format("could not finish {}: {}",
+                                                             job_.output.string(), failure.what()));
+    }
+  }
+
   /// Of everything that the staged rows and the ledger's pages depend on.
-  std::uint64_t checksum_of_job(const Loaded& loaded) {
+  std::uint64_t checksum_of_job(const Loaded& loaded, unsigned answer_version) {
     const Options& options = job_.options;
     const io::CellType type = outputs_.stage().cell_type();
     const auto number = [](auto choice) { return static_cast<int>(choice); };
@@ -122,7 +145,7 @@ class Run {
       for (const auto& [feature, levels] : input_.features().levels)
         text += fmt::format("{}", levels.all());
     }
-    return fingerprint(std::as_bytes(std::span(text)), text.size(), 0);
+    return io::fingerprint(text, answer_version - 1);
   }
 
   void read_block(const Model& model, Range rows, TableSpan block) const {
@@ -139,15 +162,17 @@ class Run {
   void finish_piece(const Method& method, Checkpoint& checkpoint, Range rows, TableSpan piece,
                     const Fill& fill) {
     Audit audit;
-    if (Ledger* ledger = outputs_.ledger()) {
+    Ledger* ledger = outputs_.ledger();
+    if (ledger != nullptr) {
       ledger->begin_page(rows);
-      audit = [&, ledger](Queries& wave, std::span<const LocalRow> filled) {
+      audit = [&](Queries& wave, std::span<const LocalRow> filled) {
         ledger->add(method, wave, piece, filled);
       };
     }
-    const Stage& stage = outputs_.stage();
+    Stage& stage = outputs_.stage();
     const ObservedCells observed(stage.has_whole_rows() ? TableView{} : piece);
     const Tally tally = fill(audit);
+    if (ledger != nullptr) ledger->end_page();
     observed.erase_from(piece);
     checkpoint.add(rows, tally, stage.write(rows.begin, piece));
     own_pieces_.push_back(rows);
@@ -245,9 +270,9 @@ class Run {
 
 }  // namespace
 
-Account run(const comm::Communicator& comm, const Setup& setup, const Job& job,
-            Observer& observer) {
-  return Run(comm, setup, job, observer).go();
+Account run(const comm::Communicator& comm, const Setup& setup, const Job& job, Observer& observer,
+            const AddFiles& add_files) {
+  return Run(comm, setup, job, observer).go(add_files);
 }
 
 }  // namespace kinfill::pipeline

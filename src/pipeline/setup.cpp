@@ -3,9 +3,9 @@
 #include "comm/agree.hpp"
 #include "impute/block.hpp"
 #include "impute/check.hpp"
+#include "pipeline/destination.hpp"
 #include "pipeline/signals.hpp"
 #include "pipeline/threads.hpp"
-#include "pipeline/workspace.hpp"
 #include "table/parallel.hpp"
 
 namespace kinfill::pipeline {
@@ -68,6 +68,7 @@ Setup::Setup(const comm::Communicator& comm, const Job& job, Observer& observer)
     });
   };
   plan();  // A table that cannot fit is not worth reading for its levels.
+  comm::together(comm, [&] { input.sheet().check_is_stored(); });
   tables.find_levels(comm, obey_stop_request);
   budget = plan();
 }

@@ -2,14 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <system_error>
 
 #include "comm/agree.hpp"
+#include "io/fingerprint.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
-#include "pipeline/fingerprint.hpp"
 #include "pipeline/host.hpp"
 #include "pipeline/signals.hpp"
+#include "table/parallel.hpp"
 
 namespace kinfill::pipeline {
 namespace {
@@ -43,11 +45,12 @@ std::uint64_t claim_space(const Workspace& workspace, const schema::Source& inpu
 
 Stage::Stage(const comm::Communicator& comm, const Workspace& workspace,
              const schema::Source& input, const Delivery& delivery)
-    : input_(input), has_whole_rows_(delivery.matrix != nullptr) {
+    : input_(input), path_(workspace.rows_file()), has_whole_rows_(delivery.matrix != nullptr) {
   if (const io::Dataset* matrix = delivery.matrix) {
     type_ = io::CellType::of(matrix->type()).value();
     if (delivery.assembly == Assembly::in_place) offset_ = matrix->offset().value_or(0);
   }
+  workspace.check_shared(comm);
   comm::on_root(comm, [&] {
     // Without a checkpoint, start on a new file: a rank of a killed run may still have the old one.
     if (workspace.journal_files().empty()) workspace.clear();
@@ -56,35 +59,33 @@ Stage::Stage(const comm::Communicator& comm, const Workspace& workspace,
     io::File(workspace.rows_file(), io::File::Mode::update).allocate(size);
   });
   comm::together(comm, [&] {
-    if (!fs::is_directory(workspace.rows_file().parent_path())) {
-      throw InputError(fmt::format("rank {} cannot see {}; put it on a file system that all share",
-                                   comm.rank(), workspace.output().string()));
-    }
-    file_.emplace(workspace.rows_file(), io::File::Mode::update);
+    writer_.emplace(path_, comm.size());
+    reopen();
   });
 }
 
-std::uint64_t Stage::write(RowNumber first_row, TableSpan block) const {
+std::uint64_t Stage::write(RowNumber first_row, TableSpan block) {
   const auto bytes = type_.encode_in_place(block.cells());
-  file_->write(offset_ + first_row * row_bytes(), bytes);
-  return fingerprint(bytes, row_bytes(), first_row);
+  writer_->write(offset_ + first_row * row_bytes(), bytes);
+  return io::fingerprint(bytes, row_bytes(), first_row);
 }
 
 std::uint64_t Stage::read_fingerprint(Range rows) const {
-  std::vector<std::byte> bytes;
-  std::uint64_t sum = 0;
-  while (!rows.empty()) {
+  constexpr std::uint64_t kBytesInCache = kMiB / 4;
+  std::vector<std::vector<std::byte>> buffers(thread_count());
+  std::atomic<std::uint64_t> sum = 0;
+  parallel_pieces(rows.size(), fit_count(kBytesInCache, row_bytes()), [&](Range part) {
     obey_stop_request();
-    const Range part = rows.take(fit_count(8 * kMiB, row_bytes()));
+    std::vector<std::byte>& bytes = buffers[thread_number()];
     bytes.resize(part.size() * row_bytes());
-    file_->read(offset_ + part.begin * row_bytes(), bytes);
-    sum += fingerprint(bytes, row_bytes(), part.begin);
-  }
+    reader_->read(offset_ + (rows.begin + part.begin) * row_bytes(), bytes);
+    sum += io::fingerprint(bytes, row_bytes(), rows.begin + part.begin);
+  });
   return sum;
 }
 
 void Stage::read_fills(RowNumber first, TableSpan block) const {
-  file_->read(first * row_bytes(), std::as_writable_bytes(block.cells()));
+  reader_->read(first * row_bytes(), std::as_writable_bytes(block.cells()));
   for (const auto& [feature, levels] : input_.features().levels) {
     for (std::size_t row = 0; row < block.rows; ++row) {
       if (double& fill = block[row][feature]; !is_gap(fill)) fill = category_level(fill);
@@ -97,8 +98,8 @@ void Stage::read_fills_transposed(RowNumber first, TableSpan block) const {
   const schema::Features& features = input_.features();
   std::vector<double> fills(block.rows);
   for (std::size_t sample = 0; sample < block.columns; ++sample) {
-    file_->read(sample * row_bytes() + first * sizeof(double),
-                std::as_writable_bytes(std::span(fills)));
+    reader_->read(sample * row_bytes() + first * sizeof(double),
+                  std::as_writable_bytes(std::span(fills)));
     for (std::size_t i = 0; i < fills.size(); ++i) {
       const auto feature = static_cast<std::uint32_t>(first + i);
       block[i][sample] =

@@ -6,6 +6,7 @@
 
 #include "io/fills.hpp"
 #include "io/hdf5/cell_type.hpp"
+#include "io/shared_file.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/workspace.hpp"
 #include "schema/profile.hpp"
@@ -23,10 +24,12 @@ class Stage {
   [[nodiscard]] io::CellType cell_type() const { return type_; }
 
   /// Returns the fingerprint of what it wrote. `block` is spoiled.
-  std::uint64_t write(RowNumber first_row, TableSpan block) const;
+  std::uint64_t write(RowNumber first_row, TableSpan block);
   /// The fingerprint of rows as they are in the file now.
   [[nodiscard]] std::uint64_t read_fingerprint(Range rows) const;
-  void sync() const { file_->sync(); }
+  void sync() { writer_->sync(); }
+  /// Lets reads see what ranks on other nodes have synced so far.
+  void reopen() { reader_.emplace(path_, io::File::Mode::read); }
 
   /// Unless it has whole rows: the fills, by the rows and columns of the input's sheet. They can be
   /// read once they are all written, or at once if there are none.
@@ -38,10 +41,12 @@ class Stage {
   void read_fills_transposed(RowNumber first, TableSpan block) const;
 
   const schema::Source& input_;
+  io::Path path_;
   bool has_whole_rows_;
   io::CellType type_;
   std::uint64_t offset_ = 0;
-  std::optional<io::File> file_;
+  std::optional<io::SharedFile> writer_;
+  std::optional<io::File> reader_;
 };
 
 }  // namespace kinfill::pipeline

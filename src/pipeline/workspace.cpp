@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <fstream>
 #include <system_error>
 
 #include "comm/agree.hpp"
 #include "kinfill/error.hpp"
+#include "pipeline/destination.hpp"
 
 namespace kinfill::pipeline {
 namespace {
@@ -19,57 +19,25 @@ namespace fs = std::filesystem;
 constexpr std::string_view kJournalPrefix = "journal-";
 constexpr std::string_view kPagePrefix = "donors-";
 
-io::Path folder_of(const io::Path& file) {
-  return file.has_parent_path() ? file.parent_path() : ".";
-}
-
-void check_absent(const io::Path& output) {
-  if (fs::exists(fs::symlink_status(output))) {
-    throw InputError(fmt::format("{} exists; add --force to replace it", output.string()));
+/// Only its owner may look in, since the drafts there lack the input's permissions.
+void make_private_folder(const io::Path& folder) {
+  if (mkdir(folder.c_str(), S_IRWXU) == 0) return;
+  const std::error_code cause(errno, std::generic_category());
+  std::error_code ignored;
+  if (cause == std::errc::file_exists && fs::is_directory(folder, ignored)) {
+    return fs::permissions(folder, fs::perms::group_all | fs::perms::others_all,
+                           fs::perm_options::remove, ignored);
   }
+  // Another run may have removed it just now, and another again have made it.
+  const fs::file_status status = fs::symlink_status(folder, ignored);
+  if (cause == std::errc::file_exists && (!fs::exists(status) || fs::is_directory(status)))
+    return make_private_folder(folder);
+  const std::string what = "cannot make the working folder " + folder.string();
+  if (cause.value() == ENOSPC || cause.value() == EDQUOT) throw std::system_error(cause, what);
+  throw InputError(what + ": " + cause.message());
 }
 
 }  // namespace
-
-void check_destination(const io::Path& file, std::span<const io::Path> keep) {
-  const auto refuse = [&](const std::string& why) {
-    throw InputError(fmt::format("cannot write {}: {}", file.string(), why));
-  };
-  for (const io::Path& kept : keep) {
-    if (io::same_file(file, kept)) {
-      refuse(fmt::format("it is the same file as {}; choose another name", kept.string()));
-    }
-  }
-  std::error_code error;
-  const fs::file_status status = fs::status(file, error);
-  if (!file.has_filename() || fs::is_directory(status)) refuse("it is a folder; name a file");
-  const io::Path folder = folder_of(file);
-  if (!fs::is_directory(folder, error))
-    refuse(fmt::format("there is no folder {}", folder.string()));
-  if (!fs::status_known(status)) refuse(error.message());
-  if (access((fs::exists(status) ? file : folder).c_str(), W_OK) != 0) {
-    refuse(std::generic_category().message(errno));
-  }
-}
-
-void check_side_output(const io::Path& file, bool replace, std::span<const io::Path> keep,
-                       std::string_view signature) {
-  check_destination(file, keep);
-  const bool is_device =
-      file.string().starts_with("/dev/") && !file.string().starts_with("/dev/shm/");
-  if (replace || is_device || !fs::is_regular_file(file) || fs::is_empty(file)) return;
-  std::string start(256, '\0');
-  std::ifstream(file).read(start.data(), static_cast<std::streamsize>(start.size()));
-  if (start.find(signature) == std::string::npos) check_absent(file);
-}
-
-void check_output(const io::Path& output, bool replace, std::span<const io::Path> inputs) {
-  check_destination(output, inputs);
-  if (fs::exists(output) && !fs::is_regular_file(output)) {
-    throw InputError(fmt::format("cannot write {}: it is not a regular file", output.string()));
-  }
-  if (!replace) check_absent(output);
-}
 
 Workspace::Workspace(const comm::Communicator& comm, io::Path output, bool replace,
                      std::span<const io::Path> inputs)
@@ -82,19 +50,47 @@ Workspace::Workspace(const comm::Communicator& comm, io::Path output, bool repla
                                      input.string(), folder_.string()));
       }
     }
-    // Only its owner may look in, since the drafts there lack the input's permissions.
-    if (mkdir(folder_.c_str(), 0700) != 0 && (errno != EEXIST || !fs::is_directory(folder_))) {
-      const std::error_code cause(errno, std::generic_category());
-      const std::string what = "cannot make the working folder " + folder_.string();
-      if (errno == ENOSPC || errno == EDQUOT) throw std::system_error(cause, what);
-      throw InputError(what + ": " + cause.message());
-    }
     try {
-      claim_.emplace(folder_ / "owner", output_);
+      claim();
+      if (!replace) check_absent(output_);  // The run that was waited for may have written it.
+      fs::remove(draft_file());             // A rank of a killed run may still have it open.
     } catch (...) {
+      claim_.reset();
       rmdir(folder_.c_str());
       throw;
     }
+  });
+}
+
+void Workspace::claim() {
+  while (!claim_) {
+    make_private_folder(folder_);
+    try {
+      claim_.emplace(owner_file(), output_);
+    } catch (const std::system_error& error) {
+      // A run that ends removes the folder.
+      if (error.code() != std::errc::no_such_file_or_directory) throw;
+    }
+  }
+}
+
+void Workspace::check_shared(const comm::Communicator& comm) const {
+  if (comm.size() == 1) return;
+  const std::vector<char> owner = comm::on_root(comm, [&] {
+    io::File(owner_file(), io::File::Mode::read).sync();
+    return claim_.value().identity();
+  });
+  comm::together(comm, [&] {
+    // Opening a folder makes NFS drop what it remembers of the names in it.
+    std::error_code ignored;
+    for (const io::Path& folder : {io::folder_of(folder_), folder_})
+      static_cast<void>(fs::directory_iterator(folder, ignored));
+    if (io::read_text(owner_file()).starts_with(std::string_view(owner.data(), owner.size())))
+      return;
+    throw InputError(
+        fmt::format("rank {} does not see the same {} as rank 0; write {} on a file system that "
+                    "all nodes share",
+                    comm.rank(), folder_.string(), output_.string()));
   });
 }
 
@@ -134,13 +130,12 @@ void Workspace::clear() const {
   fs::remove(draft_file(), ignored);
 }
 
-void Workspace::publish(const io::Path& file) {
+void Workspace::hand_over(const io::Path& file, io::Publication& publication) const {
+  publication.add(file, output_);
   if (!claim_ || !claim_->is_held()) {
     throw std::runtime_error(fmt::format("another run has taken over {}", output_.string()));
   }
   if (!replace_) check_absent(output_);
-  fs::rename(file, output_);
-  published_ = true;
 }
 
 }  // namespace kinfill::pipeline

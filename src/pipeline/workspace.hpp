@@ -5,20 +5,10 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
+#include "io/publication.hpp"
 #include "pipeline/claim.hpp"
 
 namespace kinfill::pipeline {
-
-/// Throws InputError unless `file` can be written without harm to any of `keep`.
-void check_destination(const io::Path& file, std::span<const io::Path> keep);
-
-/// The same for a summary or a report. Unless `replace` is set, it may overwrite only what looks
-/// like an earlier one, which has `signature` near its start.
-void check_side_output(const io::Path& file, bool replace, std::span<const io::Path> keep,
-                       std::string_view signature);
-
-/// The same for an output, which must also be a regular file, and absent unless `replace` is set.
-void check_output(const io::Path& output, bool replace, std::span<const io::Path> inputs);
 
 /// The folder beside an output, `OUTPUT.kinfill`, in which it is built and checkpointed.
 class Workspace {
@@ -30,6 +20,9 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
   /// Removes the folder, unless the run ended early with a checkpoint.
   ~Workspace();
+
+  /// Collective on `comm`. Throws unless the folder that each rank sees is the root's.
+  void check_shared(const comm::Communicator& comm) const;
 
   [[nodiscard]] const io::Path& output() const { return output_; }
   /// Finished rows, which a checkpoint vouches for.
@@ -43,10 +36,14 @@ class Workspace {
 
   /// On the root: forgets what an earlier run left.
   void clear() const;
-  /// On the root: makes a complete file, already on the disk, the output.
-  void publish(const io::Path& file);
+  /// On the root: adds a complete file to `publication`, to become the output.
+  void hand_over(const io::Path& file, io::Publication& publication) const;
+  /// Once the output is in place, lets the checkpoint be removed with the folder.
+  void forget_checkpoint() { published_ = true; }
 
  private:
+  [[nodiscard]] io::Path owner_file() const { return folder_ / "owner"; }
+  void claim();
   [[nodiscard]] std::vector<io::Path> files_starting(std::string_view prefix) const;
 
   io::Path output_;

@@ -10,6 +10,8 @@
 
 #include "io/number.hpp"
 
+#include "method/wording.hpp"
+
 namespace kinfill::schema {
 namespace {
 
@@ -127,6 +129,10 @@ std::vector<io::Hint> find_hints(const Source& source, const Profile& profile, b
                      "--scale standard"});
   }
   return hints;
+}
+
+std::string out_of_range_text(std::uint64_t cells) {
+  return fmt::format("its valid range turns {} into gaps", counted(cells, "cell"));
 }
 
 }  // namespace kinfill::schema

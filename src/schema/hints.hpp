@@ -13,4 +13,7 @@ namespace kinfill::schema {
 [[nodiscard]] std::vector<io::Hint> find_hints(const Source& source, const Profile& profile,
                                                bool scaled);
 
+/// Tells the user how many cells a file's valid range has turned into gaps.
+[[nodiscard]] std::string out_of_range_text(std::uint64_t cells);
+
 }  // namespace kinfill::schema

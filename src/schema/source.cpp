@@ -63,7 +63,7 @@ void Source::visit_levels(
   std::vector<std::uint32_t> columns;
   for (const auto& [feature, levels] : features_.levels) columns.push_back(columns_[feature]);
   while (!rows.empty()) {
-    const Range some = take_rows(rows, io::text_rows_at_once(columns.size()));
+    const Range some = sheet_.take_text_rows(rows, columns.size());
     const std::vector<std::string> texts = sheet_.read_text(some, columns, io::Wording::levels);
     auto text = texts.begin();
     for (RowNumber row = some.begin; row < some.end; ++row) {
@@ -75,10 +75,16 @@ void Source::visit_levels(
 void Source::read(RowNumber first, TableSpan block) const {
   const Range rows{first, first + block.rows};
   if (transposed_) {
-    visit_transposed(rows, [&](std::uint32_t feature, std::span<const double> cells) {
-      for (std::size_t i = 0; i < cells.size(); ++i) block[i][feature] = cells[i];
+    return visit_transposed(rows, [&](std::uint32_t feature, std::span<const double> cells) {
+      const Role role = features_.roles[feature];
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        block[i][feature] = is_number(role)
+                                ? cells[i]
+                                : cell_for(features_.levels.at(feature), role, level_of(cells[i]));
+      }
     });
-  } else if (features_.levels.empty()) {
+  }
+  if (features_.levels.empty()) {
     sheet_.read(first, columns_, block);
   } else {
     // The numbers are read to the front of the block, and then spread out from the back.

@@ -6,6 +6,7 @@
 
 #include "comm/agree.hpp"
 #include "io/number.hpp"
+#include "io/same_input.hpp"
 #include "kinfill/error.hpp"
 #include "kinfill/options.hpp"
 #include "table/select.hpp"
@@ -140,6 +141,7 @@ std::unique_ptr<io::Sheet> open_input(const comm::Communicator& comm, const Choi
                                       const io::Tick& tick) {
   auto sheet = comm::together(
       comm, [&] { return io::open_sheet(choices.input, "--dataset", given_for(choices)); });
+  io::check_same_on_all_ranks(comm, *sheet, tick);
   sheet->settle(comm, comm::together(comm, [&] { return markers_for(*sheet, *sheet, choices); }),
                 tick);
   return sheet;
@@ -152,6 +154,7 @@ Tables::Tables(const comm::Communicator& comm, std::unique_ptr<io::Sheet> input,
     train_sheet_ = comm::together(comm, [&] {
       return io::open_sheet(*choices.train, "--train-dataset", given_for(choices));
     });
+    io::check_same_on_all_ranks(comm, *train_sheet_, tick);
     train_sheet_->settle(
         comm,
         comm::together(comm, [&] { return markers_for(*train_sheet_, *input_sheet_, choices); }),

@@ -86,7 +86,7 @@ std::vector<double> observed_in(TableView table, std::size_t column, const Wante
   return values;
 }
 
-double factor_of(std::vector<double> values, Scale scale) {
+double factor_of(std::vector<double> values, Scale scale, bool is_centred = false) {
   std::ranges::sort(values);
   if (scale == Scale::none || values.empty() || values.front() == values.back()) return 1;
   const double range = values.back() - values.front();
@@ -96,11 +96,15 @@ double factor_of(std::vector<double> values, Scale scale) {
     return low + (at - std::floor(at)) * (values[static_cast<std::size_t>(std::ceil(at))] - low);
   };
   double unit = scale == Scale::robust ? quantile(0.75) - quantile(0.25) : range;
+  const double centre = scale == Scale::standard ? mean_of(values) : quantile(0.25);
+  for (double& value : values) value -= centre;
   if (scale == Scale::standard) {
-    const double mean = mean_of(values);
-    for (double& value : values) value = ((value - mean) / range) * ((value - mean) / range);
-    unit = std::sqrt(mean_of(values)) * range;
+    std::vector<double> squares = values;
+    for (double& value : squares) value = (value / range) * (value / range);
+    unit = std::sqrt(mean_of(squares)) * range;
   }
+  if (scale != Scale::minmax && !is_centred && std::abs(centre) > 0x1p26 * unit)
+    return factor_of(values, scale, true);
   return 1 / std::max({unit > 0 ? unit : 1, 1 / 1e150, range * 1e-140});
 }
 

@@ -12,8 +12,7 @@ namespace kinfill::io {
 CsvSheet::CsvSheet(const Path& file, csv::Given given)
     : given_(std::move(given)), for_numbers_(file), for_text_(file) {
   label_ = file.string();
-  files_ = {file};
-  stamp_files();
+  add_file(file);
 
   // A very wide table needs a longer look to show a few lines.
   std::size_t wanted = kMiB;
@@ -86,6 +85,13 @@ std::vector<std::string> CsvSheet::read_text(Range rows, ColumnNumbers columns,
     }
   });
   return texts;
+}
+
+Range CsvSheet::take_text_rows(Range& rest, std::size_t columns) const {
+  if (rest.empty()) return rest;
+  const Range pieces = csv::take_pieces(pieces_, pieces_with(rest), kMostTextBytes);
+  Range within{rest.begin, std::min(rest.end, pieces_[pieces.end - 1].rows.end)};
+  return rest.take(Sheet::take_text_rows(within, columns).size());
 }
 
 std::string CsvSheet::place_of(RowNumber row) const {

@@ -23,6 +23,7 @@ class CsvSheet final : public Sheet {
   void read(RowNumber first, ColumnNumbers columns, TableSpan block) const override;
   [[nodiscard]] std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
                                                    Wording wording) const override;
+  [[nodiscard]] Range take_text_rows(Range& rest, std::size_t columns) const override;
   [[nodiscard]] std::string place_of(RowNumber row) const override;
 
   [[nodiscard]] bool is_compressed() const { return for_numbers_.is_compressed(); }

@@ -33,7 +33,13 @@ void export_sheet(const comm::Communicator& comm, const Sheet& sheet, const Path
     }
     return out;
   };
-  const std::uint64_t part_rows = fit_count(1 << 15, written.size());
+  // A rank has several parts in hand at once, so each has only a share of the text that fits.
+  constexpr std::uint64_t kPartsInText = 8;
+  Range all{0, sheet.rows()};
+  const std::uint64_t text_rows = sheet.take_text_rows(all, 1).size();
+  const std::uint64_t part_rows =
+      std::min(fit_count(1 << 15, written.size()),
+               texts.empty() || all.empty() ? UINT64_MAX : fit_count(text_rows, kPartsInText));
   write_parts(
       comm, target, format.compressed, head, divide_up(sheet.rows(), part_rows), [&](Range some) {
         tick();

@@ -106,11 +106,18 @@ std::vector<Piece> cut_pieces(TextFile& file, const std::string& label, std::siz
 
 std::size_t pieces_at_once() { return std::min<std::size_t>(4 * thread_count(), 32); }
 
+Range take_pieces(std::span<const Piece> pieces, Range which, std::uint64_t bytes) {
+  Range taken{which.begin, which.begin + 1};
+  while (taken.end < which.end &&
+         pieces[taken.end].bytes.end - pieces[taken.begin].bytes.begin <= bytes)
+    ++taken.end;
+  return taken;
+}
+
 void visit_pieces(TextFile& file, const std::string& label, std::span<const Piece> pieces,
                   Range which, const std::function<void(const Passage&)>& visit) {
   while (!which.empty()) {
-    const Range some = which.take(
-        fit_count(pieces_at_once() * kMiB, std::max(kMiB, pieces[which.begin].bytes.size())));
+    const Range some = which.take(take_pieces(pieces, which, pieces_at_once() * kMiB).size());
     const Range bytes{pieces[some.begin].bytes.begin, pieces[some.end - 1].bytes.end};
     const std::string_view text = file.read(bytes);
     if (text.size() != bytes.size()) throw InputError(label + " changed during the run");

@@ -60,6 +60,9 @@ struct Passage {
 /// How many pieces to have in memory at once.
 [[nodiscard]] std::size_t pieces_at_once();
 
+/// The first of `which` that together take at most `bytes`, but never none.
+[[nodiscard]] Range take_pieces(std::span<const Piece> pieces, Range which, std::uint64_t bytes);
+
 /// Calls `visit` for some of `pieces`, on all threads. The earliest Malformed that it throws
 /// becomes an InputError.
 void visit_pieces(TextFile& file, const std::string& label, std::span<const Piece> pieces,

@@ -3,6 +3,7 @@
 #include "comm/agree.hpp"
 #include "io/csv/pieces.hpp"
 #include "io/deflate.hpp"
+#include "io/shared_file.hpp"
 #include "table/parallel.hpp"
 
 namespace kinfill::io::csv {
@@ -11,7 +12,7 @@ void write_parts(const comm::Communicator& comm, const Path& target, bool compre
                  const std::function<std::string()>& head, std::uint64_t count,
                  const std::function<std::vector<std::string>(Range)>& make) {
   comm::on_root(comm, [&] { File(target, File::Mode::update).allocate(0); });
-  const File file = comm::together(comm, [&] { return File(target, File::Mode::update); });
+  SharedFile file = comm::together(comm, [&] { return SharedFile(target, comm.size()); });
   std::uint64_t written = 0;
   const auto append = [&](const auto& make_own) {
     std::uint64_t size = 0;

@@ -1,59 +1,72 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
 #include "io/hdf5/dataset.hpp"
+#include "io/hdf5/filters.hpp"
 #include "io/hdf5/gzip.hpp"
+#include "table/buffer.hpp"
 
+/// Rewriting a chunked matrix: any rank encodes chunks, and one writes them.
 namespace kinfill::io {
 
-/// Where a chunk goes, and which optional filters it went without.
-struct ChunkHeader {
-  h5::Extent corner;
-  std::uint64_t skipped_filters;
-};
-
-/// Puts a chunked table's cells through its filters, apart from any file, so that every rank can.
-class ChunkEncoder {
+/// Cuts a matrix into a dataset's chunks, which are numbered row by row.
+class ChunkCutter {
  public:
-  explicit ChunkEncoder(const Dataset& like);
+  /// `rows` holds the new cells of `like`, in its type, row after row.
+  ChunkCutter(const Dataset& like, const Path& rows);
 
-  /// Chunks are numbered row by row.
-  [[nodiscard]] std::uint64_t chunk_count() const;
+  [[nodiscard]] const Dataset& like() const { return like_; }
+  [[nodiscard]] std::uint64_t count() const;
   [[nodiscard]] std::uint64_t chunk_bytes() const {
     return shape_[0] * shape_[1] * like_.element_size();
   }
+  /// The first row and column of a chunk.
+  [[nodiscard]] h5::Extent corner_of(std::uint64_t number) const;
+  /// How many of its rows and columns lie within the matrix.
+  [[nodiscard]] h5::Extent extent_of(std::uint64_t number) const;
 
-  using Emit = std::function<void(const ChunkHeader&, std::span<const std::byte>)>;
-  /// Encodes some chunks, all held in memory at once, from `rows`, which holds the whole table row
-  /// after row.
-  void encode(Range chunks, const File& rows, const Emit& emit) const;
+  /// The cells of some chunks, one chunk after another. Beyond the matrix's edges they hold the
+  /// dataset's fill value, which is what they must read as if the dataset grows.
+  [[nodiscard]] Buffer<std::byte> cut(Range chunks) const;
 
  private:
-  [[nodiscard]] h5::Extent corner_of(std::uint64_t number) const;
-  void gather(Range chunks, const File& rows, std::span<std::byte> cells) const;
-  void encode_by_library(std::span<const std::byte> cells, const h5::Extent& corner,
-                         const Emit& emit) const;
-
   const Dataset& like_;
+  File rows_;
   h5::Extent shape_;
-  h5::Id type_;
-  h5::Id scratch_;
+  std::vector<std::byte> fill_value_;
+};
+
+/// Puts chunks through their dataset's filters, apart from any file.
+class ChunkEncoder {
+ public:
+  explicit ChunkEncoder(const ChunkCutter& cutter);
+
+  [[nodiscard]] std::vector<EncodedChunk> encode(Range chunks) const;
+
+ private:
+  const ChunkCutter& cutter_;
+  LibraryEncoder library_;
   std::optional<GzipFilters> gzip_;
 };
 
-/// Replaces the chunks of a dataset. Only one process may do that to a file.
+/// Replaces all the chunks of a dataset. Only one process may do that to a file.
 class ChunkWriter {
  public:
-  ChunkWriter(const Path& file, const std::string& dataset);
+  /// `copy` is a copy of the file that holds the cutter's dataset.
+  ChunkWriter(const Path& copy, const ChunkCutter& cutter);
 
-  void write(const ChunkHeader& header, std::span<const std::byte> encoded) const;
+  void write(std::uint64_t number, std::uint32_t skipped_filters,
+             std::span<const std::byte> encoded) const;
+  /// Throws unless a chunk that was written reads back, through the dataset's own filters, as the
+  /// cells that it was made from.
+  void verify(std::uint64_t number) const;
   void close();
 
  private:
+  const ChunkCutter& cutter_;
   h5::Id file_;
   h5::Id dataset_;
 };

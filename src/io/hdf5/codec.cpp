@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include "io/hdf5/attribute.hpp"
 #include "io/number.hpp"
 
 namespace kinfill::io {
@@ -23,54 +22,11 @@ std::optional<std::vector<std::string>> names_in(hid_t type, const CellType& cel
   return names == std::vector<std::string>{"FALSE", "TRUE"} ? std::nullopt : std::optional(names);
 }
 
-/// What netCDF leaves in cells that were never written. Its guide exempts bytes, whose every value
-/// may be in use.
-std::vector<double> default_fill(const CellType& type) {
-  if (type.size == 1) return {};
-  if (type.form == CellType::kReal) return {0x1.Ep122};
-  const double end = std::ldexp(1, static_cast<int>(8 * type.size));
-  return {type.form == CellType::kSigned ? 1 - end / 2 : end - 1};
-}
-
 }  // namespace
 
 Codec::Codec(hid_t type) : number(CellType::of(type)) {
   if (H5Tget_class(type) == H5T_STRING) text.emplace(type);
   if (H5Tget_class(type) == H5T_ENUM && number) names = names_in(type, *number);
-}
-
-void Codec::follow_attributes(hid_t dataset, bool is_netcdf) {
-  if (!number) return;
-  const auto first = [&](const char* name, double& value) {
-    const std::vector<double> values = numbers_attribute(dataset, name);
-    if (!values.empty() && std::isfinite(values.front())) value = values.front();
-  };
-  first("scale_factor", scale);
-  first("add_offset", offset);
-  if (scale == 0) throw h5::Error("its scale_factor is 0");
-
-  gap_values = numbers_attribute(dataset, "_FillValue");
-  if (gap_values.empty() && is_netcdf) gap_values = default_fill(*number);
-  std::ranges::copy(numbers_attribute(dataset, "missing_value"), std::back_inserter(gap_values));
-  std::erase_if(gap_values, is_gap);
-  first("valid_min", lowest);
-  first("valid_max", highest);
-  if (const auto range = numbers_attribute(dataset, "valid_range"); range.size() == 2) {
-    lowest = range[0];
-    highest = range[1];
-  }
-
-  const bool recast = number->form == CellType::kSigned &&
-                      equal_but_for_case(text_attribute(dataset, "_Unsigned"), "true");
-  if (recast) number->form = CellType::kUnsigned;
-  const auto match_type = [&](double& value) {
-    if (recast && value < 0 && std::isfinite(value))
-      value += std::ldexp(1, static_cast<int>(8 * number->size));
-    if (number->form == CellType::kReal && number->holds(value)) value = nearest_raw(value);
-  };
-  std::ranges::for_each(gap_values, match_type);
-  match_type(lowest);
-  match_type(highest);
 }
 
 Kind Codec::kind() const {
@@ -81,6 +37,12 @@ Kind Codec::kind() const {
 bool Codec::is_plain_float() const {
   return kind() == Kind::number && number->form == CellType::kReal && !is_packed() &&
          gap_values.empty() && lowest == -kInfinity && highest == kInfinity;
+}
+
+bool Codec::is_out_of_range(const std::byte* cell) const {
+  if (!number || (lowest == -kInfinity && highest == kInfinity)) return false;
+  const double raw = number->load(cell);
+  return (raw < lowest || raw > highest) && std::ranges::count(gap_values, raw) == 0;
 }
 
 std::string Codec::load_text(const std::byte* cell) const {

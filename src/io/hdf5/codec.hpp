@@ -14,10 +14,6 @@ namespace kinfill::io {
 struct Codec {
   explicit Codec(hid_t type);
 
-  /// Takes on netCDF's conventions, from a dataset's attributes. In a netCDF file, cells that were
-  /// never written are gaps even if none says so.
-  void follow_attributes(hid_t dataset, bool is_netcdf);
-
   [[nodiscard]] Kind kind() const;
   [[nodiscard]] bool is_packed() const { return scale != 1 || offset != 0; }
   [[nodiscard]] bool is_plain_integer() const {
@@ -32,10 +28,15 @@ struct Codec {
     if (!is_valid(raw)) return kGap;
     return is_packed() ? raw * scale + offset : raw;
   }
+  /// Whether it is a gap for no other reason than that it lies outside the valid range.
+  [[nodiscard]] bool is_out_of_range(const std::byte* cell) const;
   /// Empty for a gap.
   [[nodiscard]] std::string load_text(const std::byte* cell) const;
   /// What `load` gives for a cell that was meant to be `value`.
   [[nodiscard]] double as_stored(double value) const;
+
+  /// The nearest number that the stored type has, were its range endless.
+  [[nodiscard]] double nearest_raw(double raw) const;
 
   /// These return false if the cell cannot hold it.
   [[nodiscard]] bool store(double value, std::byte* cell) const;
@@ -60,7 +61,6 @@ struct Codec {
     return raw >= lowest && raw <= highest &&
            std::ranges::find(gap_values, raw) == gap_values.end();
   }
-  [[nodiscard]] double nearest_raw(double raw) const;
 };
 
 }  // namespace kinfill::io

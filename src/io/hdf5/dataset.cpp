@@ -7,9 +7,17 @@
 #include "kinfill/error.hpp"
 
 namespace kinfill::io {
+namespace {
 
 using h5::check;
 using h5::Id;
+
+bool may_point_to_text(hid_t type) {
+  if (H5Tget_class(type) == H5T_STRING) return H5Tis_variable_str(type) > 0;
+  return H5Tdetect_class(type, H5T_STRING) > 0 || H5Tdetect_class(type, H5T_VLEN) > 0;
+}
+
+}  // namespace
 
 Dataset::Dataset(hid_t file, std::string path, bool turned, std::vector<Path>& files)
     : file_(h5::file_of(file)),
@@ -26,6 +34,12 @@ Dataset::Dataset(hid_t file, std::string path, bool turned, std::vector<Path>& f
   extent_ = in_own_order(extent[0], is_matrix_ ? extent[1] : 1);
   is_local_ = H5Oexists_by_name(file, path_.c_str(), h5::within_file()) > 0;
 
+  if (may_point_to_text(type_)) {
+    // Such text lies outside the dataset, and is never compressed.
+    text_bytes_per_row_ =
+        std::filesystem::file_size(h5::file_of(id_)) / std::max<hsize_t>(1, rows());
+  }
+
   const Id creation(H5Dget_create_plist(id_));
   const H5D_layout_t layout = H5Pget_layout(creation);
   const bool holds_its_cells = layout != H5D_VIRTUAL && H5Pget_external_count(creation) == 0;
@@ -34,6 +48,7 @@ Dataset::Dataset(hid_t file, std::string path, bool turned, std::vector<Path>& f
     h5::Extent chunk{1, 1};
     check(H5Pget_chunk(creation, 2, chunk.data()));
     chunk_ = in_own_order(chunk[0], chunk[1]);
+    has_filters_ = check(H5Pget_nfilters(creation)) > 0;
   }
   if (layout == H5D_CONTIGUOUS && holds_its_cells && H5Dget_storage_size(id_) > 0) {
     offset_ = H5Dget_offset(id_);  // From the start of the file, user block included.
@@ -53,13 +68,19 @@ Id Dataset::space_for(Range rows) const {
 }
 
 std::uint64_t Dataset::rows_at_once() const {
-  const std::uint64_t that_fit = fit_count(8 * kMiB, row_bytes());
+  const std::uint64_t that_fit = fit_count(8 * kMiB, row_bytes() + text_bytes_per_row_);
   if (!chunk_) return that_fit;
   // The library keeps a record for each chunk of a read, so a read takes a bounded number. It takes
   // a whole band if it can, so that no chunk is decoded twice.
   constexpr std::uint64_t kChunksAtOnce = 1024;
   const std::uint64_t bands = fit_count(kChunksAtOnce, divide_up(columns(), (*chunk_)[1]));
   return std::min({band() * bands, round_up(that_fit, band()), 8 * that_fit});
+}
+
+Id open_to_rewrite(hid_t copy, const Dataset& original) {
+  Id twin(H5Dopen2(copy, original.path().c_str(), h5::within_file()));
+  if (original.has_filters()) h5::drop_chunks(twin);
+  return twin;
 }
 
 Elements::Elements(const Dataset& dataset, Range rows)

@@ -27,10 +27,13 @@ class Dataset {
   [[nodiscard]] std::uint64_t columns() const { return extent_[1]; }
   [[nodiscard]] std::size_t element_size() const { return element_size_; }
   [[nodiscard]] std::uint64_t row_bytes() const { return columns() * element_size_; }
+  /// The most that an average row can point to besides, as text of variable length.
+  [[nodiscard]] std::uint64_t text_bytes_per_row() const { return text_bytes_per_row_; }
   /// Whether the way to it stays within that file.
   [[nodiscard]] bool is_local() const { return is_local_; }
   /// Whether its cells can be changed in a copy of that file, with no harm to them or the original.
   [[nodiscard]] bool is_rewritable() const { return is_rewritable_; }
+  [[nodiscard]] bool has_filters() const { return has_filters_; }
   /// The rows and columns of a chunk, if it has them.
   [[nodiscard]] const std::optional<h5::Extent>& chunk() const { return chunk_; }
   [[nodiscard]] std::uint64_t band() const { return chunk_ ? (*chunk_)[0] : 1; }
@@ -54,14 +57,20 @@ class Dataset {
   h5::Id id_;
   h5::Id type_;
   std::size_t element_size_;
+  std::uint64_t text_bytes_per_row_ = 0;
   bool turned_;
   bool is_matrix_ = false;
   bool is_local_ = false;
   bool is_rewritable_ = false;
+  bool has_filters_ = false;
   h5::Extent extent_{};
   std::optional<h5::Extent> chunk_;
   std::optional<std::uint64_t> offset_;
 };
+
+/// Opens the twin of a rewritable dataset in `copy`, a copy of its file. If it has filters, its
+/// cells are discarded, so every one must be written.
+[[nodiscard]] h5::Id open_to_rewrite(hid_t copy, const Dataset& original);
 
 /// Some rows of a dataset in memory, in its own type.
 class Elements {

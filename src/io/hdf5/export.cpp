@@ -5,6 +5,7 @@
 #include "comm/agree.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/plain_dataset.hpp"
+#include "io/shared_file.hpp"
 
 namespace kinfill::io::h5 {
 namespace {
@@ -34,7 +35,7 @@ void write_texts(hid_t file, const Sheet& sheet, ColumnNumbers columns, const Ti
   }
   for (Range rest{0, sheet.rows()}; !rest.empty();) {
     tick();
-    const Range rows = rest.take(text_rows_at_once(columns.size()));
+    const Range rows = sheet.take_text_rows(rest, columns.size());
     const std::vector<std::string> texts = sheet.read_text(rows, columns, Wording::as_is);
     const hsize_t start = rows.begin;
     const hsize_t count = rows.size();
@@ -73,7 +74,7 @@ void export_sheet(const comm::Communicator& comm, const Sheet& sheet, const Path
       }).front();
 
   comm::together(comm, [&] {
-    const File file(target, File::Mode::update);
+    SharedFile file(target, comm.size());
     const std::uint64_t at_once = fit_count(16 * kMiB, numbers.size() * sizeof(double));
     Table buffer(std::min(at_once, sheet.rows()), numbers.size());
     for (Range rest = Range{0, sheet.rows()}.part(comm.rank(), comm.size()); !rest.empty();) {

@@ -10,8 +10,8 @@ std::optional<GzipFilters> GzipFilters::of(hid_t creation) {
   if (filters.empty() || filters.size() > 2 || filters.back().id != H5Z_FILTER_DEFLATE) return {};
   const bool shuffled = filters.size() == 2;
   if (shuffled && filters.front().id != H5Z_FILTER_SHUFFLE) return {};
-  return GzipFilters{shuffled ? filters.front().first_setting : 0,
-                     static_cast<int>(std::min(filters.back().first_setting, 9U))};
+  return GzipFilters{shuffled ? filters.front().setting(0) : 0,
+                     static_cast<int>(std::min(filters.back().setting(0), 9U))};
 }
 
 std::vector<std::byte> GzipFilters::encode(std::span<const std::byte> chunk) const {

@@ -6,6 +6,8 @@
 #include <memory>
 #include <string_view>
 
+#include "io/hdf5/lzf.hpp"
+
 namespace kinfill::io::h5 {
 
 void throw_last_error() {
@@ -32,13 +34,14 @@ void throw_last_error() {
 }
 
 void initialize() {
-  // Locks fail on some cluster file systems, and nothing here needs them. Unlike a file access
-  // property, this also reaches the files behind links and virtual datasets.
+  // The library gives up where locks are not supported, so `is_locked` looks for a writer instead.
+  // Unlike a file access property, this also reaches the files behind links and virtual datasets.
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);  // NOLINT(concurrency-mt-unsafe)
   H5dont_atexit();  // Its clean-up crashes on a file that failed to close.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   // Python packages set HDF5_PLUGIN_PATH for themselves, which would hide the system's filters.
   H5PLappend(H5_DEFAULT_PLUGINDIR);
+  register_lzf();
 }
 
 Id open_file(const Path& path, unsigned flags) {
@@ -76,6 +79,24 @@ std::vector<hsize_t> extent_of(hid_t dataset) {
   std::vector<hsize_t> extent(static_cast<std::size_t>(check(H5Sget_simple_extent_ndims(space))));
   check(H5Sget_simple_extent_dims(space, extent.data(), nullptr));
   return extent;
+}
+
+void drop_chunks(hid_t dataset) {
+  const std::vector<hsize_t> extent = extent_of(dataset);
+  std::vector<hsize_t> empty = extent;
+  empty.front() = 0;
+  check(H5Dset_extent(dataset, empty.data()));
+  check(H5Dset_extent(dataset, extent.data()));
+}
+
+std::vector<std::byte> fill_value_of(hid_t dataset, hid_t type) {
+  const Id creation(H5Dget_create_plist(dataset));
+  H5D_fill_value_t origin{};
+  check(H5Pfill_value_defined(creation, &origin));
+  if (origin != H5D_FILL_VALUE_USER_DEFINED) return {};
+  std::vector<std::byte> value(H5Tget_size(type));
+  check(H5Pget_fill_value(creation, type, value.data()));
+  return value;
 }
 
 std::string member_name(hid_t type, unsigned index) {

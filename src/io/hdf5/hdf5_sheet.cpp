@@ -45,9 +45,20 @@ std::vector<std::string> read_joined(const Layout::Part& part, const CellType& t
   return texts;
 }
 
+/// HDF5 locks a file for as long as it has it open for writing, and until then may hold back any
+/// part of it.
+void check_not_being_written(const Path& file) {
+  if (!is_locked(file)) return;
+  throw InputError(fmt::format(
+      "another program has {} open for writing, so it may be unfinished; close it there, and run "
+      "again",
+      file.string()));
+}
+
 }  // namespace
 
 h5::Id open_hdf5(const Path& file) {
+  check_not_being_written(file);
   try {
     return h5::open_file(file);
   } catch (const h5::Error& error) {
@@ -56,6 +67,7 @@ h5::Id open_hdf5(const Path& file) {
 }
 
 Hdf5Sheet::Hdf5Sheet(const Path& file, const std::string& dataset, std::string_view option) {
+  add_file(file);
   const h5::Id opened = open_hdf5(file);
   label_ = file.string();
   try {
@@ -68,19 +80,25 @@ Hdf5Sheet::Hdf5Sheet(const Path& file, const std::string& dataset, std::string_v
   rows_ = layout_.rows;
   columns_ = std::move(layout_.columns);
   remarks_ = std::move(layout_.remarks);
-  files_ = std::move(layout_.files);
-  stamp_files();
+  for (const Path& source : layout_.files) {
+    add_file(source);
+    check_not_being_written(source);
+  }
   constexpr std::uint64_t kMaxCells = std::uint64_t{1} << 59;  // Byte offsets must not overflow.
   if (rows_ > kMaxCells / std::max<std::size_t>(1, columns_.size())) {
     throw InputError(fmt::format("{} declares {} rows, more than any file holds", label_, rows_));
   }
+  std::uint64_t text_bytes = 0;
   for (const Layout::Part& part : layout_.parts) {
     const Dataset& each = part.dataset;
+    row_bytes_ += each.row_bytes() + (part.characters ? part.characters->rows() / (rows_ + 1) : 0);
+    text_bytes = std::max(text_bytes, each.text_bytes_per_row());
     band_ = std::max(band_, each.band());
     if (each.chunk())
       decoded_bytes_ = std::max<std::uint64_t>(
           decoded_bytes_, each.band() * (*each.chunk())[1] * each.element_size());
   }
+  row_bytes_ += text_bytes;
 }
 
 void Hdf5Sheet::settle(const comm::Communicator& /*comm*/, Markers markers, const Tick& /*tick*/) {
@@ -111,12 +129,14 @@ void Hdf5Sheet::visit_parts(
   check_unchanged();
 }
 
-bool Hdf5Sheet::is_marked(std::uint32_t column, double number) const {
+double Hdf5Sheet::load(std::uint32_t column, const std::byte* cell) const {
+  const Codec& codec = *layout_.fields[column].codec;
+  const double number = codec.load(cell);
+  if (markers_.by_column[column] == 0) return number;
   for (const std::size_t marker : markers_.in(column)) {
-    if (layout_.fields[column].codec->as_stored(markers_.values[marker].number) == number)
-      return true;
+    if (codec.as_stored(markers_.values[marker].number) == number) return kGap;
   }
-  return false;
+  return number;
 }
 
 void Hdf5Sheet::read(RowNumber first, ColumnNumbers columns, TableSpan block) const {
@@ -131,9 +151,10 @@ void Hdf5Sheet::read(RowNumber first, ColumnNumbers columns, TableSpan block) co
           const auto cells = block[rows.begin + i - first];
           for (const auto& [column, j] : wanted) {
             const Layout::Field& field = layout_.fields[column];
-            cells[j] = field.codec->load(
-                elements.at(elements.position(rows.begin + i, field.element)) + field.offset);
-            if (markers_.by_column[column] != 0 && is_marked(column, cells[j])) cells[j] = kGap;
+            const std::byte* cell =
+                elements.at(elements.position(rows.begin + i, field.element)) + field.offset;
+            cells[j] = load(column, cell);
+            if (is_gap(cells[j]) && field.codec->is_out_of_range(cell)) ++out_of_range_;
           }
         });
         for_each_masked(part, rows,
@@ -180,10 +201,11 @@ std::vector<std::string> Hdf5Sheet::read_text(Range rows, ColumnNumbers columns,
                     std::string& text = text_at(row, j) =
                         part.characters ? joined[row - some.begin] : codec.load_text(cell);
                     const bool marked = codec.kind() == Kind::number
-                                            ? is_marked(column, codec.load(cell))
+                                            ? is_gap(load(column, cell))
                                             : wording == Wording::levels &&
                                                   (text == "NA" || markers_.match(column, text));
                     if (marked) text.clear();
+                    if (codec.is_out_of_range(cell)) ++out_of_range_;
                   }
                 }
                 for_each_masked(part, some, [&](RowNumber row) {

@@ -25,6 +25,8 @@ class Hdf5Sheet final : public Sheet {
                                                    Wording wording) const override;
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
+  /// The number in a stored cell of this column; NaN if the file or the user marks it as a gap.
+  [[nodiscard]] double load(std::uint32_t column, const std::byte* cell) const;
   /// The dataset, if the table is one matrix of floats, stored row by row, with only NaN for a gap.
   [[nodiscard]] const Dataset* plain_matrix() const { return plain_matrix_; }
 
@@ -37,7 +39,6 @@ class Hdf5Sheet final : public Sheet {
       Range rows, ColumnNumbers columns,
       const std::function<void(const Layout::Part&, const Wanted&, Range, Elements&)>& visit) const;
   void read_plain(RowNumber first, TableSpan block) const;
-  [[nodiscard]] bool is_marked(std::uint32_t column, double number) const;
 
   Layout layout_;
   Markers markers_;

@@ -9,6 +9,7 @@
 
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/find_table.hpp"
+#include "io/hdf5/netcdf.hpp"
 #include "io/hdf5/pickle.hpp"
 #include "kinfill/options.hpp"
 #include "table/select.hpp"
@@ -34,7 +35,7 @@ Id open_object(hid_t file, const std::string& path) {
 
 class Surveyor {
  public:
-  explicit Surveyor(hid_t file) : file_(file) { layout_.files = {h5::file_of(file)}; }
+  explicit Surveyor(hid_t file) : file_(file) {}
 
   Layout run(const std::string& path) && {
     Id object = open_object(file_, path);
@@ -91,10 +92,7 @@ class Surveyor {
 
   Codec& add_codec(const Dataset& dataset) {
     Codec& codec = layout_.codecs.emplace_back(dataset.type());
-    const bool is_netcdf = H5Aexists(file_, "_NCProperties") > 0 ||
-                           H5Aexists(file_, "_nc3_strict") > 0 ||
-                           H5Aexists(dataset.id(), "_Netcdf4Coordinates") > 0;
-    codec.follow_attributes(dataset.id(), is_netcdf);
+    follow_netcdf_attributes(file_, dataset.id(), codec);
     if (codec.is_packed() && layout_.remarks.empty())
       layout_.remarks.emplace_back("Packed numbers are unpacked, and stay packed in HDF5");
     return codec;

@@ -40,7 +40,7 @@ struct Layout {
   std::vector<Field> fields;  ///< One for each column.
   std::deque<Part> parts;
   std::deque<Codec> codecs;
-  std::vector<Path> files;
+  std::vector<Path> files;  ///< That the cells come from. One may be listed more than once.
   std::vector<std::string> remarks;
 };
 

@@ -11,6 +11,7 @@
 #include "io/hdf5/replace.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
+#include "table/select.hpp"
 
 namespace kinfill::io {
 namespace {
@@ -18,24 +19,41 @@ namespace {
 using h5::check;
 using h5::Id;
 
-void check_widens_exactly(const Dataset& dataset, const CellType& type, Range rows,
+void check_widens_exactly(const Hdf5Sheet& sheet, const Layout::Part& part, Range rows,
                           const Tick& tick) {
-  while (type.size == sizeof(std::uint64_t) && !rows.empty()) {
+  const Dataset& dataset = part.dataset;
+  if (dataset.element_size() < sizeof(std::uint64_t)) return;
+  const std::vector<Layout::Field>& fields = sheet.layout().fields;
+  std::vector<std::uint32_t> columns = numbers_below(fields.size());
+  std::erase_if(columns, [&](std::uint32_t column) { return fields[column].part != &part; });
+  while (!rows.empty()) {
     tick();
-    Elements elements(dataset, take_rows(dataset.band(), rows, dataset.rows_at_once()));
-    for (std::size_t i = 0; i < elements.size(); ++i) {
-      if (!type.is_beyond_doubles(elements.at(i))) continue;
-      throw InputError(fmt::format(
-          "{}:{} holds {}, which is above 2^53 and would change as float64; keep the integers with "
-          "--round '*', or write to a CSV file",
-          dataset.file().string(), dataset.path(), type.load_text(elements.at(i))));
+    const Range some = take_rows(dataset.band(), rows, dataset.rows_at_once());
+    Elements elements(dataset, some);
+    for (RowNumber row = some.begin; row < some.end; ++row) {
+      for (const std::uint32_t column : columns) {
+        const CellType& type = fields[column].codec->number.value();
+        const std::byte* cell = elements.at(elements.position(row, fields[column].element));
+        if (!type.is_beyond_doubles(cell) || is_gap(sheet.load(column, cell))) continue;
+        throw InputError(fmt::format(
+            "{}:{} holds {}, which is above 2^53 and would change as float64; keep the integers "
+            "with --round '*', or write to a CSV file",
+            dataset.file().string(), dataset.path(), type.load_text(cell)));
+      }
     }
   }
 }
 
+/// What cells that are never written read as, once a dataset of integers is float64.
+double widened_fill_value(const Dataset& old, const Codec& codec) {
+  const std::vector<std::byte> own = h5::fill_value_of(old.id(), old.type());
+  if (!own.empty()) return codec.number.value().load(own.data());
+  return codec.gap_values.empty() ? 0 : codec.gap_values.front();
+}
+
 /// A dataset like `old`, but in its file, with no filter that might change a cell.
 Id create_like(hid_t file, const std::string& path, const Dataset& old, const Codec* widened) {
-  Id creation(old.chunk() ? H5Dget_create_plist(old.id()) : H5Pcreate(H5P_DATASET_CREATE));
+  Id creation(old.chunk() ? creation_like(old.id()) : Id(H5Pcreate(H5P_DATASET_CREATE)));
   if (old.chunk()) {
     // Setting the chunks again makes HDF5 2 forget the size of the old type.
     h5::Extent chunk{};
@@ -44,7 +62,7 @@ Id create_like(hid_t file, const std::string& path, const Dataset& old, const Co
   }
   if (!unsafe_filter(creation).empty()) check(H5Premove_filter(creation, H5Z_FILTER_ALL));
   if (widened != nullptr) {
-    const double fill = widened->gap_values.empty() ? 0 : widened->gap_values.front();
+    const double fill = widened_fill_value(old, *widened);
     check(H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &fill));
   }
   check(H5Pset_obj_track_times(creation, false));
@@ -107,9 +125,8 @@ Patch::Patch(const comm::Communicator& comm, const Hdf5Sheet& sheet,
     for (Step& step : steps_) {
       plan(step, targets);
       if (!step.widens) continue;
-      const Codec& codec = *sheet.layout().fields[targets[step.targets.front()].column].codec;
-      check_widens_exactly(step.part->dataset, codec.number.value(),
-                           Range{0, sheet.rows()}.part(comm.rank(), comm.size()), tick);
+      check_widens_exactly(sheet, *step.part, Range{0, sheet.rows()}.part(comm.rank(), comm.size()),
+                           tick);
     }
   });
 }
@@ -165,7 +182,7 @@ void Patch::write_rows(const Step& step, const Fills& fills, Range rows, TableVi
     wide[i] = wide_codec.number.value().load(elements.at(i));
   wide_codec.number = CellType{};
 
-  bool changed = !part.dataset.is_rewritable() || step.widens;
+  bool must_write = !part.dataset.is_rewritable() || part.dataset.has_filters();
   for (RowNumber row = rows.begin; row < rows.end; ++row) {
     for (const std::size_t target : step.targets) {
       const double fill = block[row - rows.begin][target];
@@ -184,13 +201,13 @@ void Patch::write_rows(const Step& step, const Fills& fills, Range rows, TableVi
                         is_level ? cite(fills.level(target, fill)) : format_number(fill), row));
       }
       if (mask) *mask->at(position) = std::byte{0};
-      changed = true;
+      must_write = true;
     }
   }
   if (step.widens) {
     check(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, part.dataset.space_for(rows),
                    part.dataset.select(rows), H5P_DEFAULT, wide.data()));
-  } else if (changed) {
+  } else if (must_write) {
     elements.write_to(dataset);
   }
   if (!mask) return;
@@ -209,7 +226,7 @@ void Patch::apply(const Path& copy, const Fills& fills, const Tick& tick) const 
         step.widens ? sheet_.layout().fields[fills.targets[step.targets.front()].column].codec
                     : nullptr;
     datasets.push_back(old.is_rewritable() && !step.widens
-                           ? Id(H5Dopen2(file, old.path().c_str(), h5::within_file()))
+                           ? open_to_rewrite(file, old)
                            : replace_dataset(file, old, [&](const std::string& path) {
                                return create_like(file, path, old, widened);
                              }));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "io/hdf5/cell_type.hpp"
 #include "io/hdf5/dataset.hpp"
@@ -11,7 +12,8 @@ namespace kinfill::io {
 // row after row at the offset returned, where any number of processes may write them.
 
 [[nodiscard]] h5::Id create_plain(hid_t file, const std::string& path, hid_t type,
-                                  const h5::Extent& extent);
+                                  const h5::Extent& extent,
+                                  std::span<const std::byte> fill_value = {});
 
 /// Closes both, and returns the dataset's offset.
 std::uint64_t finish_plain(h5::Id& file, h5::Id& dataset);

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "io/file.hpp"
+
+namespace kinfill::io {
+
+/// Whether `path` is a device, a pipe or an open descriptor such as /dev/stdout, and so is to be
+/// written to rather than replaced.
+[[nodiscard]] bool is_stream(const Path& path);
+
+/// The one way in which a command's files appear. Each is first written in full under another name,
+/// and none is put in place until all are on the disk, so a failure leaves the old ones as they
+/// were. Only one process uses it.
+class Publication {
+ public:
+  /// `sources` are the files that the contents come from. A published file can be read only by
+  /// those who can read all of them, and the file that it replaces.
+  explicit Publication(std::vector<Path> sources) : sources_(std::move(sources)) {}
+  Publication(const Publication&) = delete;
+  Publication& operator=(const Publication&) = delete;
+  ~Publication();
+
+  /// `draft` is complete, and lies on the file system of `target`, in a folder closed to others.
+  void add(const Path& draft, const Path& target);
+  /// `target` may be a stream, which is written last, or a link, which is followed.
+  void add_text(const Path& target, std::string text);
+
+  /// Puts the files in place, in the order in which they were added.
+  void commit();
+
+ private:
+  std::vector<Path> sources_;
+  std::vector<std::pair<Path, Path>> renames_;
+  std::vector<std::pair<Path, std::string>> streams_;
+  std::vector<Path> own_folders_;
+};
+
+}  // namespace kinfill::io
