@@ -25,6 +25,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def read(path: Path) -> bytes:
+    if path.suffix == ".csv":
+        return path.read_bytes()
     with h5py.File(path) as file:
         return bytes(file["X"][...].tobytes())
 
@@ -80,7 +82,7 @@ class Soak:
             with contextlib.suppress(ProcessLookupError):
                 writing = self.is_writing()
                 os.kill(ranks[int(self.rng.random() * len(ranks))], signal.SIGKILL)
-                phase = "while writing the output" if writing else "earlier"
+                phase = "while writing" if writing else "earlier"
         errors = process.communicate(timeout=60)[1]
         if b"kinfill: error" in errors:
             sys.exit(f"a resumed run failed: {errors.decode()}")
@@ -94,24 +96,29 @@ def make_inputs(folder: Path, seed: int) -> list[Path]:
     for name, compression in [("plain.h5", None), ("gzip.h5", "gzip")]:
         with h5py.File(folder / name, "w") as file:
             file.create_dataset("X", data=table, compression=compression)
-    return [folder / "plain.h5", folder / "gzip.h5"]
+    np.savetxt(folder / "text.csv", table, "%.6g", delimiter=",")
+    return [folder / name for name in ["plain.h5", "gzip.h5", "text.csv"]]
 
 
 def run(soak: Soak, sources: list[Path], kills: int) -> None:
-    seconds = soak.finish(sources[0])
-    expected = read(soak.output)
+    unbroken = {}
+    for source in sources:
+        soak.output = soak.output.with_suffix(source.suffix)
+        unbroken[source] = soak.finish(source), read(soak.output)
     phases: Counter[str] = Counter()
     results = 0
     while phases.total() < kills:
+        source = sources[results % len(sources)]
+        seconds, expected = unbroken[source]
+        soak.output = soak.output.with_suffix(source.suffix)
         soak.output.unlink()
-        source = sources[(results + 1) % 2]
         for _ in range(soak.rng.randint(1, 3)):
             (soak.workspace / "draft").unlink(missing_ok=True)
-            if source.name == "gzip.h5" and soak.rng.random() < 0.6:
+            if source.name != "plain.h5" and soak.rng.random() < 0.6:
                 phase = soak.kill_one(source, soak.is_writing, soak.rng.uniform(0, 0.03))
             else:
                 phase = soak.kill_one(source, lambda: True, soak.rng.uniform(0.1, 1) * seconds)
-            phases.update([phase] if phase else [])
+            phases.update([f"{source.name} {phase}"] if phase else [])
             if soak.output.exists() or phases.total() == kills:
                 break
         if not soak.output.exists():
@@ -119,7 +126,8 @@ def run(soak: Soak, sources: list[Path], kills: int) -> None:
         if read(soak.output) != expected:
             sys.exit(f"result {results} differs from an unbroken run")
         results += 1
-    print(f"{kills} kills {dict(phases)}; all {results} results have the bits of an unbroken run")
+    print(f"{kills} kills: {dict(sorted(phases.items()))}")
+    print(f"All {results} results have the bits of an unbroken run")
 
 
 def main() -> None:

@@ -17,6 +17,18 @@ endif()
 add_library(examples OBJECT ../docs/examples/in_memory.cpp ../docs/examples/distributed.cpp)
 target_link_libraries(examples PRIVATE kinfill_mpi)
 
+# Stand-ins for what goes wrong on clusters, which the program's tests load or run.
+if(NOT KINFILL_SANITIZE)
+  find_package(HDF5 REQUIRED COMPONENTS C)
+  add_library(nfs_client MODULE support/nfs_client.cpp)
+  target_link_libraries(nfs_client PRIVATE ${CMAKE_DL_LIBS})
+  add_library(drifting_filter MODULE support/drifting_filter.cpp)
+  target_link_libraries(drifting_filter PRIVATE HDF5::HDF5)
+  set_target_properties(drifting_filter PROPERTIES LIBRARY_OUTPUT_DIRECTORY plugins)
+  add_executable(failing_mpi support/failing_mpi.cpp)
+  target_link_libraries(failing_mpi PRIVATE kinfill_mpi)
+endif()
+
 file(GLOB rank_sources CONFIGURE_DEPENDS ranks/*.cpp)
 add_executable(rank_tests ${rank_sources} fuzz/parsers.cpp)
 target_link_libraries(rank_tests PRIVATE kinfill_test_support kinfill_pipeline kinfill_library kinfill_mpi)

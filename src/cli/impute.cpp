@@ -102,7 +102,7 @@ void impute(const comm::Communicator& comm, const Arguments& arguments, Console&
                                                            KINFILL_VERSION, account.tally}));
     }
     if (!job.summary) return;
-    nlohmann::ordered_json summary = account_json(job, with_phases(account));
+    nlohmann::ordered_json summary = account_json(job, with_phases(account), input);
     if (evaluation) summary["tuning"] = evaluation_json(*evaluation, input);
     publication.add_text(*job.summary, summary_text(summary));
   };

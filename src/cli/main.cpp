@@ -12,6 +12,7 @@
 #include "comm/session.hpp"
 #include "io/fingerprint.hpp"
 #include "io/hdf5/hdf5.hpp"
+#include "pipeline/budget.hpp"
 #include "pipeline/signals.hpp"
 #include "search/kernels.hpp"
 
@@ -108,6 +109,7 @@ int main(int argc, char** argv) {
   }
   kinfill::cli::occupy_standard_descriptors();
   kinfill::pipeline::catch_signals();
+  kinfill::pipeline::return_freed_memory();
   kinfill::io::h5::initialize();
   kinfill::comm::initialize(argc, argv);
   const int status = kinfill::cli::run(std::vector<std::string>(argv + 1, argv + argc));

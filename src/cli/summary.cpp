@@ -64,13 +64,14 @@ nlohmann::ordered_json shape_json(const pipeline::Shape& shape) {
           {"isa", shape.isa}};
 }
 
-nlohmann::ordered_json account_json(const pipeline::Job& job, const pipeline::Account& account) {
+nlohmann::ordered_json account_json(const pipeline::Job& job, const pipeline::Account& account,
+                                    const schema::Source& input) {
   nlohmann::ordered_json seconds;
   for (const auto& [phase, spent] : account.seconds) seconds[std::string(phase)] = spent;
   seconds["total"] = total_seconds(account);
   nlohmann::ordered_json summary = shape_json(account.shape);
   summary.update(options_json(job.options));
-  summary.update({{"columns_used", account.column_names},
+  summary.update({{"columns_used", nullptr},
                   {"empty_lines", account.empty_lines},
                   {"outside_valid_range", account.cells_out_of_range},
                   {"gaps", account.tally.gaps()},
@@ -84,6 +85,7 @@ nlohmann::ordered_json account_json(const pipeline::Job& job, const pipeline::Ac
                   {"bytes_sent", account.bytes_sent},
                   {"peak_memory_bytes", account.peak_memory_bytes},
                   {"seconds", seconds}});
+  summary["columns_used"] = input.compared_names();  // Last, as adding a field copies the others.
   return summary;
 }
 

@@ -14,7 +14,8 @@ namespace kinfill::cli {
 /// What every summary starts with.
 [[nodiscard]] nlohmann::ordered_json shape_json(const pipeline::Shape& shape);
 [[nodiscard]] nlohmann::ordered_json account_json(const pipeline::Job& job,
-                                                  const pipeline::Account& account);
+                                                  const pipeline::Account& account,
+                                                  const schema::Source& input);
 [[nodiscard]] std::string summary_text(const nlohmann::ordered_json& summary);
 [[nodiscard]] std::string forecast_text(const pipeline::Forecast& forecast);
 

@@ -19,11 +19,13 @@ void initialize(int& argc, char**& argv) {
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     // Every lone process would share one folder for its session, and the first to end removes it.
     setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-    // Under plain srun, Open MPI 4 would abort for want of PMI, before `check_launcher` can advise.
-    setenv("OMPI_MCA_schizo", "^slurm", 0);
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "self", 0);
     setenv("HWLOC_COMPONENTS", "-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero,-pci,-linuxio", 0);
+#ifdef OPEN_MPI
+    // Seeing this, Open MPI 4 aborts for want of PMI, even if srun started only one process.
+    unsetenv("SLURM_STEP_ID");
+#endif
   }
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);

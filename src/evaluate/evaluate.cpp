@@ -98,6 +98,10 @@ Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup
   const pipeline::Shape& shape = setup.shape;
   const Options& options = job.options;
   pipeline::Loaded loaded(comm, setup, job, observer);
+  Evaluation result;
+  for (std::size_t j = 0; j < shape.columns; ++j)
+    result.gaps.push_back(loaded.profile.rows() - loaded.profile[j].observed);
+  loaded.profile = schema::Profile();
 
   constexpr std::size_t kSpecimenRows = 10'000;
   GapMap map(shape.rows, shape.columns);
@@ -113,9 +117,6 @@ Evaluation evaluate(const comm::Communicator& comm, const pipeline::Setup& setup
   });
   Table gappy = std::move(among_gappy).draw(comm).cells;
   const Trials trials = draw_trials(comm, setup, loaded, gappy.view(), job.seed);
-  Evaluation result;
-  for (std::size_t j = 0; j < shape.columns; ++j)
-    result.gaps.push_back(loaded.profile.rows() - loaded.profile[j].observed);
   const Judge judge(comm, trials, setup.tables.features().roles,
                     measure_spreads(loaded.slice.view(), Scale::standard, comm).units, result.gaps);
   result.hidden_cells = trials.cells.size();

@@ -81,7 +81,8 @@ class Tuner {
   }
 
   void add_to_curve(std::size_t variant, double regression) {
-    result_.curve.emplace_back(score(best_search_, variant, regression)).by_column = {};
+    result_.curve.emplace_back(score(best_search_, variant, regression)).by_column =
+        std::vector<double>();
   }
 
   /// Of the variants that may be chosen, the one with the least loss. `favourite` wins a tie.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "table/bits.hpp"
+#include "table/buffer.hpp"
 
 namespace kinfill::io {
 
@@ -19,7 +20,7 @@ struct Markers {
     double number;  ///< NaN unless the text is one.
   };
   std::vector<Value> values;
-  std::vector<bits::Word> by_column;  ///< For each column, a set of `values`.
+  Buffer<bits::Word> by_column;  ///< For each column, a set of `values`.
 
   [[nodiscard]] bits::Members in(std::size_t column) const {
     return bits::Members({&by_column[column], 1});

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,8 +31,7 @@ struct Column {
   bool whole = false;           ///< Stored as integers, which as text keep every digit.
   bool beyond_doubles = false;  ///< Known to hold an integer above 2^53.
   bool padded = false;          ///< Its integers have leading zeros, as codes do.
-  /// The error to give if it is used as numbers.
-  std::string objection{};
+  bool mixed = false;  ///< Nearly all numbers, but not all. The sheet has an objection to it.
 };
 
 using ColumnNumbers = std::span<const std::uint32_t>;
@@ -69,7 +69,7 @@ class Sheet {
   [[nodiscard]] RowNumber rows() const { return rows_; }
   /// Reads are fastest if they end at multiples of this many rows.
   [[nodiscard]] std::uint64_t band() const { return band_; }
-  /// The most that a read decodes at once.
+  /// The most that a read must decode at once, in a chunk or a very long line.
   [[nodiscard]] std::uint64_t decoded_bytes() const { return decoded_bytes_; }
   /// Lines of nothing but separators.
   [[nodiscard]] std::uint64_t empty_lines() const { return empty_lines_; }
@@ -77,6 +77,10 @@ class Sheet {
   [[nodiscard]] std::uint64_t cells_out_of_range() const { return out_of_range_; }
   /// How the file was understood, where it might have been otherwise.
   [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }
+  /// The error to give if a mixed column is used as numbers.
+  [[nodiscard]] const std::string& objection_to(std::size_t column) const {
+    return objections_.at(column);
+  }
   /// Signs that it was not understood as the user meant.
   [[nodiscard]] const std::vector<Hint>& hints() const { return hints_; }
 
@@ -116,6 +120,7 @@ class Sheet {
   mutable std::atomic<std::uint64_t> out_of_range_ = 0;
   std::vector<std::string> remarks_;
   std::vector<Hint> hints_;
+  std::map<std::size_t, std::string> objections_;
 
  private:
   std::vector<std::uint64_t> stamps_;

@@ -38,8 +38,7 @@ FilledView::FilledView(const Sheet& source, const Fills& fills) : View(source, f
     Column& column = columns_[j];
     const bool is_code =
         column.padded && !std::ranges::binary_search(fills.targets, j, {}, &Fills::Target::column);
-    if (column.kind == Kind::number &&
-        (is_code || column.beyond_doubles || !column.objection.empty()))
+    if (column.kind == Kind::number && (is_code || column.beyond_doubles || column.mixed))
       column.kind = Kind::text;
   }
   for (const Fills::Target& target : fills.targets) {

@@ -44,6 +44,7 @@ void write_chunks(const comm::Communicator& comm, const Workspace& workspace,
   constexpr std::uint64_t kBytesPerChunkBesides = 128;
   const std::uint64_t per_rank =
       fit_count(kBytesPerRound, cutter.chunk_bytes() + kBytesPerChunkBesides);
+  std::vector<std::uint64_t> samples;  // One from every rank, since each loads its own plugins.
   for (Range rest{0, cutter.count()}; !rest.empty();) {
     const Range round = rest.take(per_rank * comm.size());
     const comm::Bytes encoded = comm::together(comm, [&] {
@@ -59,18 +60,19 @@ void write_chunks(const comm::Communicator& comm, const Workspace& workspace,
     std::uint64_t next = round.begin;
     comm.gather_each(encoded, [&](const comm::Bytes& message) {
       failure.guard([&] {
-        const std::uint64_t first = next;
+        if (round.begin == 0 && !message.empty()) samples.push_back(next);
         for (comm::Reader reader(message); !reader.done(); ++next) {
           const auto skipped_filters = reader.get<std::uint32_t>();
           writer->write(next, skipped_filters, reader.get_array<std::byte>());
         }
-        // One from every rank, since each loads its own plugins.
-        if (round.begin == 0 && first < next) writer->verify(first);
       });
     });
     comm::together(comm, [&] { failure.rethrow(); });
   }
-  comm::on_root(comm, [&] { writer->close(); });
+  comm::on_root(comm, [&] {
+    writer->close();
+    io::verify_chunks(workspace.draft_file(), cutter, samples);
+  });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "pipeline/budget.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,8 +19,8 @@ namespace {
 
 /// The libraries, the threads' batches, and the other ranks' outlines.
 constexpr double kFixedBytes = 88 * kMiB;
-constexpr double kBytesPerColumn =
-    400;  ///< Its name, its statistics, and the codes of a part-filled leaf.
+/// Its fallback, its scale, its place in the column order, and a leaf's note of who observes it.
+constexpr double kBytesPerColumn = 104;
 constexpr double kLeastWorkingBytes = 24 * kMiB;
 
 enum Kind : std::uint64_t { kNode, kSlurm, kControlGroup, kProcess };
@@ -87,6 +88,14 @@ double resident_bytes_per_row(const Shape& shape) {
 }
 
 }  // namespace
+
+void return_freed_memory() {
+  constexpr int kLargeBlock = 9 * kMiB;  // Buffers of 8 MiB are common, and worth using again.
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread exists yet.
+  mallopt(M_MMAP_THRESHOLD, kLargeBlock);
+  mallopt(M_TRIM_THRESHOLD, kLargeBlock);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
 
 MemoryLimit tightest_memory_limit(const comm::Communicator& comm,
                                   std::span<const comm::Rank> mates) {

@@ -19,6 +19,10 @@ struct Budget {
   shards::Room room;
 };
 
+/// Makes large blocks go back to the system as soon as they are freed. By default the allocator
+/// keeps up to 64 MiB for every thread, which the bound has no room for.
+void return_freed_memory();
+
 /// A cap on the memory of some ranks of one node.
 struct MemoryLimit {
   std::uint64_t bytes = 0;

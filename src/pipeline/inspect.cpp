@@ -66,7 +66,7 @@ schema::Profile profile_of(const comm::Communicator& comm, const schema::Source&
 
 void measure_numbers(const comm::Communicator& comm, const io::Sheet& sheet, const Columns& columns,
                      Progress& progress, Inspection& result) {
-  const schema::Features features{schema::Names(columns.size()), Roles(columns.size()), {}};
+  const schema::Features features{{}, Roles(columns.size()), {}};
   const schema::Profile profile = profile_of(comm, {sheet, features, columns, false}, progress);
   if (const std::uint64_t cells = comm.sum(sheet.cells_out_of_range()); cells > 0)
     result.remarks.push_back("Note that " + schema::out_of_range_text(cells));
@@ -119,14 +119,13 @@ Inspection inspect(const comm::Communicator& comm, const schema::Choices& choice
   for (std::uint32_t j = 0; j < sheet->columns().size(); ++j) {
     constexpr std::array<std::string_view, 4> kKinds{"number", "text", "label", "other"};
     const io::Column& column = sheet->columns()[j];
-    result.columns.push_back({column.name, column.objection.empty()
-                                               ? kKinds.at(static_cast<std::size_t>(column.kind))
-                                               : "mixed"});
+    result.columns.push_back(
+        {column.name, column.mixed ? "mixed" : kKinds.at(static_cast<std::size_t>(column.kind))});
     if (column.kind != io::Kind::other)
       (column.kind == io::Kind::number ? numbers : texts).push_back(j);
-    if (column.objection.empty()) continue;
+    if (!column.mixed) continue;
     faulty.push_back(j);
-    result.objections.push_back(column.objection);
+    result.objections.push_back(sheet->objection_to(j));
   }
   Progress progress(observer, sheet->rows(), texts.empty() ? 2 : 3);
   measure_numbers(comm, *sheet, numbers, progress, result);

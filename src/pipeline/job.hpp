@@ -59,7 +59,6 @@ struct Shape {
 /// What a finished job did, over all ranks.
 struct Account {
   Shape shape;
-  std::vector<std::string> column_names;  ///< Of those in use.
   std::uint64_t empty_lines = 0;
   std::uint64_t cells_out_of_range = 0;  ///< Gaps only because of the input's valid range.
   Tally tally;

@@ -33,8 +33,7 @@ std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_on
 }  // namespace
 
 Loaded::Loaded(const comm::Communicator& comm, const Setup& setup, const Job& job,
-               Observer& observer)
-    : profile(setup.shape.columns) {
+               Observer& observer) {
   const schema::Tables& tables = setup.tables;
   const std::size_t columns = setup.shape.columns;
   const auto share_of = [&](const schema::Source& source) {
@@ -45,8 +44,11 @@ Loaded::Loaded(const comm::Communicator& comm, const Setup& setup, const Job& jo
                         bool scale_is_moot) {
     const io::Sheet& sheet = source.sheet();
     const std::uint64_t before = sheet.cells_out_of_range();
-    const std::uint64_t sum = comm::together(
-        comm, [&] { return scan(source, share_of(source), at_once, profile, keep); });
+    const std::uint64_t sum = comm::together(comm, [&] {
+      profile = schema::Profile();  // So that two are never held at once.
+      profile = schema::Profile(columns);
+      return scan(source, share_of(source), at_once, profile, keep);
+    });
     profile.merge_all(comm);
     cells_out_of_range = comm.sum(sheet.cells_out_of_range() - before);
     if (cells_out_of_range > 0)
@@ -64,7 +66,6 @@ Loaded::Loaded(const comm::Communicator& comm, const Setup& setup, const Job& jo
            job.free.scale || job.options.regression == 1 || job.options.scale != Scale::none ||
                job.options.strategy != Strategy::neighbors);
   if (tables.has_separate_train()) {
-    profile = schema::Profile(columns);
     contents[1] = read(tables.input(), setup.budget.block_rows, nullptr, true);
   }
   comm.sum_words(contents);

@@ -34,20 +34,17 @@ class Run {
         outputs_(comm, job, setup_.tables) {
     account_.shape = setup_.shape;
     account_.empty_lines = input_.sheet().empty_lines();
-    for (std::size_t j = 0; j < input_.columns(); ++j) {
-      if (input_.features().roles[j] != Role::group)
-        account_.column_names.push_back(input_.name_of(j));
-    }
   }
 
   Account go(const AddFiles& add_files) {
     Loaded loaded(comm_, setup_, job_, observer_);
     outputs_.plan(loaded.profile, observer_);
     account_.cells_out_of_range = loaded.cells_out_of_range;
+    const bool has_gaps = std::exchange(loaded.profile, schema::Profile()).gaps() > 0;
     end_phase("read");
 
     std::optional<Method> method;
-    if (outputs_.stage().has_whole_rows() || loaded.profile.gaps() > 0)
+    if (outputs_.stage().has_whole_rows() || has_gaps)
       method.emplace(ShardView{loaded.slice.view()}, job_.options, input_.features().roles, comm_);
     Checkpoint checkpoint(outputs_, checksum_of_job(loaded, method ? method->answer_version : 1),
                           job_.checkpoint_seconds);
@@ -140,7 +137,7 @@ class Run {
     for (const Role role : input_.features().roles) text += std::to_string(number(role));
     if (options.regression > 0) text += fmt::format(" {} ", options.regression);
     if (job_.donors) {
-      text += fmt::format("{} {} {} {}", job_.donors->string(), account_.column_names,
+      text += fmt::format("{} {} {} {}", job_.donors->string(), input_.compared_names(),
                           input_.sheet_columns(), setup_.tables.train().sheet_columns());
       for (const auto& [feature, levels] : input_.features().levels)
         text += fmt::format("{}", levels.all());

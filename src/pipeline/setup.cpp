@@ -64,7 +64,7 @@ Setup::Setup(const comm::Communicator& comm, const Job& job, Observer& observer)
     const std::uint64_t decoded =
         std::max(input.sheet().decoded_bytes(), tables.train().sheet().decoded_bytes());
     return comm::together(comm, [&] {
-      return plan_budget(shape, 3 * decoded + tables.level_bytes() + regression, limit);
+      return plan_budget(shape, 3 * decoded + tables.resident_bytes() + regression, limit);
     });
   };
   plan();  // A table that cannot fit is not worth reading for its levels.

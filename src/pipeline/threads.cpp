@@ -67,7 +67,7 @@ void set_threads(const comm::Communicator& comm, std::span<const comm::Rank> mat
   for (const int cpu : cpus) share += 1.0 / users[cpu];
   share = std::min(share, cpu_quota() / static_cast<double>(mates.size()));
   if (const auto granted = leading_number(environment("SLURM_CPUS_PER_TASK"));
-      granted && !environment("SLURM_STEP_ID").empty()) {
+      granted && !environment("SLURM_STEP_NUM_TASKS").empty()) {
     share = std::min(share, static_cast<double>(*granted));
   }
   if (wanted == 0) wanted = leading_number(environment("OMP_NUM_THREADS")).value_or(0);

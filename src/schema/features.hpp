@@ -11,13 +11,9 @@ namespace kinfill::schema {
 
 /// The columns that the search sees, which a job's two tables have in common.
 struct Features {
-  Names names;
+  Names row_names;  ///< Only for a transposed table, whose features are its sheet's rows.
   Roles roles;
   std::map<std::uint32_t, Levels> levels;  ///< Of those that are not numbers.
-
-  [[nodiscard]] std::string name_of(std::size_t feature) const {
-    return names[feature].empty() ? std::to_string(feature) : names[feature];
-  }
 };
 
 }  // namespace kinfill::schema

@@ -74,7 +74,7 @@ std::vector<double> likely_markers(const Column& column) {
 
 std::vector<io::Hint> find_hints(const Source& source, const Profile& profile, bool scaled) {
   const Features& features = source.features();
-  const Names names = source.is_transposed() ? features.names : names_of(source.sheet());
+  const Names names = source.is_transposed() ? features.row_names : names_of(source.sheet());
   const char* noun = source.is_transposed() ? "row" : "column";
   Columns ids;
   std::map<double, Columns> marked;
@@ -88,7 +88,7 @@ std::vector<io::Hint> find_hints(const Source& source, const Profile& profile, b
         static_cast<std::uint32_t>(source.is_transposed() ? j : source.sheet_columns()[j]);
     const std::vector<double> markers = likely_markers(column);
     for (const double marker : markers) marked[marker].push_back(place);
-    if (!source.is_transposed() && is_likely_id(column, features.names[j], profile.rows())) {
+    if (!source.is_transposed() && is_likely_id(column, names[place], profile.rows())) {
       ids.push_back(place);
     } else if (markers.empty() || markers.front() == 0) {  // Other hints deal with those.
       const double weight = column.variance * static_cast<double>(column.observed);

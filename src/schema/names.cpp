@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <map>
+#include <compare>
 #include <sstream>
 
 #include "io/number.hpp"
@@ -83,6 +83,7 @@ std::string lowered(std::string text) {
 
 Names names_of(const io::Sheet& sheet) {
   Names names;
+  names.reserve(sheet.columns().size());
   for (const io::Column& column : sheet.columns()) names.push_back(column.name);
   return names;
 }
@@ -149,20 +150,30 @@ std::vector<std::optional<std::uint32_t>> pair_up(const Names& own, const Names&
     return pairs;
   }
   // Columns with the same name pair up in their order.
-  std::vector<bool> taken(others.size());
+  Columns unpaired = numbers_below(own.size());
+  Columns free = numbers_below(others.size());
   for (const bool exactly : {true, false}) {
-    std::multimap<std::string, std::uint32_t> free;
-    for (std::uint32_t j = 0; j < others.size(); ++j) {
-      if (!taken[j]) free.emplace(exactly ? others[j] : lowered(others[j]), j);
+    const auto compare = [&](const std::string& a, const std::string& b) {
+      return exactly ? a <=> b : lowered(a) <=> lowered(b);
+    };
+    for (const auto& [columns, names] : {std::pair{&unpaired, &own}, {&free, &others}}) {
+      std::ranges::sort(*columns, [&, list = names](std::uint32_t a, std::uint32_t b) {
+        const auto order = compare((*list)[a], (*list)[b]);
+        return std::is_eq(order) ? a < b : std::is_lt(order);
+      });
     }
-    for (std::size_t j = 0; j < own.size(); ++j) {
-      const std::string name = exactly ? own[j] : lowered(own[j]);
-      const auto found = free.lower_bound(name);
-      if (pairs[j] || found == free.end() || found->first != name) continue;
-      pairs[j] = found->second;
-      taken[found->second] = true;
-      free.erase(found);
+    Columns left;
+    auto next = unpaired.begin();
+    for (const std::uint32_t other : free) {
+      while (next != unpaired.end() && std::is_lt(compare(own[*next], others[other]))) ++next;
+      if (next != unpaired.end() && std::is_eq(compare(own[*next], others[other]))) {
+        pairs[*next++] = other;
+      } else {
+        left.push_back(other);
+      }
     }
+    free = std::move(left);
+    std::erase_if(unpaired, [&](std::uint32_t j) { return pairs[j].has_value(); });
   }
   return pairs;
 }

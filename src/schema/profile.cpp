@@ -79,33 +79,40 @@ void Profile::add(TableView block) {
 }
 
 void Profile::merge_all(const Peers& peers) {
+  if (peers.size() == 1) return;
+  constexpr std::size_t kColumnsAtOnce = 1 << 15;
+  for (Range rest{0, width_}; !rest.empty();) merge_columns(rest.take(kColumnsAtOnce), peers);
+  peers.sum_words({&rows_, 1});
+}
+
+void Profile::merge_columns(Range columns, const Peers& peers) {
   // Each peer merges a share of the columns, and a sum with zeros then hands them to all.
-  const auto share_of = [&](std::size_t peer) { return Range{0, width_}.part(peer, peers.size()); };
   std::vector<Peers::Words> parcels(peers.size());
   for (std::size_t peer = 0; peer < peers.size(); ++peer) {
-    for (std::size_t i = 0; i < kFigures * share_of(peer).size(); ++i) {
-      const Range share = share_of(peer);
+    const Range share = columns.part(peer, peers.size());
+    for (std::size_t i = 0; i < kFigures * share.size(); ++i) {
       parcels[peer].push_back(std::bit_cast<std::uint64_t>(
           at(static_cast<Figure>(i / share.size()), share.begin + i % share.size())));
     }
   }
   const Peers::Words received = peers.trade(std::move(parcels));
-  const Range own = share_of(peers.rank());
+  const Range own = columns.part(peers.rank(), peers.size());
   Profile merged(own.size());
   Profile part(own.size());
   for (auto word = received.begin(); word != received.end();) {
     for (double& each : part.figures_) each = std::bit_cast<double>(*word++);
     merged.merge(part, 0);
   }
-  Peers::Words all(figures_.size());
+  Peers::Words all(kFigures * columns.size());
   for (std::size_t i = 0; i < merged.figures_.size(); ++i) {
-    all[i / own.size() * width_ + own.begin + i % own.size()] =
+    all[i / own.size() * columns.size() + own.begin - columns.begin + i % own.size()] =
         std::bit_cast<std::uint64_t>(merged.figures_[i]);
   }
   peers.sum_words(all);
-  std::ranges::transform(all, figures_.begin(),
-                         [](std::uint64_t word) { return std::bit_cast<double>(word); });
-  peers.sum_words({&rows_, 1});
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    figure(static_cast<Figure>(i / columns.size()))[columns.begin + i % columns.size()] =
+        std::bit_cast<double>(all[i]);
+  }
 }
 
 Profile::Column Profile::operator[](std::size_t j) const {

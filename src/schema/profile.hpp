@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "table/peers.hpp"
+#include "table/range.hpp"
 #include "table/table.hpp"
 
 namespace kinfill::schema {
@@ -23,7 +24,7 @@ class Profile {
     bool rises;  ///< Each cell is above the one before it.
   };
 
-  explicit Profile(std::size_t columns);
+  explicit Profile(std::size_t columns = 0);
 
   void add(TableView block);
   /// Collective on `peers`. Takes in their rows.
@@ -58,6 +59,7 @@ class Profile {
   }
   void add_rows(TableView rows, std::size_t first_column);
   void merge(const Profile& other, std::size_t first_column);
+  void merge_columns(Range columns, const Peers& peers);
 
   std::size_t width_;
   std::uint64_t rows_ = 0;

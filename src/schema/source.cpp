@@ -116,6 +116,15 @@ void Source::read_blocks(Range rows, const std::function<void(RowNumber, TableSp
   }
 }
 
+Names Source::compared_names() const {
+  Names names;
+  names.reserve(columns());
+  for (std::size_t j = 0; j < columns(); ++j) {
+    if (features_.roles[j] != Role::group) names.push_back(name_of(j));
+  }
+  return names;
+}
+
 void Source::check_cells(RowNumber first, TableView block) const {
   const std::optional<std::size_t> at = first_unusable(block.cells());
   if (!at) return;

@@ -50,8 +50,12 @@ class Source {
   }
   /// A feature's name, or else its number in the sheet.
   [[nodiscard]] std::string name_of(std::size_t feature) const {
-    return transposed_ ? features_.name_of(feature) : sheet_.name_of(columns_[feature]);
+    if (!transposed_) return sheet_.name_of(columns_[feature]);
+    const std::string& name = features_.row_names[feature];
+    return name.empty() ? std::to_string(feature) : name;
   }
+  /// The same for every feature that counts in the distance.
+  [[nodiscard]] Names compared_names() const;
 
  private:
   /// Calls `visit(feature, cells)` with each feature's cells for some samples.

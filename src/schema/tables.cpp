@@ -30,14 +30,14 @@ io::Markers markers_for(const io::Sheet& sheet, const io::Sheet& input, const Ch
   if (choices.missing.size() > io::Markers::kMost) {
     throw InputError(fmt::format("--missing may be given at most {} times", io::Markers::kMost));
   }
-  io::Markers markers{{}, std::vector<bits::Word>(sheet.columns().size())};
+  io::Markers markers{{}, Buffer<bits::Word>(sheet.columns().size())};
   for (const std::string& rule : choices.missing) {
     const std::string value = value_in(rule);
     const bits::Word bit = bits::Word{1} << markers.values.size();
     markers.values.push_back(
         {value, io::parse_number(value).value_or(io::parse_number(value, ',').value_or(kGap))});
     if (value.size() == rule.size()) {
-      for (bits::Word& set : markers.by_column) set |= bit;
+      for (bits::Word& set : markers.by_column.span()) set |= bit;
       continue;
     }
     // Transposed, the columns are samples, and the two tables have their own.
@@ -65,8 +65,8 @@ Roles cast_roles(const Names& names, const Choices& choices) {
   return roles;
 }
 
-void check_numbers(const io::Column& column) {
-  if (!column.objection.empty()) throw InputError(column.objection);
+void check_numbers(const io::Sheet& sheet, std::size_t column) {
+  if (sheet.columns()[column].mixed) throw InputError(sheet.objection_to(column));
 }
 
 Columns columns_in_use(const io::Sheet& sheet, const Roles& roles, const Choices& choices) {
@@ -87,7 +87,7 @@ Columns columns_in_use(const io::Sheet& sheet, const Roles& roles, const Choices
                       sheet.label(), io::cite(sheet.name_of(j))));
     }
     if (!wanted || (ignored[j] && roles[j] != Role::group)) continue;
-    if (is_number(roles[j])) check_numbers(column);
+    if (is_number(roles[j])) check_numbers(sheet, j);
     used.push_back(j);
   }
   if (!names.empty() &&
@@ -188,7 +188,7 @@ void Tables::choose(const Choices& choices) {
                   [&](std::uint32_t j) { return sheet.columns()[j].blank && is_text_in_train(j); });
     const Columns found = counterparts(sheet, names, used, *train_sheet_, train_names, "column");
     for (std::size_t i = 0; i < used.size(); ++i) {
-      if (is_number(roles[used[i]])) check_numbers(train_sheet_->columns()[found[i]]);
+      if (is_number(roles[used[i]])) check_numbers(*train_sheet_, found[i]);
       if (!is_text_in_train(used[i])) continue;
       throw InputError(fmt::format(
           "column {0} is numbers in {1}, but not in {2}; add --categorical {3} or --ignore {3}",
@@ -200,10 +200,10 @@ void Tables::choose(const Choices& choices) {
 
   for (const std::uint32_t j : used) {
     if (!is_number(roles[j])) features_.levels[static_cast<std::uint32_t>(features_.roles.size())];
-    features_.names.push_back(names[j]);
     features_.roles.push_back(roles[j]);
   }
   if (choices.transpose) {
+    features_.row_names = names;
     input_.emplace(sheet, features_, samples_of(sheet), true, used);
   } else {
     input_.emplace(sheet, features_, used, false);
@@ -250,9 +250,18 @@ std::vector<io::Path> Tables::files() const {
   return all;
 }
 
-std::uint64_t Tables::level_bytes() const {
+std::uint64_t Tables::resident_bytes() const {
+  constexpr std::uint64_t kBytesPerColumn = sizeof(io::Column) + 24;  // And where its cells lie.
   constexpr std::uint64_t kBytesPerLevel = 160;
   std::uint64_t bytes = 0;
+  for (const auto* sheet : {&input_sheet_, &train_sheet_}) {
+    if (!*sheet) continue;
+    for (const io::Column& column : (*sheet)->columns()) {
+      // A long name lies outside its string, and is copied now and then.
+      const bool is_long = column.name.size() > std::string().capacity();
+      bytes += kBytesPerColumn + (is_long ? 2 * (column.name.size() + 24) : 0);
+    }
+  }
   for (const auto& [feature, levels] : features_.levels) {
     const bool is_group = features_.roles[feature] == Role::group;
     bytes += levels.all().size() *

@@ -34,8 +34,8 @@ class Tables {
   [[nodiscard]] bool has_separate_train() const { return train_.has_value(); }
   /// Every file that is read.
   [[nodiscard]] std::vector<io::Path> files() const;
-  /// The memory that each rank needs for levels and for the means of groups.
-  [[nodiscard]] std::uint64_t level_bytes() const;
+  /// The memory that each rank needs for the files' columns, levels and the means of groups.
+  [[nodiscard]] std::uint64_t resident_bytes() const;
 
   /// Which columns are in use, and which are not, a line each.
   [[nodiscard]] std::vector<std::string> describe() const;

@@ -67,8 +67,10 @@ class Index::Walk {
                       index_.fine_ ? &*index_.fine_ : nullptr};
     if (index_.products_) {
       kernels_.scan_products(visit, active, *index_.products_);
-    } else {
+    } else if (index_.intervals_) {
       kernels_.scan_intervals(visit, active, *index_.intervals_);
+    } else {
+      kernels_.scan_unfiltered(visit, active);
     }
     constexpr std::uint64_t kCellsPerPoll = std::uint64_t{1} << 26;
     if ((batch_.pairs_examined - polled_at_) * batch_.columns() > kCellsPerPoll) {
@@ -111,6 +113,7 @@ Index::Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Fi
       tree_(shard.cells, possible_donors(shard.cells, k), order_, kLeafRows),
       leaves_(tree_, shard.cells),
       outline_(outline_tree(tree_, leaves_, shard, order_)) {
+  if (filter ? filter == Filter::none : tree_.members(0).size() < kLeastRowsForFilter) return;
   // A product leaf is padded to 64 rows, which would swamp a short and very wide table.
   const bool worth_trying =
       order_.size() >= kLeastColumnsForProducts && tree_.members(0).size() >= kLeafRows;

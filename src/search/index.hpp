@@ -29,11 +29,13 @@ struct Work {
 /// throw to abandon the search.
 using Poll = std::function<void(double)>;
 
-enum class Filter : std::uint8_t { interval, product, product_then_fine };
+enum class Filter : std::uint8_t { none, interval, product, product_then_fine };
 
 /// Finds the best donors in one shard. Searches may run at the same time.
 class Index {
  public:
+  /// Codes are padded to a block of rows, so for fewer they would take more memory than the cells.
+  static constexpr std::size_t kLeastRowsForFilter = kBlockRows / 2;
   static constexpr std::size_t kLeastColumnsForProducts = 20;
   static constexpr std::size_t kLeastColumnsForFineCodes = 200;
 

@@ -24,9 +24,10 @@ void pack(LeafCodes& codes, const Leaf& leaf, TableView table, const ColumnOrder
   codes.steps_per_unit = 1 / grid.step;
 
   // Each cell's low code and, in the byte above it, its high one.
-  std::vector<Lane> cells(codes.rows * table.columns);
-  for (std::size_t lane = 0; lane < codes.rows; ++lane) {
-    const auto row = table[leaf.members[std::min(lane, leaf.members.size() - 1)]];
+  const std::size_t rows = leaf.members.size();
+  std::vector<Lane> cells(rows * table.columns);
+  for (std::size_t lane = 0; lane < rows; ++lane) {
+    const auto row = table[leaf.members[lane]];
     for (std::size_t j = 0; j < row.size(); ++j) {
       const double steps = (row[j] - grid.origins[j]) * (factors[j] * codes.steps_per_unit) + 0.5;
       const int code = static_cast<int>(std::min(std::max(0.0, steps), double{kTopCode}));
@@ -43,11 +44,12 @@ void pack(LeafCodes& codes, const Leaf& leaf, TableView table, const ColumnOrder
     Lane* low = codes.lanes + pair * 2 * codes.rows;
     Lane* high = low + codes.rows;
     const unsigned shift = place % 2 * 8;
-    for (std::size_t lane = 0; lane < codes.rows; ++lane) {
+    for (std::size_t lane = 0; lane < rows; ++lane) {
       const Lane cell = cells[lane * table.columns + column];
       low[lane] |= static_cast<Lane>((cell & 0xFF) << shift);
       high[lane] |= static_cast<Lane>(cell >> 8 << shift);
     }
+    for (Lane* lanes : {low, high}) std::fill(lanes + rows, lanes + codes.rows, lanes[rows - 1]);
   }
 }
 

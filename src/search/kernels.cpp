@@ -18,6 +18,7 @@
 #include "search/interval-inl.hpp"
 #include "search/product-inl.hpp"
 #include "search/prune-inl.hpp"
+#include "search/unfiltered-inl.hpp"
 
 #if HWY_ONCE
 namespace kinfill {
@@ -25,8 +26,11 @@ namespace kinfill {
 std::span<const Kernels> usable_kernels() {
   static const std::vector<Kernels> usable = [] {
     std::vector<Kernels> list;
-#define KINFILL_KERNELS(name, space) \
-  Kernels { name, space::enter, space::prune, space::scan_intervals, space::scan_products }
+#define KINFILL_KERNELS(name, space)                                               \
+  Kernels {                                                                        \
+    name, space::enter, space::prune, space::scan_intervals, space::scan_products, \
+        space::scan_unfiltered                                                     \
+  }
     [[maybe_unused]] const std::int64_t supported = hwy::SupportedTargets();
 #if HWY_TARGETS & HWY_AVX3
     if ((supported & HWY_AVX3) != 0) list.push_back(KINFILL_KERNELS("avx512", N_AVX3));

@@ -36,6 +36,7 @@ struct Kernels {
   /// Offer the `active` queries every row of the leaf that their filter cannot rule out.
   void (*scan_intervals)(const Visit& visit, const Slots& active, const interval::Donors& donors);
   void (*scan_products)(const Visit& visit, const Slots& active, const product::Donors& donors);
+  void (*scan_unfiltered)(const Visit& visit, const Slots& active);
 };
 
 /// The kernels that this CPU can run, the fastest first. The last is "portable".

@@ -9,10 +9,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 KINFILL = Path(os.environ.get("KINFILL", ROOT / "build" / "kinfill"))
 LAUNCH = ROOT / "tests" / "support" / "launch"
+SUPPORT = ROOT / "build" / "tests"
 NAN = np.nan
 
 
@@ -57,6 +59,16 @@ def refused(*words, status=2, **options):
     assert "HDF5-DIAG" not in errors
     assert snapshot() == before
     return errors
+
+
+def on_small_disk(options, before="", after='[ -z "$(ls -A disk)" ]'):
+    """A wrapper that mounts a file system on `disk`, and fails unless `after` then succeeds."""
+    os.mkdir("disk")
+    mount = f"mount -t tmpfs -o {options} none disk"
+    if subprocess.run(["unshare", "--mount", "sh", "-c", mount], capture_output=True).returncode:
+        pytest.skip("cannot mount a private file system here")
+    script = f'{mount}\n{before}\n"$@"; status=$?\n{after} || status=98\nexit $status'
+    return ["unshare", "--mount", "sh", "-c", script, "sh"]
 
 
 def impute(*options, source="in.h5", **how):

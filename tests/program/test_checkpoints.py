@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import zipfile
 from pathlib import Path
 
 import h5py
@@ -132,6 +133,26 @@ def test_a_stale_checkpoint_is_not_used(slow, options):
     assert impute(*options)["resumed_rows"] == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "resumed"),
+    [
+        ("near", (), 40),
+        ("near", ("--scale", "standard"), 40),
+        ("near", ("--weights", "distance", "--regression", 0.5, "--donors", "donors.csv"), 40),
+        ("far", (), 40),
+        ("far", ("--scale", "standard"), 0),
+    ],
+)
+def test_a_checkpoint_of_version_0_1_resumes_where_the_answer_is_the_same(name, options, resumed):
+    with zipfile.ZipFile(Path(__file__).with_name("checkpoints_0_1.zip")) as archive:
+        archive.extractall()
+    expected = impute(*options, source=f"{name}.h5"), load()
+    shutil.move("".join(map(str, [name, *options])), WORKSPACE)
+    summary = impute(*options, source=f"{name}.h5")
+    assert (summary["resumed_rows"], summary["gaps"]) == (resumed, expected[0]["gaps"])
+    assert same_bits(load(), expected[1])
+
+
 def test_a_second_run_is_refused_but_a_restart_is_not(slow):
     source, expected = slow
     first = start_and_save(source)
@@ -175,7 +196,7 @@ def test_an_owner_on_another_host_is_alive_while_it_ticks(slow):
 
 
 def test_soak():
-    soak = [sys.executable, ROOT / "scripts" / "soak.py", "--kills", "8"]
+    soak = [sys.executable, ROOT / "scripts" / "soak.py", "--kills", "12"]
     subprocess.run([*soak, "--program", KINFILL, "--launcher", LAUNCH], check=True, timeout=900)
 
 

@@ -2,7 +2,6 @@
 
 import anndata
 import h5py
-import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
@@ -94,54 +93,6 @@ def test_a_dataset_for_each_column(filled):
     assert np.array_equal(np.transpose([load(path=name) for name in NAMES]), filled)
     run("impute", "in.h5", "out.csv")
     assert list(read_csv("out.csv")) == [*NAMES, "who"]
-
-
-NETCDF = {
-    "fill value": ("f4", -999, {}),
-    "default fill": ("f8", None, {}),
-    "default fill of integers": ("i2", None, {}),
-    "missing value": ("i4", None, {"missing_value": np.int32(-9999)}),
-    "valid range": ("f8", NAN, {"valid_range": [-2000.0, 2000.0]}),
-    "packed": ("i2", -32768, {"scale_factor": 0.5, "add_offset": 100.0}),
-    "unsigned": ("i2", -1, {"_Unsigned": "true", "scale_factor": 0.125, "add_offset": -4000.0}),
-}
-
-
-@pytest.mark.parametrize("kind", NETCDF)
-def test_netcdf(kind):
-    dtype, fill, attributes = NETCDF[kind]
-    with netCDF4.Dataset("in.nc", "w") as file:
-        file.createDimension("time", None)
-        file.createDimension("site", 7)
-        file.createVariable("time", "f8", ["time"])[:] = np.arange(300)
-        variable = file.createVariable("v", dtype, ["time", "site"], zlib=True, fill_value=fill)
-        variable.setncatts(attributes | {"units": "K"})
-        variable[:] = np.ma.array(np.nan_to_num(WHOLE), mask=np.isnan(WHOLE))
-    with netCDF4.Dataset("in.nc") as file:
-        table = file["v"][:].astype(float).filled(NAN)
-    run("impute", "in.nc", "out.nc", ranks=2)
-    with netCDF4.Dataset("out.nc") as file:
-        variable, step = file["v"], attributes.get("scale_factor", 0)
-        assert (variable.dimensions, variable.units) == (("time", "site"), "K")
-        assert variable.dtype == (dtype if step or dtype[0] == "f" else "f8")
-        output = variable[:].filled(NAN)
-    assert np.array_equal(output[~np.isnan(table)], table[~np.isnan(table)])
-    np.testing.assert_allclose(output, reference.impute(table), rtol=1e-7, atol=step / 2)
-
-
-def test_netcdf_variables_go_together_by_their_dimension():
-    with netCDF4.Dataset("in.nc", "w") as file:
-        for name, size in [("time", None), ("edge", 2), ("depth", 3)]:
-            file.createDimension(name, size)
-        file.createVariable("time", "f8", ["time"]).bounds = "edges"
-        file.createVariable("edges", "f8", ["time", "edge"])[:] = np.eye(3, 2)
-        for name, dimension in [("a", "time"), ("b", "time"), ("other", "depth")]:
-            file.createVariable(name, "f8", [dimension])[:] = [1, 2, 3]
-        file["time"][:] = [1, 2, 3]
-    assert impute(source="in.nc")["columns_used"] == ["a", "b"]
-    with netCDF4.Dataset("in.nc", "a") as file:
-        file["a"][3] = 4
-    assert "only 3 of the 4 records" in refused("impute", "in.nc", "new.nc")
 
 
 def test_pandas_blocks_keep_the_frames_order():

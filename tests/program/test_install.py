@@ -52,8 +52,9 @@ def test_the_debian_package_imputes_under_mpirun(filled):
     assert "libhdf5" in call("dpkg-deb", "--field", package, "Depends")
     call("dpkg-deb", "--extract", package, "root")
     assert Path("root/usr/share/kinfill/jobs/impute.sbatch").exists()
-    save("in.h5", gappy())
-    call(LAUNCH, 2, "root/usr/bin/kinfill", "impute", "in.h5", "out.h5")
+    save("in.h5", gappy(), compression="lzf")
+    no_plugins = os.environ | {"HDF5_PLUGIN_PRELOAD": "::"}
+    call(LAUNCH, 2, "root/usr/bin/kinfill", "impute", "in.h5", "out.h5", env=no_plugins)
     assert same_bits(load(), filled)
 
 

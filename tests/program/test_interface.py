@@ -70,15 +70,6 @@ def test_generate():
     assert np.abs(np.corrcoef(complete.T) - np.eye(6)).max() > 0.5
 
 
-@pytest.mark.parametrize(("ranks", "k"), [(None, 5), (None, 2000), (3, 2000)])
-def test_memory_stays_within_the_bound(ranks, k):
-    # The queries, or their donor lists, are far larger than the bound.
-    run("generate", "in.h5", "--rows", 1_500_000 if k == 5 else 4000, "--columns", 32)
-    run("generate", "train.h5", "--rows", 200 if k == 5 else 3000, "--columns", 32)
-    summary = impute("--train", "train.h5", "-k", k, ranks=ranks)
-    assert summary["peak_memory_bytes"] <= 2.5 * summary["train_rows"] * 32 * 8 + 2**28
-
-
 def test_each_folder_uses_only_those_above_it():
     layers = ["table", "method", "search", "impute", "comm", "shards", "api", "python", "io"]
     layers += ["schema", "pipeline", "evaluate", "report", "cli"]

@@ -188,3 +188,15 @@ def test_hints_give_the_option_to_add():
     assert listing[-1].strip() == " ".join(["kinfill impute in.csv filled-in.csv", *options])
     assert ["3", "PatientId", "integer", "0", "0", "99"] in [line.split() for line in listing]
     assert run(*listing[-1].split()[1:], "--quiet").stderr == ""
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax", "robust"])
+def test_a_scale_does_not_depend_on_a_columns_distance_from_zero(scale):
+    table = gappy(40, 3, seed=5)
+    table[:, 0] = np.arange(40) < (20 if scale == "standard" else 10)
+    save("near.h5", table)
+    impute("--scale", scale, "--donors", "near.csv", source="near.h5")
+    table[:, 0] += 2**52
+    save("in.h5", table)
+    impute("--scale", scale, "--donors", "far.csv", ranks=2)
+    np.testing.assert_allclose(read_csv("far.csv").iloc[:, 2:], read_csv("near.csv").iloc[:, 2:])

@@ -2,14 +2,13 @@
 
 import os
 import resource
-import subprocess
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-from harness import gappy, refused, save
+from harness import gappy, on_small_disk, refused, run, save
 
 IMPUTE = ("impute", "in.h5", "out.h5")
 
@@ -37,6 +36,13 @@ IMPUTE = ("impute", "in.h5", "out.h5")
         (("impute", ".", "out.h5"), "not a regular file"),
         (("impute", "in.h5", "."), "folder"),
         (("impute", "in.h5", "/dev/null", "--force"), "not a regular file"),
+        (("impute", "in.h5", "-"), "standard output"),
+        (("impute", "-", "out.h5"), "standard input"),
+        ((*IMPUTE, "--donors", "-"), "standard output"),
+        ((*IMPUTE, "--indicator", "-"), "standard output"),
+        ((*IMPUTE, "--summary", "-"), "/dev/stdout"),
+        (("tune", "in.h5", "--report", "-"), "/dev/stdout"),
+        (("generate", "-"), "standard output"),
         (("generate", "in.h5"), "--force"),
         (("generate", "out.h5", "--gap-rate", 2), "from 0 to 1"),
         (("generate", "out.h5", "--rows", 10**18), "of disk"),
@@ -127,17 +133,6 @@ def test_absent_folder():
     assert "no folder absent" in refused("impute", "in.h5", "absent/out.h5", ranks=3)
 
 
-def on_small_disk(options):
-    """A wrapper that mounts a file system on `disk`, and fails if anything is left on it."""
-    os.mkdir("disk")
-    script = f'mount -t tmpfs -o {options} none disk || exit 99; "$@"; s=$?; '
-    script += '[ -z "$(ls -A disk)" ] || s=98; exit $s'
-    wrapper = ["unshare", "--mount", "sh", "-c", script, "sh"]
-    if subprocess.run([*wrapper, "true"], capture_output=True).returncode != 0:
-        pytest.skip("cannot mount a private file system here")
-    return wrapper
-
-
 def test_unwritable_folder():
     save("in.h5", gappy())
     error = refused("impute", "in.h5", "disk/out.h5", ranks=3, wrapper=on_small_disk("ro"))
@@ -171,6 +166,32 @@ def test_a_small_file_that_declares_a_trillion_rows():
     assert "nodes like this one would do" in refused(*IMPUTE, ranks=3)
     save("train.h5", gappy())
     assert "1000000000000 rows" in refused(*IMPUTE, "--train", "train.h5", ranks=3)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("inspect", "in.h5"),
+        ("tune", "in.h5", "--train", "train.h5"),
+        (*IMPUTE, "--train", "train.h5", "--categorical", 0),
+    ],
+)
+def test_rows_that_were_never_written_are_not_scanned(words):
+    declare("in.h5", (2**40, 7))
+    save("train.h5", gappy())
+    assert "never written" in refused(*words, wrapper=["timeout", "-s", "KILL", "20"])
+
+
+@pytest.mark.parametrize("written", ["in.h5", "train.h5", "source.h5"])
+def test_a_file_that_is_still_open_for_writing(written):
+    for name in ["source.h5", "train.h5"]:
+        save(name, gappy())
+    with h5py.File("in.h5", "w") as file:
+        file["X"] = h5py.ExternalLink("source.h5", "X")
+    with h5py.File(written, "a"):
+        assert f"{written} open for writing" in refused(*IMPUTE, "--train", "train.h5", ranks=2)
+    with h5py.File(written):
+        run(*IMPUTE, "--train", "train.h5")
 
 
 def test_too_many_columns():

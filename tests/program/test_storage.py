@@ -24,8 +24,6 @@ STORAGE = {
 @pytest.mark.parametrize("ranks", [None, 3])
 @pytest.mark.parametrize("storage", STORAGE)
 def test_keeps_chunks_and_filters(storage, ranks, filled):
-    if storage == "lzf" and not list(Path("/usr/lib").glob("*/hdf5/serial/plugins/*lzf*")):
-        pytest.skip("the LZF plugin is not installed")
     save("in.h5", gappy(), **STORAGE[storage])
     impute(ranks=ranks)
     assert same_bits(load(), filled)
@@ -83,6 +81,19 @@ def test_cells_never_written_are_gaps(chunks):
     save("train.h5", np.array([[1.0, 2], [3, 4]]))
     impute("--train", "train.h5")
     assert load().tolist() == [[2, 3]] * 5
+
+
+@pytest.mark.parametrize("storage", [{}, {"compression": "gzip"}, {"compression": "lzf"}])
+@pytest.mark.parametrize(("dtype", "fill"), [("f8", NAN), (">f4", -7), ("i4", -7)])
+def test_cells_added_later_read_as_the_fill_value(dtype, fill, storage):
+    table = gappy() if "f" in dtype else np.nan_to_num(gappy() * 100)
+    growable = {"chunks": (64, 4), "maxshape": (None, None), "fillvalue": fill}
+    save("in.h5", table.astype(dtype), **growable, **storage)
+    impute(ranks=2)
+    with h5py.File("out.h5", "a") as file:
+        file["X"].resize((400, 9))
+        np.testing.assert_array_equal(file["X"][300:], fill)
+        np.testing.assert_array_equal(file["X"][:, 7:], fill)
 
 
 def test_never_writes_through_a_lossy_filter():

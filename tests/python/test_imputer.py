@@ -184,6 +184,15 @@ def test_a_forked_child_can_use_threads():
     assert child.exitcode == 0
 
 
+@pytest.fixture
+def _ctrl_c_raises():
+    """A shell makes its background jobs ignore SIGINT, and Python then leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_ctrl_c_raises")
 def test_another_thread_runs_and_ctrl_c_stops_it():
     table = gappy(100_000, 64)
     imputer = KNNImputer(copy=False, n_jobs=1).fit(table)

@@ -138,6 +138,10 @@ TEST_F(Ranks, GiveTheLibrarysBitsFromUnevenParts) {
   EXPECT_THROW(imputer.transform(table.span().slice(first, count)), InputError);
 }
 
+TEST_F(Ranks, RefuseANullCommunicator) {
+  EXPECT_THROW(DistributedImputer(MPI_COMM_NULL, Table(2, 2).view()), InputError);
+}
+
 TEST_F(Ranks, AgreeOnTheGravestFailure) {
   try {
     comm::together(comm, [&] {

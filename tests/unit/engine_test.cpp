@@ -6,6 +6,7 @@
 #include "kinfill/error.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
+#include "table/random.hpp"
 #include "table/synthetic.hpp"
 
 namespace kinfill {
@@ -32,6 +33,7 @@ TEST(Engine, GivesTheReferenceBitsWithEveryKernel) {
         expect_answer(problem, answer, {.kernels = &kernels, .filter = filter});
       }
     }
+    expect_answer(problem, answer, {.filter = Filter::none});
     // Waves so small that they split rows.
     expect_answer(problem, answer, {.filter = {}, .wave_bytes = 4096});
     if (HasFailure()) return;
@@ -50,6 +52,38 @@ TEST(Engine, GivesTheReferenceBitsOverManyFullBatches) {
     const testing::Problem problem{
         copy_of(table.view()), copy_of(table.view()), {}, Roles(columns), {}};
     expect_answer(problem, testing::reference_answer(problem, table.view()), {});
+  }
+}
+
+// Checkpoints rely on Method::answer_version to tell whether saved fills are still the answer. If
+// this fails, a fill's bits have changed: raise that version for the cases that are touched.
+TEST(Engine, KeepsTheBitsOfAnswerVersionOne) {
+  Table table(300, 11);
+  Random random(1, 2);
+  for (double& cell : table.span().cells())
+    cell = random.next() % 6 == 0 ? kGap : static_cast<double>(random.next() % 10'000) / 7;
+  std::uint64_t digest = 0;
+  for (const Options& options : {Options{},
+                                 {.weights = Weights::distance, .scale = Scale::standard},
+                                 {.scale = Scale::robust, .aggregate = Aggregate::median},
+                                 {.scale = Scale::minmax, .regression = 0.5},
+                                 {.strategy = Strategy::mean}}) {
+    ASSERT_EQ(Method({table.view()}, options, Roles(11)).answer_version, 1U);
+    Table filled = copy_of(table.view());
+    static_cast<void>(Engine(table.view(), options, Roles(11), {}).fill(filled.span()));
+    for (const double cell : filled.view().cells())
+      digest = Random(digest, std::bit_cast<std::uint64_t>(cell)).next();
+  }
+  EXPECT_EQ(digest, 8811877489096521422U);
+}
+
+TEST(Engine, MeasuresAColumnFarFromZeroFromItsCentre) {
+  Table table(2, 1);
+  table.span()[0][0] = 0x1p52;
+  table.span()[1][0] = 0x1p52 + 1;
+  for (const Scale scale : {Scale::standard, Scale::robust}) {
+    EXPECT_EQ(measure_spreads(table.view(), scale, {}).units, std::vector{0.5});
+    EXPECT_EQ(Method({table.view()}, {.scale = scale}, Roles(1)).answer_version, 2U);
   }
 }
 

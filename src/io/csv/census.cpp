@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "io/number.hpp"
+#include "table/range.hpp"
 
 namespace kinfill::io::csv {
 
@@ -29,12 +30,13 @@ Form classify(std::string_view text) {
 }
 
 void Census::add(Form form, std::string_view text, std::uint64_t offset) {
-  ++counts_[form];
+  ++counts_[std::min<std::size_t>(form, kUncounted)];
+  if (form == kPlain) return;
   highest_[form] = std::max(highest_[form], ~offset);
   if (form != kText) return;
   const std::uint64_t hash = std::hash<std::string_view>{}(text);
-  highest_[kForms] = std::max(highest_[kForms], hash);
-  highest_[kForms + 1] = std::max(highest_[kForms + 1], ~hash);
+  highest_[kHash] = std::max(highest_[kHash], hash);
+  highest_[kHash + 1] = std::max(highest_[kHash + 1], ~hash);
 }
 
 void Census::merge(const Census& other) {
@@ -43,8 +45,9 @@ void Census::merge(const Census& other) {
     highest_[i] = std::max(highest_[i], other.highest_[i]);
 }
 
-void Census::merge_all(std::span<Census> columns, const Peers& peers) {
-  const auto reduce = [&](auto member, void (Peers::*operation)(std::span<std::uint64_t>) const) {
+void Census::merge_all(std::span<Census> all, const Peers& peers) {
+  const auto reduce = [&](std::span<Census> columns, auto member,
+                          void (Peers::*operation)(std::span<std::uint64_t>) const) {
     Peers::Words words;
     for (const Census& column : columns)
       std::ranges::copy(column.*member, std::back_inserter(words));
@@ -54,8 +57,11 @@ void Census::merge_all(std::span<Census> columns, const Peers& peers) {
       for (std::uint64_t& word : column.*member) word = *next++;
     }
   };
-  reduce(&Census::counts_, &Peers::sum_words);
-  reduce(&Census::highest_, &Peers::max_words);
+  for (Range rest{0, all.size()}; !rest.empty() && peers.size() > 1;) {
+    const Range some = rest.take(kColumnsAtOnce);
+    reduce(all.subspan(some.begin, some.size()), &Census::counts_, &Peers::sum_words);
+    reduce(all.subspan(some.begin, some.size()), &Census::highest_, &Peers::max_words);
+  }
 }
 
 std::uint64_t Census::total() const { return std::reduce(counts_.begin(), counts_.end()); }

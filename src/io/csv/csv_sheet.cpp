@@ -25,7 +25,9 @@ CsvSheet::CsvSheet(const Path& file, csv::Given given)
   } catch (const csv::Malformed& fault) {
     csv::refuse_line(label_, 1 + csv::count_lines({head.data(), fault.at}), fault.what());
   }
-  for (std::string& name : dialect_.names) columns_.push_back({std::move(name)});
+  for_numbers_.release();
+  columns_.reserve(dialect_.names.size());
+  for (std::string& name : std::exchange(dialect_.names, {})) columns_.push_back({std::move(name)});
 }
 
 Range CsvSheet::pieces_with(Range rows) const {

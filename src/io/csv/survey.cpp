@@ -17,9 +17,7 @@ namespace {
 
 using csv::Census;
 
-bool is_mostly_numbers(const Census& census) {
-  return 10 * census.count(csv::kText) <= census.total();
-}
+bool is_mostly_numbers(const Census& census) { return 10 * census.texts() <= census.total(); }
 
 /// The decimal mark that all the columns which show one agree on.
 std::optional<char> common_mark(std::span<const Census> census) {
@@ -33,8 +31,8 @@ std::optional<char> common_mark(std::span<const Census> census) {
 /// Where no cell settles it: 1.234 has decimals unless the separator hints at a country where it
 /// may not, and 1,234 has none in a file that would not need quotes if it had.
 std::optional<char> customary_mark(const Census& census, char separator) {
-  const bool settled = (census.count(csv::kUnsurePoint) == 0 || separator != ';') &&
-                       (census.count(csv::kUnsureComma) == 0 || separator == ',');
+  const bool settled = (!census.has(csv::kUnsurePoint) || separator != ';') &&
+                       (!census.has(csv::kUnsureComma) || separator == ',');
   return settled ? std::optional('.') : std::nullopt;
 }
 
@@ -62,7 +60,11 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
   std::mutex merging;
   csv::visit_pieces(for_numbers_, label_, pieces_, own, [&](const csv::Passage& passage) {
     tick();
-    std::vector<Census> part(census.size());
+    // A thread counts in a copy of its own, unless the table is too wide for each to have one.
+    std::vector<Census> copy(census.size() <= Census::kColumnsAtOnce ? census.size() : 0);
+    std::unique_lock lock(merging, std::defer_lock);
+    if (copy.empty()) lock.lock();
+    const std::span<Census> part = copy.empty() ? census : copy;
     std::uint64_t rows = 0;
     const std::uint64_t empty =
         passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
@@ -76,10 +78,10 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
             part[j].add(csv::classify(text), text, passage.piece.bytes.begin + within);
           }
         });
-    const std::scoped_lock lock(merging);
+    if (!lock) lock.lock();
     row_counts[passage.number] = rows;
     empty_lines_ += empty;
-    for (std::size_t j = 0; j < part.size(); ++j) census[j].merge(part[j]);
+    for (std::size_t j = 0; j < copy.size(); ++j) census[j].merge(copy[j]);
   });
   return census;
 }
@@ -97,13 +99,14 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
     if (!mark) mark = common ? common : customary_mark(cells, dialect_.separator);
     marks_.push_back(mark.value_or('.'));
     column.blank = cells.total() == 0;
-    column.padded = cells.count(csv::kPadded) > 0;
-    column.beyond_doubles = cells.count(csv::kHuge) > 0;
+    column.padded = cells.has(csv::kPadded);
+    column.beyond_doubles = cells.has(csv::kHuge);
 
     const auto object = [&, j](csv::Form form, auto why) {
       findings[cells.first(form)] = [this, j, why](const std::string& place,
                                                    std::string_view text) {
-        columns_[j].objection =
+        columns_[j].mixed = true;
+        objections_[j] =
             fmt::format("{}: {}: column {} holds {}, {}, or leave the column out with --ignore {}",
                         label_, place, cite(name_of(j)), cite(text), why(text), j);
       };
@@ -117,7 +120,7 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
       column.kind = Kind::other;
     } else if (!is_mostly_numbers(cells)) {
       column.kind = Kind::text;
-      if (!cells.has_one_text() || cells.count(csv::kText) == cells.total()) continue;
+      if (!cells.has_one_text() || cells.texts() == cells.total()) continue;
       findings[cells.first(csv::kText)] = [this, j](const std::string& /*place*/,
                                                     std::string_view text) {
         hints_.push_back(
@@ -125,20 +128,20 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
                          cite(name_of(j)), cite(text)),
              shell_word(fmt::format("--missing={}", text))});
       };
-    } else if (cells.count(csv::kText) > 0) {
+    } else if (cells.has(csv::kText)) {
       object(csv::kText, [](std::string_view text) {
         return fmt::format(
             "but nearly all its cells are numbers; mend the cell, add {} if it marks a gap or "
             "--header N if the first N lines are not rows",
             shell_word(fmt::format("--missing={}", text.substr(0, 60))));
       });
-    } else if (cells.count(contrary) > 0) {
+    } else if (cells.has(contrary)) {
       object(contrary, [mark = marks_.back()](std::string_view /*text*/) {
         return fmt::format("but its decimal mark is '{}'; mend the cell", mark);
       });
     } else if (!mark) {
       object(
-          cells.count(csv::kUnsureComma) > 0 ? csv::kUnsureComma : csv::kUnsurePoint,
+          cells.has(csv::kUnsureComma) ? csv::kUnsureComma : csv::kUnsurePoint,
           [](std::string_view /*text*/) {
             return "which may have decimals or thousands; add --decimal point or --decimal comma";
           });
@@ -170,8 +173,12 @@ void CsvSheet::settle(const comm::Communicator& comm, Markers markers, const Tic
   for (std::size_t i = 0; i < pieces_.size(); ++i) {
     pieces_[i].rows = {rows_, rows_ + row_counts[i]};
     rows_ += row_counts[i];
+    if (pieces_[i].bytes.size() > kMostTextBytes)
+      decoded_bytes_ = std::max(decoded_bytes_, pieces_[i].bytes.size());
   }
+  for_numbers_.release();
   comm::together(comm, [&] { judge_columns(census); });
+  for_text_.release();
 
   if (dialect_.may_have_header) {
     hints_.push_back({"the first line is taken for a row; if it names the columns,",

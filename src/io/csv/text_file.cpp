@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 #include "kinfill/error.hpp"
 
@@ -27,8 +28,11 @@ std::string_view TextFile::read(Range bytes) {
   }
   if (bytes.end > held_.end) {
     const std::size_t kept = held_.end - bytes.begin;
-    std::memmove(buffer_.data(), buffer_.data() + (bytes.begin - held_.begin), kept);
-    if (buffer_.size() < bytes.size()) buffer_.resize(bytes.size());
+    const char* overlap = buffer_.data() + (bytes.begin - held_.begin);
+    Buffer<char> old;
+    if (buffer_.size() < bytes.size())
+      old = std::exchange(buffer_, Buffer<char>(bytes.size() * 5 / 4));
+    if (kept > 0) std::memmove(buffer_.data(), overlap, kept);
     held_ = {bytes.begin, held_.end + gzfread(&buffer_[kept], 1, bytes.size() - kept, file_.get())};
     int status = Z_OK;
     const char* message = gzerror(file_.get(), &status);
@@ -37,6 +41,11 @@ std::string_view TextFile::read(Range bytes) {
   }
   return std::string_view(buffer_.data(), held_.size())
       .substr(bytes.begin - held_.begin, bytes.size());
+}
+
+void TextFile::release() {
+  buffer_ = {};
+  held_.begin = held_.end;
 }
 
 }  // namespace kinfill::io::csv

@@ -3,10 +3,10 @@
 #include <zlib.h>
 
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include "io/file.hpp"
+#include "table/buffer.hpp"
 
 namespace kinfill::io::csv {
 
@@ -20,11 +20,13 @@ class TextFile {
 
   /// Shorter at the end of the file. Valid until the next call.
   [[nodiscard]] std::string_view read(Range bytes);
+  /// Gives back the memory of the last read.
+  void release();
 
  private:
   Path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  std::string buffer_;
+  Buffer<char> buffer_;
   Range held_;  ///< In the buffer. The file stands at its end.
 };
 

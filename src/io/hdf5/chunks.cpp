@@ -99,33 +99,36 @@ void ChunkWriter::write(std::uint64_t number, std::uint32_t skipped_filters,
                        encoded.size(), encoded.data()));
 }
 
-void ChunkWriter::verify(std::uint64_t number) const {
-  const auto select = [extent = cutter_.extent_of(number)](Id space, const h5::Extent& corner) {
-    check(
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, corner.data(), nullptr, extent.data(), nullptr));
-    return space;
+void ChunkWriter::close() {
+  dataset_.close();
+  file_.close();
+}
+
+void verify_chunks(const Path& copy, const ChunkCutter& cutter,
+                   std::span<const std::uint64_t> numbers) {
+  const Dataset& like = cutter.like();
+  const Id dataset(H5Dopen2(h5::open_file(copy), like.path().c_str(), h5::within_file()));
+  const auto reads_back = [&](std::uint64_t number) {
+    const auto select = [extent = cutter.extent_of(number)](Id space, const h5::Extent& corner) {
+      check(H5Sselect_hyperslab(space, H5S_SELECT_SET, corner.data(), nullptr, extent.data(),
+                                nullptr));
+      return space;
+    };
+    const Buffer<std::byte> expected = cutter.cut({number, number + 1});
+    std::vector<std::byte> found(expected.span().begin(), expected.span().end());
+    return H5Dread(dataset, like.type(), select(h5::make_space(like.chunk().value()), {}),
+                   select(Id(H5Dget_space(dataset)), cutter.corner_of(number)), H5P_DEFAULT,
+                   found.data()) >= 0 &&
+           std::ranges::equal(found, expected.span());
   };
-  const Dataset& like = cutter_.like();
-  const Buffer<std::byte> expected = cutter_.cut({number, number + 1});
-  std::vector<std::byte> found(expected.span().begin(), expected.span().end());
-  if (H5Dread(dataset_, like.type(), select(h5::make_space(like.chunk().value()), {}),
-              select(Id(H5Dget_space(dataset_)), cutter_.corner_of(number)), H5P_DEFAULT,
-              found.data()) >= 0 &&
-      std::ranges::equal(found, expected.span())) {
-    return;
-  }
+  if (std::ranges::all_of(numbers, reads_back)) return;
   std::vector<std::string> names;
-  for (const Filter& filter : filters_of(Id(H5Dget_create_plist(dataset_))))
+  for (const Filter& filter : filters_of(Id(H5Dget_create_plist(dataset))))
     names.push_back(filter.name);
   throw h5::Error(fmt::format(
       "a chunk of {} did not read back as it was written through the filters {}; use another build "
       "of their plugins, or write to a CSV file",
       like.path(), fmt::join(names, ", ")));
-}
-
-void ChunkWriter::close() {
-  dataset_.close();
-  file_.close();
 }
 
 }  // namespace kinfill::io

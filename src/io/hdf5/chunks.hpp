@@ -60,9 +60,6 @@ class ChunkWriter {
 
   void write(std::uint64_t number, std::uint32_t skipped_filters,
              std::span<const std::byte> encoded) const;
-  /// Throws unless a chunk that was written reads back, through the dataset's own filters, as the
-  /// cells that it was made from.
-  void verify(std::uint64_t number) const;
   void close();
 
  private:
@@ -70,5 +67,10 @@ class ChunkWriter {
   h5::Id file_;
   h5::Id dataset_;
 };
+
+/// Throws h5::Error unless these chunks of the closed file `copy` read back, through the dataset's
+/// own filters, as the cells that they were made from.
+void verify_chunks(const Path& copy, const ChunkCutter& cutter,
+                   std::span<const std::uint64_t> numbers);
 
 }  // namespace kinfill::io
