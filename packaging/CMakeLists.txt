@@ -7,7 +7,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
 write_basic_package_version_file(kinfill-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES kinfill-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/kinfill-config-version.cmake
         DESTINATION ${config_folder})
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+              ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 if(NOT KINFILL_PROGRAM)
