@@ -32,6 +32,10 @@ endif()
 file(GLOB rank_sources CONFIGURE_DEPENDS ranks/*.cpp)
 add_executable(rank_tests ${rank_sources} fuzz/parsers.cpp)
 target_link_libraries(rank_tests PRIVATE kinfill_test_support kinfill_pipeline kinfill_library kinfill_mpi)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED) # libcsv is the oracle for our own splitter.
+find_library(CSV_LIBRARY csv REQUIRED)
+target_include_directories(rank_tests SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(rank_tests PRIVATE ${CSV_LIBRARY})
 foreach(ranks 1 2 3 7)
   add_test(NAME ranks_${ranks}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/launch ${ranks} $<TARGET_FILE:rank_tests>)

@@ -1,5 +1,7 @@
 #include "fuzz/parsers.hpp"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <optional>

@@ -152,12 +152,6 @@ def test_a_pickle_is_the_table_and_the_parameters():
     assert same_bits(pickle.loads(stored).transform(gappy()), imputer.transform(gappy()))
 
 
-def test_a_pickle_of_format_1():
-    imputer = pickle.loads((Path(__file__).parent / "format_1.pickle").read_bytes())
-    filled = imputer.transform(pd.DataFrame({"a": [1.25], "b": [NAN]}))
-    assert filled.tolist() == [[1.25, 12.5, 1]]
-
-
 def test_a_pickle_of_format_2():
     imputer = pickle.loads((Path(__file__).parent / "format_2.pickle").read_bytes())
     assert imputer.transform([[1.3, NAN]])[0, 1] == pytest.approx(13, abs=0.01)

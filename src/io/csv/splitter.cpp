@@ -19,9 +19,6 @@ namespace {
 }  // namespace
 
 Splitter::Splitter(char separator) : separator_(separator) {
-  csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI);
-  csv_set_delim(&parser_, static_cast<unsigned char>(separator));
-  csv_set_blk_size(&parser_, 1 << 16);
   classes_[' '] = classes_['\t'] = kBlank;
   classes_['\n'] = classes_['\r'] = classes_[static_cast<unsigned char>(separator)] = kEnd;
 }
@@ -44,33 +41,24 @@ std::string_view Splitter::trim(std::string_view text) const {
   return text;
 }
 
-/// Feeds libcsv up to each character that might end the field, and returns the one that did.
-const char* Splitter::read_quoted(const char* start, const char* end, std::string& text) {
-  struct Result {
-    std::string& text;
-    bool done;
-  } result{text, false};
-  const auto keep = [](void* bytes, std::size_t size, void* to) {
-    static_cast<Result*>(to)->text.assign(std::string_view(static_cast<const char*>(bytes), size));
-    static_cast<Result*>(to)->done = true;
-  };
-  for (const char* at = start;;) {
-    const char* stop = find_end(at, end);
-    if (static_cast<std::size_t>(stop - start) > kMaxFieldBytes) too_long(start);
-    const auto size = static_cast<std::size_t>(stop - at) + (stop == end ? 0 : 1);
-    if (csv_parse(&parser_, at, size, keep, nullptr, &result) != size) {
-      throw Malformed(start,
-                      "a quoted field has text after its closing quote, or lacks that quote; "
-                      "within a field, write a quote as two");
-    }
-    if (result.done) return stop;
-    if (stop == end) break;
-    at = stop + 1;
+/// Puts what the quoted field at `start` says in `text`, and returns the character that ends it.
+const char* Splitter::read_quoted(const char* start, const char* end, std::string& text) const {
+  text.clear();
+  const char* at = start + 1;
+  for (;; ++at) {
+    const char* quote = std::find(at, end, '"');
+    if (static_cast<std::size_t>(quote - start) > kMaxFieldBytes) too_long(start);
+    if (quote == end) throw Malformed(start, "a quoted field has no closing quote", true);
+    text.append(at, quote);
+    at = quote + 1;
+    if (at == end || *at != '"') break;
+    text += '"';
   }
-  if (csv_fini(&parser_, keep, nullptr, &result) != 0) {
-    throw Malformed(start, "a quoted field has no closing quote", true);
-  }
-  return end;
+  while (at != end && class_of(*at) == kBlank) ++at;
+  if (at == end || class_of(*at) == kEnd) return at;
+  throw Malformed(start,
+                  "a quoted field has text after its closing quote, or lacks that quote; "
+                  "within a field, write a quote as two");
 }
 
 std::span<const Field> Splitter::next(std::string_view& rest) {
@@ -119,9 +107,9 @@ void append_field(std::string& out, std::string_view text, char separator, bool 
     out += text;
     return;
   }
-  const std::size_t start = out.size();
-  out.resize(start + 2 * text.size() + 2);
-  out.resize(start + csv_write(&out[start], out.size() - start, text.data(), text.size()));
+  out += '"';
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
 }
 
 void append_inert(std::string& out, std::string_view text, char separator) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <csv.h>
-
 #include <array>
 #include <cstdint>
 #include <deque>
@@ -36,16 +34,12 @@ class Malformed : public std::runtime_error {
 };
 
 /// Splits records into fields, and keeps where each lies so that a copy can leave it as it is.
-/// Quoted fields are libcsv's to read. A space as the separator stands for any run of blanks.
+/// A space as the separator stands for any run of blanks.
 class Splitter {
  public:
   explicit Splitter(char separator);
-  Splitter(const Splitter&) = delete;
-  Splitter& operator=(const Splitter&) = delete;
-  ~Splitter() { csv_free(&parser_); }
 
   /// Removes a record and its line end from `rest`. The fields are valid until the next call.
-  /// After a throw, the splitter is of no more use.
   std::span<const Field> next(std::string_view& rest);
 
  private:
@@ -55,11 +49,10 @@ class Splitter {
   [[nodiscard]] const char* skip_blanks(const char* at, const char* end) const;
   [[nodiscard]] const char* find_end(const char* at, const char* end) const;
   [[nodiscard]] std::string_view trim(std::string_view text) const;
-  const char* read_quoted(const char* start, const char* end, std::string& text);
+  const char* read_quoted(const char* start, const char* end, std::string& text) const;
 
   char separator_;
   std::array<Class, 256> classes_{};
-  csv_parser parser_{};
   std::vector<Field> fields_;
   std::deque<std::string> unquoted_;
 };

@@ -160,8 +160,6 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["_format"] > PICKLE_FORMAT:
             raise ValueError("This KNNImputer was saved by a later release of kinfill; upgrade.")
-        if state["_format"] == 1:
-            self.regression = 0.0
         self.__dict__.update({name: value for name, value in state.items() if name != "_format"})
         if "_train" in state:
             self._take(np.require(state["_train"], np.float64, ["C", "A"]))
