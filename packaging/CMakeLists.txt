@@ -16,7 +16,7 @@ if(NOT KINFILL_PROGRAM)
 endif()
 
 install(TARGETS kinfill)
-install(TARGETS kinfill_mpi EXPORT mpi)
+install(TARGETS kinfill_mpi_library EXPORT mpi)
 install(EXPORT mpi NAMESPACE kinfill:: DESTINATION ${config_folder})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/jobs DESTINATION ${CMAKE_INSTALL_DATADIR}/kinfill
         USE_SOURCE_PERMISSIONS)

@@ -22,15 +22,16 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 find_package(hwy 1.0 REQUIRED)
 
-kinfill_layer(table OpenMP::OpenMP_CXX fmt::fmt)
-kinfill_layer(method kinfill_table)
+kinfill_layer(core OpenMP::OpenMP_CXX fmt::fmt)
+kinfill_layer(stats kinfill_core)
+kinfill_layer(method kinfill_stats)
 kinfill_layer(search kinfill_method hwy::hwy)
 kinfill_layer(impute kinfill_search)
 # The kernels keep arrays of vectors, which needs a length known when compiling.
 target_compile_definitions(kinfill_search PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 # GCC's expression forwarding hoists a kernel's loads until its sums spill from the registers.
-set_source_files_properties(search/kernels.cpp PROPERTIES
+set_source_files_properties(search/kernels/kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 
 kinfill_shared_library(kinfill_library api/imputer.cpp kinfill kinfill kinfill_impute)
@@ -53,11 +54,10 @@ find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-kinfill_layer(comm kinfill_table MPI::MPI_CXX)
-kinfill_layer(shards kinfill_impute kinfill_comm)
-kinfill_shared_library(kinfill_mpi api/mpi.cpp mpi kinfill_mpi kinfill_shards)
-target_link_libraries(kinfill_mpi PUBLIC MPI::MPI_CXX)
-kinfill_layer(io kinfill_comm HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY})
+kinfill_layer(mpi kinfill_impute MPI::MPI_CXX)
+kinfill_shared_library(kinfill_mpi_library api/mpi.cpp mpi kinfill_mpi kinfill_mpi)
+target_link_libraries(kinfill_mpi_library PUBLIC MPI::MPI_CXX)
+kinfill_layer(io kinfill_core HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY})
 target_include_directories(kinfill_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(kinfill_io PUBLIC H5_USE_110_API) # Later releases keep it on request.
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)
@@ -68,9 +68,10 @@ if(LZF_INCLUDE_DIR AND LZF_LIBRARY)
   target_link_libraries(kinfill_io PRIVATE ${LZF_LIBRARY})
 endif()
 kinfill_layer(schema kinfill_method kinfill_io)
-kinfill_layer(pipeline kinfill_shards kinfill_schema Threads::Threads)
-kinfill_layer(evaluate kinfill_pipeline)
-kinfill_layer(report kinfill_evaluate)
+kinfill_layer(host kinfill_io)
+kinfill_layer(job kinfill_mpi kinfill_schema kinfill_host Threads::Threads)
+kinfill_layer(tune kinfill_job)
+kinfill_layer(report kinfill_tune)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kinfill ${cli_sources})

@@ -15,7 +15,7 @@ endif()
 
 # The examples are built here too, so that they are linted.
 add_library(examples OBJECT ../docs/examples/in_memory.cpp ../docs/examples/distributed.cpp)
-target_link_libraries(examples PRIVATE kinfill_mpi)
+target_link_libraries(examples PRIVATE kinfill_mpi_library)
 
 # Stand-ins for what goes wrong on clusters, which the program's tests load or run.
 if(NOT KINFILL_SANITIZE)
@@ -26,12 +26,12 @@ if(NOT KINFILL_SANITIZE)
   target_link_libraries(drifting_filter PRIVATE HDF5::HDF5)
   set_target_properties(drifting_filter PROPERTIES LIBRARY_OUTPUT_DIRECTORY plugins)
   add_executable(failing_mpi support/failing_mpi.cpp)
-  target_link_libraries(failing_mpi PRIVATE kinfill_mpi)
+  target_link_libraries(failing_mpi PRIVATE kinfill_mpi_library)
 endif()
 
 file(GLOB rank_sources CONFIGURE_DEPENDS ranks/*.cpp)
 add_executable(rank_tests ${rank_sources} fuzz/parsers.cpp)
-target_link_libraries(rank_tests PRIVATE kinfill_test_support kinfill_pipeline kinfill_library kinfill_mpi)
+target_link_libraries(rank_tests PRIVATE kinfill_test_support kinfill_job kinfill_library kinfill_mpi_library)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED) # libcsv is the oracle for our own splitter.
 find_library(CSV_LIBRARY csv REQUIRED)
 target_include_directories(rank_tests SYSTEM PRIVATE ${CSV_INCLUDE_DIR})

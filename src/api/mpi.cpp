@@ -2,29 +2,30 @@
 
 #include <optional>
 
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
+#include "core/failure.hpp"
+#include "core/select.hpp"
 #include "impute/block.hpp"
 #include "impute/check.hpp"
 #include "method/wording.hpp"
-#include "shards/exchange.hpp"
-#include "shards/model.hpp"
-#include "table/select.hpp"
+#include "mpi/exchange.hpp"
+#include "mpi/model.hpp"
 
 namespace kinfill {
 namespace {
 
-constexpr shards::Room kRoom{
-    .wave_bytes = 64 * kMiB, .serving_bytes = 32 * kMiB, .letter_bytes = 16 * kMiB};
+constexpr mpi::SearchBuffers kBuffers{
+    .wave_bytes = 64 * kMiB, .serving_bytes = 32 * kMiB, .message_bytes = 16 * kMiB};
 
 void check_communicator(MPI_Comm comm) {
   int started = 0;
   int ended = 0;
-  comm::check(MPI_Initialized(&started));
-  comm::check(MPI_Finalized(&ended));
+  mpi::check(MPI_Initialized(&started));
+  mpi::check(MPI_Finalized(&ended));
   if (started == 0 || ended != 0) throw InputError("MPI is not running");
   if (comm == MPI_COMM_NULL) throw InputError("the communicator is MPI_COMM_NULL");
   int joins_two_groups = 0;
-  comm::check(MPI_Comm_test_inter(comm, &joins_two_groups));
+  mpi::check(MPI_Comm_test_inter(comm, &joins_two_groups));
   if (joins_two_groups != 0) throw InputError("the communicator is an intercommunicator");
 }
 
@@ -33,47 +34,47 @@ template <class Work>
 void on_own_communicator(MPI_Comm shared, const Work& work) {
   check_communicator(shared);
   MPI_Comm own = MPI_COMM_NULL;
-  comm::check(MPI_Comm_dup(shared, &own));
+  mpi::check(MPI_Comm_dup(shared, &own));
   // The duplicate inherits the caller's handler, which might throw through MPI or hide the error.
-  comm::check(MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN));
-  std::optional<comm::AgreedFailure> failure;
+  mpi::check(MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN));
+  std::optional<AgreedFailure> failure;
   try {
-    work(comm::Communicator(own));
-  } catch (const comm::AgreedFailure& agreed) {
+    work(mpi::Communicator(own));
+  } catch (const AgreedFailure& agreed) {
     failure = agreed;
   }
-  comm::check(MPI_Comm_free(&own));
+  mpi::check(MPI_Comm_free(&own));
   if (!failure) return;
-  if (failure->cause() == comm::Cause::bad_input) throw InputError(failure->what());
+  if (failure->cause() == Cause::bad_input) throw InputError(failure->what());
   throw std::runtime_error(failure->what());
 }
 
 }  // namespace
 
 struct DistributedImputer::Fitted {
-  Fitted(const comm::Communicator& comm, TableView own_rows, const Options& options,
+  Fitted(const mpi::Communicator& comm, TableView own_rows, const Options& options,
          std::size_t list_length)
       : k(list_length), method({own_rows}, options, Roles(own_rows.columns), comm) {
     if (options.strategy != Strategy::neighbors) return;
     RowNumber first_row = own_rows.rows;
     comm.sum_below({&first_row, 1});
-    model.emplace(comm, comm::together(comm, [&] { return copy_of(own_rows); }), first_row,
-                  method.metric, k, usable_kernels().front());
+    model.emplace(comm, together(comm, [&] { return copy_of(own_rows); }), first_row, method.metric,
+                  k, usable_kernels().front());
   }
 
   std::size_t k;
   Method method;
-  std::optional<shards::Model> model;
+  std::optional<mpi::Model> model;
 };
 
 DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options)
     : comm_(comm) {
-  on_own_communicator(comm, [&](const comm::Communicator& own) {
+  on_own_communicator(comm, [&](const mpi::Communicator& own) {
     const RowNumber rows = own.sum(RowNumber{own_rows.rows});
     const std::size_t columns = own.max(own_rows.columns);
     const std::uint64_t settings = std::hash<std::string>{}(spell_out(options));
     const bool alike = own.all_equal(settings);
-    const std::size_t k = comm::together(own, [&] {
+    const std::size_t k = together(own, [&] {
       if (!alike) throw InputError("the ranks have different options");
       check_table(own_rows, columns, "rank " + std::to_string(own.rank()) + "'s training table");
       check_options(options, Roles(columns));
@@ -86,18 +87,18 @@ DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const 
 Tally DistributedImputer::transform(TableSpan table) const {
   const Method& method = fitted_->method;
   Tally tally;
-  on_own_communicator(comm_, [&](const comm::Communicator& own) {
-    comm::together(own, [&] {
+  on_own_communicator(comm_, [&](const mpi::Communicator& own) {
+    together(own, [&] {
       check_table(table, method.roles.size(), "rank " + std::to_string(own.rank()) + "'s table");
     });
     if (const auto& model = fitted_->model) {
-      shards::with_exchange(
-          own, *model, usable_kernels().front(), kRoom, fitted_->k, [](RowNumber /*done*/) {},
+      mpi::with_exchange(
+          own, *model, usable_kernels().front(), kBuffers, fitted_->k, [](RowNumber /*done*/) {},
           [&](Queries& wave, const FindDonors& find_donors) {
             tally = fill_block(table, method, wave, find_donors);
           });
     } else {
-      tally = comm::together(own, [&] { return fill_without_donors(table, method); });
+      tally = together(own, [&] { return fill_without_donors(table, method); });
     }
     tally = own.sum(tally);
   });

@@ -7,7 +7,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
-#include "comm/communicator.hpp"
+#include "mpi/communicator.hpp"
 
 namespace kinfill::cli {
 
@@ -19,7 +19,7 @@ struct Command {
   std::string_view examples;  ///< One on each line.
   po::options_description (*options)();
   /// Collective on the communicator.
-  void (*run)(const comm::Communicator&, const Arguments&, Console&);
+  void (*run)(const mpi::Communicator&, const Arguments&, Console&);
 };
 
 [[nodiscard]] Command impute_command();

@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "pipeline/host.hpp"
+#include "host/process.hpp"
 
 namespace kinfill::cli {
 namespace {
@@ -21,8 +21,8 @@ constexpr double kMostSecondsBetweenLines = 600;
 
 /// Under mpirun a rank writes to a pipe, and it is mpirun's own output that may be a terminal.
 bool user_has_terminal() {
-  if (pipeline::environment("TERM") == "dumb") return false;
-  if (pipeline::environment("OMPI_COMM_WORLD_SIZE").empty()) return isatty(STDERR_FILENO) != 0;
+  if (io::environment("TERM") == "dumb") return false;
+  if (io::environment("OMPI_COMM_WORLD_SIZE").empty()) return isatty(STDERR_FILENO) != 0;
   std::error_code ignored;
   const std::string device =
       std::filesystem::read_symlink(fmt::format("/proc/{}/fd/2", getppid()), ignored).string();
@@ -74,7 +74,7 @@ void Console::warn(const std::string& text) {
   if (warned_.insert(text).second) fail("warning: " + text);
 }
 
-void Console::started(const pipeline::Shape& shape) {
+void Console::started(const job::Shape& shape) {
   say(fmt::format("{}: {} of {}, on {} of {} ({})", shape.table, counted(shape.rows, "row"),
                   counted(shape.compared_columns(), "column"), counted(shape.ranks, "rank"),
                   counted(shape.threads, "thread"), shape.isa));

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/stopwatch.hpp"
+#include "job/job.hpp"
 #include "method/wording.hpp"
-#include "pipeline/job.hpp"
-#include "pipeline/stopwatch.hpp"
 
 namespace kinfill::cli {
 
@@ -16,7 +16,7 @@ namespace kinfill::cli {
 
 /// Everything that the user sees. Results go to standard output; progress and trouble, to standard
 /// error. On every rank but the first it prints nothing.
-class Console : public pipeline::Observer {
+class Console : public job::Observer {
  public:
   explicit Console(bool speaks);
 
@@ -30,7 +30,7 @@ class Console : public pipeline::Observer {
   /// The exit status of a command that has succeeded: 1, with an error, if its results were lost.
   [[nodiscard]] int finish();
 
-  void started(const pipeline::Shape& shape) override;
+  void started(const job::Shape& shape) override;
   void note(const std::string& text) override { say(text); }
   void warn(const std::string& text) override;
   void resumed(RowNumber rows) override;
@@ -46,7 +46,7 @@ class Console : public pipeline::Observer {
   bool bar_shown_ = false;
   int output_error_ = 0;
   RowNumber rows_before_ = 0;
-  std::optional<pipeline::Stopwatch> working_;
+  std::optional<Stopwatch> working_;
   double next_report_ = 0;
 };
 

@@ -10,10 +10,10 @@
 
 namespace kinfill::cli {
 
-using evaluate::Score;
 using report::format_figure;
+using tune::Score;
 
-std::string overall_text(const evaluate::Evaluation& evaluation) {
+std::string overall_text(const tune::Evaluation& evaluation) {
   const bool categories = !is_gap(evaluation.chosen.share_right);
   std::string text = fmt::format(
       "Hid {}. The errors are from {} of them that did not choose the settings,\nas root mean "
@@ -35,7 +35,7 @@ std::string overall_text(const evaluate::Evaluation& evaluation) {
   return text + "\n";
 }
 
-std::string columns_text(const evaluate::Evaluation& evaluation, const schema::Source& input) {
+std::string columns_text(const tune::Evaluation& evaluation, const schema::Source& input) {
   constexpr std::size_t kMost = 200;
   const Roles& roles = input.features().roles;
   const std::vector<std::uint32_t> weak = report::no_better_than_mean(evaluation, roles);
@@ -66,7 +66,7 @@ std::string columns_text(const evaluate::Evaluation& evaluation, const schema::S
   return text;
 }
 
-nlohmann::ordered_json evaluation_json(const evaluate::Evaluation& evaluation,
+nlohmann::ordered_json evaluation_json(const tune::Evaluation& evaluation,
                                        const schema::Source& input) {
   const auto overall = [](const Score& score) {
     nlohmann::ordered_json json = options_json(score.options);

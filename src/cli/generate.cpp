@@ -1,4 +1,4 @@
-#include "pipeline/generate.hpp"
+#include "job/generate.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
 
 namespace kinfill::cli {
 namespace {
@@ -35,7 +35,7 @@ po::options_description describe_options() {
   return options;
 }
 
-pipeline::Recipe make_recipe(const Arguments& arguments) {
+job::Recipe make_recipe(const Arguments& arguments) {
   const bool single =
       arguments.choice("type", std::to_array<std::string_view>({"float64", "float32"})) == 1;
   return {.output = {arguments.text("OUTPUT"), arguments.text("dataset")},
@@ -47,10 +47,10 @@ pipeline::Recipe make_recipe(const Arguments& arguments) {
           .force = arguments.has("force")};
 }
 
-void generate(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
-  const pipeline::Recipe recipe = comm::together(comm, [&] { return make_recipe(arguments); });
+void generate(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
+  const job::Recipe recipe = together(comm, [&] { return make_recipe(arguments); });
 
-  const std::uint64_t gaps = pipeline::generate(comm, recipe, console);
+  const std::uint64_t gaps = job::generate(comm, recipe, console);
   console.say(fmt::format("Wrote {}:{}: {} of {}, with {}", recipe.output.file.string(),
                           recipe.output.dataset, counted(recipe.rows, "row"),
                           counted(recipe.columns, "column"), counted(gaps, "gap")));

@@ -5,10 +5,10 @@
 #include "cli/job_options.hpp"
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
+#include "job/run.hpp"
 #include "kinfill/error.hpp"
 #include "method/wording.hpp"
-#include "pipeline/run.hpp"
 #include "report/page.hpp"
 
 namespace kinfill::cli {
@@ -55,8 +55,8 @@ void check_method(const Arguments& arguments, Strategy strategy) {
   }
 }
 
-pipeline::Job make_job(const Arguments& arguments) {
-  pipeline::Job job = common_job(arguments, arguments.has("auto"));
+job::Job make_job(const Arguments& arguments) {
+  job::Job job = common_job(arguments, arguments.has("auto"));
   job.output = arguments.text("OUTPUT");
   if (arguments.has("indicator")) job.indicator = arguments.text("indicator");
   if (arguments.has("donors")) job.donors = arguments.text("donors");
@@ -67,51 +67,50 @@ pipeline::Job make_job(const Arguments& arguments) {
   return job;
 }
 
-void impute(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
-  pipeline::Job job = comm::together(comm, [&] { return make_job(arguments); });
+void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
+  job::Job job = together(comm, [&] { return make_job(arguments); });
 
-  pipeline::Stopwatch watch;
-  const pipeline::Setup setup(comm, job, console);
+  Stopwatch watch;
+  const job::Setup setup(comm, job, console);
   setup.announce(console);
   if (arguments.has("dry-run") && (arguments.has("auto") || job.report)) {
     console.warn(
         "the estimate is for the settings as given, and leaves out the time to try others");
   }
   if (arguments.has("dry-run"))
-    return console.answer(forecast_text(pipeline::forecast(comm, setup, job)));
+    return console.answer(forecast_text(job::forecast(comm, setup, job)));
   std::vector<std::pair<std::string_view, double>> phases{{"open", watch.lap()}};
 
-  std::optional<evaluate::Evaluation> evaluation;
+  std::optional<tune::Evaluation> evaluation;
   if (arguments.has("auto") || job.report) {
-    evaluation = evaluate::evaluate(comm, setup, job, console);
+    evaluation = tune::evaluate(comm, setup, job, console);
     job.options = evaluation->chosen.options;
     phases.emplace_back("tune", watch.lap());
     if (arguments.has("auto"))
       console.say(fmt::format("\n{}\nChose {}", overall_text(*evaluation), spell_out(job.options)));
   }
 
-  const auto with_phases = [&](pipeline::Account account) {
-    account.seconds.insert(account.seconds.begin(), phases.begin(), phases.end());
-    return account;
+  const auto with_phases = [&](job::RunStats stats) {
+    stats.seconds.insert(stats.seconds.begin(), phases.begin(), phases.end());
+    return stats;
   };
-  const auto add_files = [&](const pipeline::Account& account, io::Publication& publication) {
+  const auto add_files = [&](const job::RunStats& stats, io::Publication& publication) {
     const schema::Source& input = setup.tables.input();
     if (job.report) {
-      publication.add_text(*job.report, report::make_page(evaluation.value(), input,
-                                                          {arguments.command_line(),
-                                                           KINFILL_VERSION, account.tally}));
+      publication.add_text(
+          *job.report, report::make_page(evaluation.value(), input,
+                                         {arguments.command_line(), KINFILL_VERSION, stats.tally}));
     }
     if (!job.summary) return;
-    nlohmann::ordered_json summary = account_json(job, with_phases(account), input);
+    nlohmann::ordered_json summary = stats_json(job, with_phases(stats), input);
     if (evaluation) summary["tuning"] = evaluation_json(*evaluation, input);
     publication.add_text(*job.summary, summary_text(summary));
   };
-  const pipeline::Account account =
-      with_phases(pipeline::run(comm, setup, job, console, add_files));
-  console.say(account_text(job, account));
-  if (account.tally.left_missing > 0) {
+  const job::RunStats stats = with_phases(job::run(comm, setup, job, console, add_files));
+  console.say(stats_text(job, stats));
+  if (stats.tally.left_missing > 0) {
     console.warn(fmt::format("{} left missing, in columns with no value in the training table",
-                             counted(account.tally.left_missing, "gap")));
+                             counted(stats.tally.left_missing, "gap")));
   }
 }
 

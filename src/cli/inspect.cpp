@@ -1,4 +1,4 @@
-#include "pipeline/inspect.hpp"
+#include "job/inspect.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/table_options.hpp"
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
 
 namespace kinfill::cli {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::string_view kExamples = R"(kinfill inspect data.csv)";
 constexpr std::size_t kMostDatasets = 200;
 constexpr std::size_t kMostColumns = 2000;
 
-void list_datasets(const pipeline::Inspection& found, Console& console) {
+void list_datasets(const job::Inspection& found, Console& console) {
   std::vector<io::Entry> entries = found.datasets;
   if (entries.empty()) return;
   // Where there are tables, small lists and scalars are only counted.
@@ -39,7 +39,7 @@ void list_datasets(const pipeline::Inspection& found, Console& console) {
   console.answer("");
 }
 
-void list_columns(const pipeline::Inspection& found, Console& console) {
+void list_columns(const job::Inspection& found, Console& console) {
   console.answer(fmt::format("{}: {} of {}", found.label, counted(found.rows, "row"),
                              counted(found.columns.size(), "column")));
   for (const std::string& remark : found.remarks) console.answer(remark);
@@ -76,9 +76,9 @@ po::options_description describe_options() {
   return options;
 }
 
-void inspect(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
-  const schema::Choices choices = comm::together(comm, [&] { return table_choices(arguments); });
-  const pipeline::Inspection found = pipeline::inspect(comm, choices, console);
+void inspect(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
+  const schema::Choices choices = together(comm, [&] { return table_choices(arguments); });
+  const job::Inspection found = job::inspect(comm, choices, console);
 
   list_datasets(found, console);
   const io::Path& input = choices.input.file;

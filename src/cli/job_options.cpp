@@ -44,9 +44,9 @@ po::options_description run_options() {
 }
 // clang-format on
 
-pipeline::Job common_job(const Arguments& arguments, bool tuning) {
+job::Job common_job(const Arguments& arguments, bool tuning) {
   constexpr std::uint64_t kMaxThreads = 1024;
-  pipeline::Job job;
+  job::Job job;
   job.tables = table_choices(arguments);
   if (arguments.has("summary")) job.summary = arguments.text("summary");
   if (arguments.has("report")) job.report = arguments.text("report");

@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "cli/help.hpp"
-#include "comm/agree.hpp"
-#include "comm/session.hpp"
+#include "core/collectives.hpp"
+#include "core/failure.hpp"
+#include "host/memory.hpp"
+#include "host/signals.hpp"
 #include "io/fingerprint.hpp"
 #include "io/hdf5/hdf5.hpp"
-#include "pipeline/budget.hpp"
-#include "pipeline/signals.hpp"
-#include "search/kernels.hpp"
+#include "mpi/session.hpp"
+#include "search/kernels/kernels.hpp"
 
 namespace kinfill::cli {
 namespace {
@@ -23,7 +24,7 @@ std::string version() {
   std::vector<std::string_view> usable;
   for (const Kernels& kernels : usable_kernels()) usable.push_back(kernels.isa);
   return fmt::format("kinfill {}\nMPI: {}\n{}\nInstruction set: {} (this CPU can run {})",
-                     KINFILL_VERSION, comm::library_version(), io::h5::library_version(),
+                     KINFILL_VERSION, mpi::library_version(), io::h5::library_version(),
                      usable.front(), fmt::join(usable, ", "));
 }
 
@@ -37,7 +38,7 @@ void occupy_standard_descriptors() {
 
 /// Collective on `comm`. A launcher can give each rank its own program and command line. They may
 /// differ only in what suits the node, and in the paths to files, which are compared by themselves.
-void check_ranks_agree(const comm::Communicator& comm, const Arguments& arguments) {
+void check_ranks_agree(const mpi::Communicator& comm, const Arguments& arguments) {
   std::uint64_t digest = io::fingerprint(KINFILL_VERSION);
   for (const po::option& option : arguments.given()) {
     const std::string& name = option.string_key;
@@ -46,51 +47,50 @@ void check_ranks_agree(const comm::Communicator& comm, const Arguments& argument
     digest += io::fingerprint(is_path ? name : fmt::format("{} {}", name, option.value));
   }
   if (comm.all_equal(digest)) return;
-  throw comm::AgreedFailure(comm::Cause::bad_input,
-                            "the ranks have different options, or different versions of kinfill");
+  throw AgreedFailure(Cause::bad_input,
+                      "the ranks have different options, or different versions of kinfill");
 }
 
-void dispatch(const comm::Communicator& comm, std::span<const std::string> words,
-              Console& console) {
+void dispatch(const mpi::Communicator& comm, std::span<const std::string> words, Console& console) {
   const std::string command = words.empty() ? "" : words.front();
   for (const Command& each : all_commands()) {
     if (each.name != command) continue;
     const po::options_description options = each.options();
-    const auto arguments = comm::together(
+    const auto arguments = together(
         comm, [&] { return Arguments(each.name, words.subspan(1), options, each.operands); });
     check_ranks_agree(comm, arguments);
     if (arguments.has("help")) return console.answer(help_for(each));
     if (arguments.has("quiet")) console.be_quiet();
-    comm::together(comm, [&] { comm::check_launcher(comm.size()); });
+    together(comm, [&] { mpi::check_launcher(comm.size()); });
     return each.run(comm, arguments, console);
   }
   if (command == "--version") return console.answer(version());
   if (command == "--help" || command == "-h") return console.answer(general_help());
-  throw comm::AgreedFailure(
-      comm::Cause::bad_input,
+  throw AgreedFailure(
+      Cause::bad_input,
       fmt::format(
           "{}; use impute, inspect, tune or generate, or see 'kinfill --help'",
           words.empty() ? "no command given" : fmt::format("unknown command '{}'", command)));
 }
 
-int exit_status(comm::Cause cause) {
-  if (cause == comm::Cause::stopped) return EX_TEMPFAIL;
-  return cause == comm::Cause::bad_input ? 2 : 1;
+int exit_status(Cause cause) {
+  if (cause == Cause::stopped) return EX_TEMPFAIL;
+  return cause == Cause::bad_input ? 2 : 1;
 }
 
 int run(std::span<const std::string> words) {
-  const comm::Communicator world(MPI_COMM_WORLD);
+  const mpi::Communicator world(MPI_COMM_WORLD);
   Console console(world.is_root());
   try {
     dispatch(world, words, console);
     return console.finish();
-  } catch (const comm::AgreedFailure& failure) {
-    console.fail(fmt::format(
-        "{}{}", failure.cause() == comm::Cause::stopped ? "" : "error: ", failure.what()));
+  } catch (const AgreedFailure& failure) {
+    console.fail(
+        fmt::format("{}{}", failure.cause() == Cause::stopped ? "" : "error: ", failure.what()));
     return exit_status(failure.cause());
   } catch (const std::exception&) {
     // The other ranks know nothing of this one, and may be waiting for it.
-    const comm::AgreedFailure failure = comm::describe(std::current_exception());
+    const AgreedFailure failure = describe(std::current_exception());
     Console(true).fail(fmt::format("error: {}", failure.what()));
     if (world.size() > 1) MPI_Abort(MPI_COMM_WORLD, exit_status(failure.cause()));
     return exit_status(failure.cause());
@@ -108,11 +108,11 @@ int main(int argc, char** argv) {
     return console.finish();
   }
   kinfill::cli::occupy_standard_descriptors();
-  kinfill::pipeline::catch_signals();
-  kinfill::pipeline::return_freed_memory();
+  kinfill::host::catch_signals();
+  kinfill::host::return_freed_memory();
   kinfill::io::h5::initialize();
-  kinfill::comm::initialize(argc, argv);
+  kinfill::mpi::initialize(argc, argv);
   const int status = kinfill::cli::run(std::vector<std::string>(argv + 1, argv + argc));
-  kinfill::comm::finalize();
+  kinfill::mpi::finalize();
   return status;
 }

@@ -6,39 +6,37 @@
 #include <array>
 
 #include "cli/console.hpp"
+#include "host/process.hpp"
 #include "method/wording.hpp"
-#include "pipeline/host.hpp"
 
 namespace kinfill::cli {
 namespace {
 
-std::string size_of(std::uint64_t bytes) {
-  return pipeline::format_bytes(static_cast<double>(bytes));
-}
+std::string size_of(std::uint64_t bytes) { return host::format_bytes(static_cast<double>(bytes)); }
 
-double total_seconds(const pipeline::Account& account) {
+double total_seconds(const job::RunStats& stats) {
   double total = 0;
-  for (const auto& [phase, seconds] : account.seconds) total += seconds;
+  for (const auto& [phase, seconds] : stats.seconds) total += seconds;
   return total;
 }
 
 }  // namespace
 
-std::string account_text(const pipeline::Job& job, const pipeline::Account& account) {
+std::string stats_text(const job::Job& job, const job::RunStats& stats) {
   std::vector<std::string> phases;
-  for (const auto& [phase, seconds] : account.seconds) {
+  for (const auto& [phase, seconds] : stats.seconds) {
     if (seconds >= 0.005) phases.push_back(fmt::format("{} {}", phase, format_seconds(seconds)));
   }
   constexpr std::array kSources{"mean", "mean", "median", "most frequent value", "constant"};
-  const Tally& tally = account.tally;
+  const Tally& tally = stats.tally;
   return fmt::format(
       "{}: {} filled from donors, {} from the {}, {} left missing\n"
       "Wrote {} in {}{}; peak memory {} a rank",
       counted(tally.gaps(), "gap"), counted(tally.from_donors), counted(tally.from_mean),
       kSources.at(static_cast<std::size_t>(job.options.strategy)), counted(tally.left_missing),
-      job.output.string(), format_seconds(total_seconds(account)),
+      job.output.string(), format_seconds(total_seconds(stats)),
       phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
-      size_of(account.peak_memory_bytes));
+      size_of(stats.peak_memory_bytes));
 }
 
 nlohmann::ordered_json options_json(const Options& options) {
@@ -54,7 +52,7 @@ nlohmann::ordered_json options_json(const Options& options) {
   return json;
 }
 
-nlohmann::ordered_json shape_json(const pipeline::Shape& shape) {
+nlohmann::ordered_json shape_json(const job::Shape& shape) {
   return {{"version", KINFILL_VERSION},
           {"rows", shape.rows},
           {"columns", shape.compared_columns()},
@@ -64,26 +62,26 @@ nlohmann::ordered_json shape_json(const pipeline::Shape& shape) {
           {"isa", shape.isa}};
 }
 
-nlohmann::ordered_json account_json(const pipeline::Job& job, const pipeline::Account& account,
-                                    const schema::Source& input) {
+nlohmann::ordered_json stats_json(const job::Job& job, const job::RunStats& stats,
+                                  const schema::Source& input) {
   nlohmann::ordered_json seconds;
-  for (const auto& [phase, spent] : account.seconds) seconds[std::string(phase)] = spent;
-  seconds["total"] = total_seconds(account);
-  nlohmann::ordered_json summary = shape_json(account.shape);
+  for (const auto& [phase, spent] : stats.seconds) seconds[std::string(phase)] = spent;
+  seconds["total"] = total_seconds(stats);
+  nlohmann::ordered_json summary = shape_json(stats.shape);
   summary.update(options_json(job.options));
   summary.update({{"columns_used", nullptr},
-                  {"empty_lines", account.empty_lines},
-                  {"outside_valid_range", account.cells_out_of_range},
-                  {"gaps", account.tally.gaps()},
-                  {"filled_from_donors", account.tally.from_donors},
-                  {"filled_from_mean", account.tally.from_mean},
-                  {"left_missing", account.tally.left_missing},
-                  {"resumed_rows", account.resumed_rows},
-                  {"pairs_examined", account.pairs_examined},
-                  {"pairs_refined", account.pairs_refined},
-                  {"busiest_rank_pairs", account.busiest_rank_pairs},
-                  {"bytes_sent", account.bytes_sent},
-                  {"peak_memory_bytes", account.peak_memory_bytes},
+                  {"empty_lines", stats.empty_lines},
+                  {"outside_valid_range", stats.cells_out_of_range},
+                  {"gaps", stats.tally.gaps()},
+                  {"filled_from_donors", stats.tally.from_donors},
+                  {"filled_from_mean", stats.tally.from_mean},
+                  {"left_missing", stats.tally.left_missing},
+                  {"resumed_rows", stats.resumed_rows},
+                  {"pairs_examined", stats.pairs_examined},
+                  {"pairs_refined", stats.pairs_refined},
+                  {"busiest_rank_pairs", stats.busiest_rank_pairs},
+                  {"bytes_sent", stats.bytes_sent},
+                  {"peak_memory_bytes", stats.peak_memory_bytes},
                   {"seconds", seconds}});
   summary["columns_used"] = input.compared_names();  // Last, as adding a field copies the others.
   return summary;
@@ -93,9 +91,9 @@ std::string summary_text(const nlohmann::ordered_json& summary) {
   return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
-std::string forecast_text(const pipeline::Forecast& forecast) {
-  const pipeline::Shape& shape = forecast.shape;
-  const pipeline::Budget& budget = forecast.budget;
+std::string forecast_text(const job::Forecast& forecast) {
+  const job::Shape& shape = forecast.shape;
+  const job::Budget& budget = forecast.budget;
   return fmt::format(
       "Shards:  {} of up to {} ({} as float64)\n"
       "Memory:  up to {} for each rank\n"

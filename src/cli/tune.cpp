@@ -5,7 +5,7 @@
 #include "cli/job_options.hpp"
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
 #include "io/publication.hpp"
 #include "method/wording.hpp"
 #include "report/page.hpp"
@@ -30,13 +30,13 @@ po::options_description describe_options() {
       .add(run_options());
 }
 
-void tune(const comm::Communicator& comm, const Arguments& arguments, Console& console) {
-  const pipeline::Job job = comm::together(comm, [&] { return common_job(arguments, true); });
+void tune(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
+  const job::Job job = together(comm, [&] { return common_job(arguments, true); });
 
-  const pipeline::Stopwatch watch;
-  const pipeline::Setup setup(comm, job, console);
+  const Stopwatch watch;
+  const job::Setup setup(comm, job, console);
   setup.announce(console);
-  const evaluate::Evaluation evaluation = evaluate::evaluate(comm, setup, job, console);
+  const tune::Evaluation evaluation = tune::evaluate(comm, setup, job, console);
   const schema::Source& input = setup.tables.input();
   const std::string command = arguments.carry_to_impute(train_options().add(table_options())) +
                               " " + spell_out(evaluation.chosen.options);
@@ -45,7 +45,7 @@ void tune(const comm::Communicator& comm, const Arguments& arguments, Console& c
   console.say(columns_text(evaluation, input));
   console.say(fmt::format("To impute with the best settings:\n  {}", command));
 
-  comm::on_root(comm, [&] {
+  on_root(comm, [&] {
     io::Publication publication(setup.tables.files());
     if (job.report) {
       publication.add_text(

@@ -7,10 +7,10 @@
 #include <numeric>
 #include <vector>
 
+#include "core/duplicates.hpp"
+#include "core/parallel.hpp"
+#include "core/select.hpp"
 #include "kinfill/error.hpp"
-#include "table/duplicates.hpp"
-#include "table/parallel.hpp"
-#include "table/select.hpp"
 
 namespace kinfill {
 namespace {

@@ -3,9 +3,9 @@
 #include <functional>
 #include <span>
 
+#include "core/table.hpp"
 #include "method/method.hpp"
 #include "method/queries.hpp"
-#include "table/table.hpp"
 
 namespace kinfill {
 

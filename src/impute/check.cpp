@@ -5,9 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "core/validate.hpp"
 #include "kinfill/error.hpp"
 #include "method/regression.hpp"
-#include "table/validate.hpp"
 
 namespace kinfill {
 

@@ -4,9 +4,9 @@
 #include <span>
 #include <string_view>
 
+#include "core/table.hpp"
 #include "kinfill/options.hpp"
 #include "method/role.hpp"
-#include "table/table.hpp"
 
 /// What the library checks of its caller's arguments. Each throws InputError.
 namespace kinfill {

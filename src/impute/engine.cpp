@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "table/select.hpp"
+#include "core/select.hpp"
 
 namespace kinfill {
 

@@ -14,7 +14,7 @@ class Engine {
   /// Choices that affect speed and memory, but never the answer.
   struct Tactics {
     const Kernels* kernels = &usable_kernels().front();
-    std::optional<Filter> filter;
+    std::optional<FilterKind> filter;
     std::size_t wave_bytes = 64 * kMiB;
   };
 

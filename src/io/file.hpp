@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "table/range.hpp"
+#include "core/range.hpp"
 
 namespace kinfill::io {
 

@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "table/parallel.hpp"
+#include "core/parallel.hpp"
 
 namespace kinfill::io {
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "core/table.hpp"
 #include "io/file.hpp"
-#include "table/table.hpp"
 
 /// Checksums, by XXH3. Checkpoints store them, so their values must not change.
 namespace kinfill::io {

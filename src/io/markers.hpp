@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "table/bits.hpp"
-#include "table/buffer.hpp"
+#include "core/bits.hpp"
+#include "core/buffer.hpp"
 
 namespace kinfill::io {
 

@@ -75,7 +75,7 @@ bool is_hdf5(const Path& file) {
 }
 
 std::unique_ptr<Sheet> open_sheet(const TableName& name, std::string_view option,
-                                  const csv::Given& given) {
+                                  const csv::DialectOptions& given) {
   if (is_hdf5(name.file)) return std::make_unique<Hdf5Sheet>(name.file, name.dataset, option);
   if (!name.dataset.empty()) {
     throw InputError(fmt::format("{} is a text file, and has no datasets; leave out {}",

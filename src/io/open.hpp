@@ -20,7 +20,7 @@ struct TableName {
 
 /// `option` is how the user would name the dataset.
 [[nodiscard]] std::unique_ptr<Sheet> open_sheet(const TableName& name, std::string_view option,
-                                                const csv::Given& given);
+                                                const csv::DialectOptions& given);
 
 /// How a file is to be written.
 struct Format {

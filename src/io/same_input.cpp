@@ -9,7 +9,7 @@
 #include <array>
 #include <map>
 
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
 #include "io/fingerprint.hpp"
 #include "kinfill/error.hpp"
 
@@ -54,24 +54,24 @@ std::uint64_t fingerprint_part(std::span<const Path> files, std::size_t part, st
 
 }  // namespace
 
-void check_same_on_all_ranks(const comm::Communicator& comm, const Sheet& sheet, const Tick& tick) {
+void check_same_on_all_ranks(const Collectives& comm, const Sheet& sheet, const Tick& tick) {
   if (comm.size() == 1) return;
   const std::uint64_t identity = identity_of(sheet.files());
   if (comm.all_equal(identity)) return;
 
   // The ranks that see one copy share the reading of it.
   const std::vector<std::uint64_t> identities = comm.concatenate(std::span(&identity, 1));
-  const auto readers_below = [&](comm::Rank end) {
+  const auto readers_below = [&](Rank end) {
     return static_cast<std::size_t>(std::ranges::count(std::span(identities).first(end), identity));
   };
-  const std::uint64_t own = comm::together(comm, [&] {
+  const std::uint64_t own = together(comm, [&] {
     return fingerprint_part(sheet.files(), readers_below(comm.rank()), readers_below(comm.size()),
                             tick);
   });
   const std::vector<std::uint64_t> parts = comm.concatenate(std::span(&own, 1));
   std::map<std::uint64_t, std::uint64_t> contents;
-  for (comm::Rank rank = 0; rank < comm.size(); ++rank) contents[identities[rank]] += parts[rank];
-  comm::together(comm, [&] {
+  for (Rank rank = 0; rank < comm.size(); ++rank) contents[identities[rank]] += parts[rank];
+  together(comm, [&] {
     if (contents[identity] == contents[identities.front()]) return;
     throw InputError(fmt::format(
         "{} is not the same on rank {} as on rank 0; put it on a file system that all nodes share, "

@@ -9,11 +9,11 @@
 #include <string_view>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "core/collectives.hpp"
+#include "core/table.hpp"
 #include "io/file.hpp"
 #include "io/hint.hpp"
 #include "io/markers.hpp"
-#include "table/table.hpp"
 
 namespace kinfill::io {
 
@@ -64,7 +64,7 @@ class Sheet {
 
   /// Collective on `comm`. Takes on the user's markers. Until then, only the columns' names are
   /// known.
-  virtual void settle(const comm::Communicator& comm, Markers markers, const Tick& tick) = 0;
+  virtual void settle(const Collectives& comm, Markers markers, const Tick& tick) = 0;
 
   [[nodiscard]] RowNumber rows() const { return rows_; }
   /// Reads are fastest if they end at multiples of this many rows.

@@ -11,8 +11,7 @@ class View : public Sheet {
  public:
   View(const Sheet& source, const Fills& fills);
 
-  void settle(const comm::Communicator& /*comm*/, Markers /*markers*/, const Tick& /*tick*/) final {
-  }
+  void settle(const Collectives& /*comm*/, Markers /*markers*/, const Tick& /*tick*/) final {}
   [[nodiscard]] Range take_text_rows(Range& rest, std::size_t columns) const final {
     return source_.take_text_rows(rest, columns);
   }

@@ -2,10 +2,10 @@
 
 #include <span>
 
+#include "core/collectives.hpp"
+#include "core/table.hpp"
 #include "kinfill/options.hpp"
 #include "method/role.hpp"
-#include "table/peers.hpp"
-#include "table/table.hpp"
 
 namespace kinfill {
 
@@ -14,9 +14,9 @@ namespace kinfill {
 /// its own statistic in place of the mean.
 class Fallback {
  public:
-  /// Collective on `peers`.
+  /// Collective on `comm`.
   Fallback(TableView train, std::span<const Role> roles, const Options& options,
-           const Peers& peers);
+           const Collectives& comm);
 
   /// NaN if the training table has no value in the column.
   [[nodiscard]] double at(std::size_t group, std::size_t column) const {

@@ -30,20 +30,20 @@ std::span<const Voice> by_value(std::span<const Donor> donors, const WeightOf& w
 
 }  // namespace
 
-Ballot::Ballot(std::span<Donor> donors, Weights weights, const Metric& metric)
+WeightedDonors::WeightedDonors(std::span<Donor> donors, Weights weights, const Metric& metric)
     : donors_(donors), weights_(weights), metric_(metric) {
   if (!std::is_sorted(donors.begin(), donors.end())) std::sort(donors.begin(), donors.end());
   nearest_ = metric.distance(donors.front().key);
 }
 
-double Ballot::weight_of(const Donor& donor) const {
+double WeightedDonors::weight_of(const Donor& donor) const {
   if (weights_ == Weights::uniform) return 1;
   if (nearest_ == 0) return donor.key == 0 ? 1 : 0;
   return nearest_ / metric_.distance(donor.key);  // Unlike 1/d, this cannot overflow.
 }
 
 template <class Value>
-double Ballot::mean_of(const Value& value) const {
+double WeightedDonors::mean_of(const Value& value) const {
   double sum = 0;
   double total_weight = 0;
   for (const Donor& donor : donors_) {
@@ -54,7 +54,7 @@ double Ballot::mean_of(const Value& value) const {
   return sum / total_weight;
 }
 
-double Ballot::median() const {
+double WeightedDonors::median() const {
   const auto voices = by_value(donors_, [&](const Donor& donor) { return weight_of(donor); });
   // The lighter end gives way until the two meet. Equal weights then give exactly equal sums.
   auto low = voices.begin();
@@ -72,7 +72,7 @@ double Ballot::median() const {
   return below > above ? low->value : high->value;
 }
 
-double Ballot::winner() const {
+double WeightedDonors::winner() const {
   const auto voices = by_value(donors_, [&](const Donor& donor) { return weight_of(donor); });
   Voice best{};
   for (auto voice = voices.begin(); voice != voices.end();) {
@@ -85,12 +85,12 @@ double Ballot::winner() const {
   return best.value;
 }
 
-double Ballot::value(Role role, Aggregate aggregate) const {
+double WeightedDonors::value(Role role, Aggregate aggregate) const {
   if (role == Role::category) return winner();
   return aggregate == Aggregate::median ? median() : mean_of(std::identity());
 }
 
-double Ballot::spread(Role role) const {
+double WeightedDonors::spread(Role role) const {
   if (role == Role::category) {
     return mean_of([won = winner()](double value) { return value == won ? 0.0 : 1.0; });
   }

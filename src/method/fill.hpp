@@ -9,10 +9,10 @@
 namespace kinfill {
 
 /// The donors of one gap, of which there is at least one, and what they give it.
-class Ballot {
+class WeightedDonors {
  public:
   /// Sorts the donors, since they are counted from the nearest to the farthest.
-  Ballot(std::span<Donor> donors, Weights weights, const Metric& metric);
+  WeightedDonors(std::span<Donor> donors, Weights weights, const Metric& metric);
 
   [[nodiscard]] double value(Role role, Aggregate aggregate) const;
 

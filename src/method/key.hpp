@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "table/table.hpp"
+#include "core/table.hpp"
 
 namespace kinfill {
 

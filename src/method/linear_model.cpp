@@ -9,8 +9,8 @@
 #include <array>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "method/cholesky.hpp"
-#include "table/parallel.hpp"
 
 namespace kinfill {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "table/table.hpp"
+#include "core/table.hpp"
 
 namespace kinfill {
 

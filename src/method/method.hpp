@@ -14,17 +14,18 @@ namespace kinfill {
 
 /// The options, fitted to a training table: all that decides a fill, other than the donors.
 struct Method {
-  /// Collective on `peers`, who hold the rest of `train`.
-  Method(ShardView train, const Options& chosen, Roles column_roles, const Peers& peers = {})
+  /// Collective on `comm`, who hold the rest of `train`.
+  Method(ShardView train, const Options& chosen, Roles column_roles, const Collectives& comm = {})
       : Method(train, chosen, std::move(column_roles),
-               measure_spreads(train.cells, chosen.scale, peers), peers) {}
+               measure_spreads(train.cells, chosen.scale, comm), comm) {}
 
   /// What a gap of `row` is lent, which `finish_fill` makes a fill. It may have no donors. NaN if
   /// there is nothing to give it.
   [[nodiscard]] double lend(std::span<const double> row, std::size_t column,
                             std::span<Donor> donors, Weights weights) const {
-    return donors.empty() ? fallback.at(metric.group_of(row), column)
-                          : Ballot(donors, weights, metric).value(roles[column], options.aggregate);
+    return donors.empty()
+               ? fallback.at(metric.group_of(row), column)
+               : WeightedDonors(donors, weights, metric).value(roles[column], options.aggregate);
   }
 
   Options options;
@@ -39,12 +40,12 @@ struct Method {
 
  private:
   Method(ShardView train, const Options& chosen, Roles column_roles, const Spreads& spreads,
-         const Peers& peers)
+         const Collectives& comm)
       : options(chosen),
         roles(std::move(column_roles)),
         metric(roles, spreads.factors(), options.min_shared),
-        fallback(train.cells, roles, options, peers),
-        regression(options.regression > 0 ? Regression(train, roles, peers) : Regression()),
+        fallback(train.cells, roles, options, comm),
+        regression(options.regression > 0 ? Regression(train, roles, comm) : Regression()),
         answer_version(spreads.recentred ? 2 : 1) {}
 };
 

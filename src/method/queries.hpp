@@ -6,16 +6,16 @@
 #include <span>
 #include <vector>
 
+#include "core/buffer.hpp"
+#include "core/range.hpp"
 #include "method/donor.hpp"
-#include "table/buffer.hpp"
-#include "table/range.hpp"
 
 namespace kinfill {
 
 /// A gap that wants donors.
 struct Gap {
   /// What a donor must beat: the k-th best at some time, here or on the shards already searched.
-  Standing limit;
+  DonorKey limit;
   std::uint32_t column = 0;
   std::uint32_t held = 0;  ///< Donors in its list.
 };
@@ -59,7 +59,7 @@ class Queries {
     rows_.push_back(row);
     first_gap_.push_back(first_gap_.back());
   }
-  void add_gap(std::uint32_t column, Standing limit = {}) {
+  void add_gap(std::uint32_t column, DonorKey limit = {}) {
     gaps_.push_back({limit, column, 0});
     ++first_gap_.back();
   }

@@ -8,9 +8,9 @@
 #include <tuple>
 #include <utility>
 
-#include "table/parallel.hpp"
-#include "table/select.hpp"
-#include "table/shared_sample.hpp"
+#include "core/parallel.hpp"
+#include "core/select.hpp"
+#include "stats/shared_sample.hpp"
 
 namespace kinfill {
 namespace {
@@ -98,11 +98,11 @@ Regression::Strip::Strip(TableView sample, std::span<const std::uint32_t> column
   model = LinearModel(standard.view());
 }
 
-Regression::Regression(ShardView train, std::span<const Role> roles, const Peers& peers,
+Regression::Regression(ShardView train, std::span<const Role> roles, const Collectives& comm,
                        std::span<const RowNumber> left_out) {
   std::vector<std::uint32_t> numbers = numbers_below(roles.size());
   std::erase_if(numbers, [&](std::uint32_t j) { return !is_number(roles[j]); });
-  const SharedSample sample(train, sample_size(numbers.size()), left_out, peers);
+  const SharedSample sample(train, sample_size(numbers.size()), left_out, comm);
   const std::size_t count = divide_up(numbers.size(), kStripColumns);
   for (std::size_t p = 0; p < count; ++p) {
     const Range part = Range{0, numbers.size()}.part(p, count);

@@ -6,17 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "core/collectives.hpp"
+#include "core/shard.hpp"
 #include "method/linear_model.hpp"
 #include "method/role.hpp"
-#include "table/peers.hpp"
-#include "table/shard.hpp"
 
 namespace kinfill {
 
 /// Predicts a row's gaps from its own other cells.
 ///
 /// The columns of numbers are taken in *strips* of consecutive ones, each with a model of its own,
-/// so time and memory grow only in proportion to the table's width. Every peer fits the same models
+/// so time and memory grow only in proportion to the table's width. Every rank fits the same models
 /// to the same sample of rows.
 class Regression {
  public:
@@ -27,9 +27,9 @@ class Regression {
 
   /// Predicts nothing.
   Regression() = default;
-  /// Collective on `peers`, who hold the rest of `train`. The rows numbered in `left_out`, which
+  /// Collective on `comm`, who hold the rest of `train`. The rows numbered in `left_out`, which
   /// ascends, have no part in it.
-  Regression(ShardView train, std::span<const Role> roles, const Peers& peers,
+  Regression(ShardView train, std::span<const Role> roles, const Collectives& comm,
              std::span<const RowNumber> left_out = {});
 
   /// Fills the gaps that it can: those in columns of numbers that vary in the sample.

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <span>
 
-#include "table/means.hpp"
-#include "table/order_statistics.hpp"
-#include "table/parallel.hpp"
+#include "core/parallel.hpp"
+#include "stats/means.hpp"
+#include "stats/order_statistics.hpp"
 
 namespace kinfill {
 namespace {
@@ -18,14 +18,15 @@ struct Measures {
 };
 
 /// `scale` is standard or robust.
-Measures measure(TableView table, Scale scale, std::span<const double> ranges, const Peers& peers) {
+Measures measure(TableView table, Scale scale, std::span<const double> ranges,
+                 const Collectives& comm) {
   Measures found;
   if (scale == Scale::standard) {
-    found.centres = column_means(table, peers);
-    found.units = column_deviations(table, found.centres, ranges, peers);
+    found.centres = column_means(table, comm);
+    found.units = column_deviations(table, found.centres, ranges, comm);
     return found;
   }
-  const Table quartiles = column_quantiles(table, std::array{0.25, 0.75}, peers);
+  const Table quartiles = column_quantiles(table, std::array{0.25, 0.75}, comm);
   for (std::size_t j = 0; j < table.columns; ++j) {
     found.centres.push_back(quartiles.view()[0][j]);
     found.units.push_back(quartiles.view()[1][j] - quartiles.view()[0][j]);
@@ -35,11 +36,11 @@ Measures measure(TableView table, Scale scale, std::span<const double> ranges, c
 
 }  // namespace
 
-Spreads measure_spreads(TableView train, Scale scale, const Peers& peers) {
+Spreads measure_spreads(TableView train, Scale scale, const Collectives& comm) {
   if (scale == Scale::none) return {};
-  const std::vector<double> ranges = column_ranges(train, peers);
+  const std::vector<double> ranges = column_ranges(train, comm);
   if (scale == Scale::minmax) return {ranges, ranges};
-  const Measures first = measure(train, scale, ranges, peers);
+  const Measures first = measure(train, scale, ranges, comm);
   Spreads spreads{ranges, first.units};
 
   // A mean or a quartile is rounded to the precision of the cells, and far from zero that is no
@@ -60,7 +61,7 @@ Spreads measure_spreads(TableView train, Scale scale, const Peers& peers) {
     });
     std::vector<double> own_ranges;
     for (const std::size_t j : columns) own_ranges.push_back(ranges[j]);
-    const Measures second = measure(moved.view(), scale, own_ranges, peers);
+    const Measures second = measure(moved.view(), scale, own_ranges, comm);
     for (std::size_t i = 0; i < columns.size(); ++i) spreads.units[columns[i]] = second.units[i];
     for (const std::size_t j : columns) spreads.recentred |= spreads.units[j] != first.units[j];
   }

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "core/collectives.hpp"
+#include "core/table.hpp"
 #include "kinfill/options.hpp"
-#include "table/peers.hpp"
-#include "table/table.hpp"
 
 namespace kinfill {
 
@@ -20,7 +20,7 @@ struct Spreads {
   [[nodiscard]] std::vector<double> factors() const;
 };
 
-/// Collective on `peers`. Empty for Scale::none.
-[[nodiscard]] Spreads measure_spreads(TableView train, Scale scale, const Peers& peers);
+/// Collective on `comm`. Empty for Scale::none.
+[[nodiscard]] Spreads measure_spreads(TableView train, Scale scale, const Collectives& comm);
 
 }  // namespace kinfill

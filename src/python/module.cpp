@@ -32,9 +32,9 @@ Rows<Cell> rows_of(const Array<Cell>& array) {
 /// Once Python is exiting, it ends a daemon thread that asks for the GIL, by unwinding it. That
 /// would abort the process from a destructor, so the thread waits here for the end instead.
 [[gnu::noinline]] void take_gil(PyThreadState* state) {
-  struct Unless {
+  struct BlockIfUnwinding {
     bool returned = false;
-    ~Unless() {
+    ~BlockIfUnwinding() {
       while (!returned) pause();  // NOLINT(bugprone-infinite-loop)
     }
   } unless;

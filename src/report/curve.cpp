@@ -10,7 +10,7 @@
 namespace kinfill::report {
 namespace {
 
-using evaluate::Score;
+using tune::Score;
 
 constexpr double kLeft = 60;
 constexpr double kRight = 720;
@@ -47,7 +47,7 @@ void draw_tags(Drawing& drawing, std::vector<Tag> tags) {
 
 }  // namespace
 
-std::string draw_curve(const evaluate::Evaluation& evaluation) {
+std::string draw_curve(const tune::Evaluation& evaluation) {
   const std::vector<Score>& curve = evaluation.curve;
   double lowest = height_of(evaluation.baselines.front());
   double highest = lowest;

@@ -63,20 +63,20 @@ Bins bins_for_levels(const std::vector<std::string>& levels) {
 
 }  // namespace
 
-std::string draw_distribution(const evaluate::Portrait& portrait, const schema::Source& input,
+std::string draw_distribution(const tune::TableOverview& overview, const schema::Source& input,
                               std::uint32_t column) {
   const bool category = input.features().roles[column] == Role::category;
-  const auto collect = [&](const evaluate::Specimen& specimen, bool gaps) {
+  const auto collect = [&](const tune::FilledSample& sample, bool gaps) {
     std::vector<double> values;
-    for (std::size_t row = 0; row < specimen.before.view().rows; ++row) {
-      const double value = specimen.after.view()[row][column];
-      if (is_gap(specimen.before.view()[row][column]) == gaps && !is_gap(value))
+    for (std::size_t row = 0; row < sample.before.view().rows; ++row) {
+      const double value = sample.after.view()[row][column];
+      if (is_gap(sample.before.view()[row][column]) == gaps && !is_gap(value))
         values.push_back(category ? category_level(value) : value);
     }
     return values;
   };
-  const std::vector<double> observed = collect(portrait.any_rows, false);
-  const std::vector<double> filled = collect(portrait.rows_with_gaps, true);
+  const std::vector<double> observed = collect(overview.any_rows, false);
+  const std::vector<double> filled = collect(overview.rows_with_gaps, true);
   Drawing drawing(kWidth, kHeight + 18, "Observed and filled values of " + input.name_of(column));
   if (observed.empty() && filled.empty()) return std::move(drawing).finish();
 

@@ -5,19 +5,19 @@
 #include <string>
 #include <vector>
 
-#include "evaluate/evaluate.hpp"
 #include "schema/source.hpp"
+#include "tune/evaluate.hpp"
 
 /// Each of these returns an SVG element.
 namespace kinfill::report {
 
-[[nodiscard]] std::string draw_gaps(const evaluate::GapMap& map, const schema::Source& input);
+[[nodiscard]] std::string draw_gaps(const tune::GapMap& map, const schema::Source& input);
 
 /// Error against k. If there are no numbers to have one, it is the share of wrong categories.
-[[nodiscard]] std::string draw_curve(const evaluate::Evaluation& evaluation);
+[[nodiscard]] std::string draw_curve(const tune::Evaluation& evaluation);
 
 /// One column's observed values, and over them its fills.
-[[nodiscard]] std::string draw_distribution(const evaluate::Portrait& portrait,
+[[nodiscard]] std::string draw_distribution(const tune::TableOverview& overview,
                                             const schema::Source& input, std::uint32_t column);
 
 /// Pearson's, for each pair of `columns`, over the rows that have both.

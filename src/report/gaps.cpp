@@ -8,7 +8,7 @@
 
 namespace kinfill::report {
 
-std::string draw_gaps(const evaluate::GapMap& map, const schema::Source& input) {
+std::string draw_gaps(const tune::GapMap& map, const schema::Source& input) {
   constexpr double kLeft = 84;
   constexpr double kTop = 100;
   constexpr double kWidth = 740;

@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/select.hpp"
 #include "method/wording.hpp"
 #include "report/figures.hpp"
 #include "report/markup.hpp"
 #include "report/style.hpp"
-#include "table/select.hpp"
 
 namespace kinfill::report {
 namespace {
 
 using Columns = std::vector<std::uint32_t>;
-using evaluate::Score;
+using tune::Score;
 
 constexpr std::size_t kMostPanels = 96;
 constexpr std::size_t kMostCorrelated = 16;
@@ -32,9 +32,9 @@ std::string_view short_name(const Options& options) {
 
 class Page {
  public:
-  Page(const evaluate::Evaluation& evaluation, const schema::Source& input)
+  Page(const tune::Evaluation& evaluation, const schema::Source& input)
       : evaluation_(evaluation),
-        portrait_(evaluation.portrait.value()),
+        overview_(evaluation.overview.value()),
         input_(input),
         roles_(input.features().roles),
         method_(short_name(evaluation.chosen.options)) {}
@@ -49,7 +49,7 @@ class Page {
 <title>{0}</title><style>{1}</style></head><body><h1>{0}</h1>)",
         title, kStyle);
     add_overview(provenance.tally);
-    add("<h2>Where the gaps are</h2>{}", draw_gaps(portrait_.map, input_));
+    add("<h2>Where the gaps are</h2>{}", draw_gaps(overview_.map, input_));
     add_errors();
     add_weak_columns();
     add_distributions();
@@ -82,7 +82,7 @@ class Page {
   }
 
   [[nodiscard]] std::string sample_note() const {
-    const std::size_t rows = portrait_.any_rows.before.view().rows;
+    const std::size_t rows = overview_.any_rows.before.view().rows;
     return rows == input_.rows() ? ""
                                  : fmt::format(" From a random sample of {} rows.", counted(rows));
   }
@@ -195,7 +195,7 @@ class Page {
               : fmt::format("; {}{}", category ? "" : "error ", figure_of(evaluation_.chosen, j));
       add("<figure><figcaption title=\"{}\">{}<small>{} gaps{}</small></figcaption>{}</figure>",
           escape(input_.name_of(j), 200), escape(input_.name_of(j), 26),
-          counted(evaluation_.gaps[j]), quality, draw_distribution(portrait_, input_, j));
+          counted(evaluation_.gaps[j]), quality, draw_distribution(overview_, input_, j));
     }
     add("</div>");
   }
@@ -219,7 +219,7 @@ class Page {
             ? fmt::format(" These are {} of the columns, chosen by their gaps.", columns.size())
             : "",
         sample_note());
-    const Table raw = correlations(portrait_.any_rows.before.view(), columns);
+    const Table raw = correlations(overview_.any_rows.before.view(), columns);
     const auto panel = [&](const std::string& title, const Table& table) {
       const Table matrix = correlations(table.view(), columns);
       double change = 0;
@@ -232,19 +232,19 @@ class Page {
         }
       }
       add("<figure><figcaption>{}<small>{}</small></figcaption>{}</figure>", title,
-          &table == &portrait_.any_rows.before
+          &table == &overview_.any_rows.before
               ? "Pearson's r"
               : "Mean change " + format_figure(change / pairs, false),
           draw_correlations(matrix.view(), input_, columns));
     };
-    panel("Before imputation", portrait_.any_rows.before);
-    panel(fmt::format("After {}", method_), portrait_.any_rows.after);
-    panel("After mean filling", portrait_.mean_filled);
+    panel("Before imputation", overview_.any_rows.before);
+    panel(fmt::format("After {}", method_), overview_.any_rows.after);
+    panel("After mean filling", overview_.mean_filled);
     add("</div>");
   }
 
-  const evaluate::Evaluation& evaluation_;
-  const evaluate::Portrait& portrait_;
+  const tune::Evaluation& evaluation_;
+  const tune::TableOverview& overview_;
   const schema::Source& input_;
   const Roles& roles_;
   std::string_view method_;
@@ -258,7 +258,7 @@ std::string format_figure(double figure, bool is_share) {
   return is_share ? fmt::format("{:.1f}%", 100 * figure) : fmt::format("{:.3f}", figure);
 }
 
-std::vector<std::uint32_t> no_better_than_mean(const evaluate::Evaluation& evaluation,
+std::vector<std::uint32_t> no_better_than_mean(const tune::Evaluation& evaluation,
                                                const Roles& roles) {
   Columns weak;
   for (std::uint32_t j = 0; j < roles.size(); ++j) {
@@ -270,7 +270,7 @@ std::vector<std::uint32_t> no_better_than_mean(const evaluate::Evaluation& evalu
   return weak;
 }
 
-std::string make_page(const evaluate::Evaluation& evaluation, const schema::Source& input,
+std::string make_page(const tune::Evaluation& evaluation, const schema::Source& input,
                       const Provenance& provenance) {
   return Page(evaluation, input).make(provenance);
 }

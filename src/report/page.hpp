@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "evaluate/evaluate.hpp"
+#include "tune/evaluate.hpp"
 
 namespace kinfill::report {
 
@@ -14,13 +14,13 @@ struct Provenance {
   std::optional<Tally> tally;  ///< If the table was imputed.
 };
 
-/// One HTML page that needs no other file, and runs no script. The evaluation has a portrait.
-[[nodiscard]] std::string make_page(const evaluate::Evaluation& evaluation,
-                                    const schema::Source& input, const Provenance& provenance);
+/// One HTML page that needs no other file, and runs no script. The evaluation has an overview.
+[[nodiscard]] std::string make_page(const tune::Evaluation& evaluation, const schema::Source& input,
+                                    const Provenance& provenance);
 
 /// The numbers of the columns whose hidden cells the chosen settings fill no better than the mean,
 /// among those with enough such cells to tell.
-[[nodiscard]] std::vector<std::uint32_t> no_better_than_mean(const evaluate::Evaluation& evaluation,
+[[nodiscard]] std::vector<std::uint32_t> no_better_than_mean(const tune::Evaluation& evaluation,
                                                              const Roles& roles);
 
 /// With three decimals, or as a percentage; a dash for NaN.

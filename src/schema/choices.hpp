@@ -15,7 +15,7 @@ using Lists = std::vector<std::string>;
 struct Choices {
   io::TableName input;
   std::optional<io::TableName> train;
-  io::csv::Given text;
+  io::csv::DialectOptions text;
   Lists columns;
   Lists ignore;
   std::vector<std::string> missing;  ///< Each is VALUE or LIST=VALUE.

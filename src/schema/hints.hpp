@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "io/hint.hpp"
-#include "schema/profile.hpp"
 #include "schema/source.hpp"
+#include "stats/profile.hpp"
 
 namespace kinfill::schema {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/table.hpp"
 #include "io/number.hpp"
-#include "table/table.hpp"
 
 namespace kinfill::schema {
 
@@ -12,22 +12,22 @@ void Levels::add(const std::string& level) {
   if (!level.empty() && !too_many() && codes_.emplace(level, 0).second) bytes_ += level.size();
 }
 
-void Levels::settle(const comm::Communicator& comm) {
+void Levels::settle(const Collectives& comm) {
   const auto packed = [&] {
-    comm::Writer writer;
+    MessageWriter writer;
     for (const auto& [level, code] : codes_) writer.put_array(level);
     return writer.finish();
   };
-  const auto add_all = [&](const comm::Bytes& bytes) {
-    for (comm::Reader reader(bytes); !reader.done();) {
+  const auto add_all = [&](const Bytes& bytes) {
+    for (MessageReader reader(bytes); !reader.done();) {
       const auto level = reader.get_array<char>();
       add({level.begin(), level.end()});
     }
   };
   if (comm.size() > 1) {
     comm.gather_each(packed(), add_all);
-    comm::Bytes pooled = packed();
-    comm.broadcast(pooled);
+    Bytes pooled = packed();
+    comm.broadcast(pooled, 0);
     add_all(pooled);
   }
 

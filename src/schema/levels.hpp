@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "core/collectives.hpp"
 
 namespace kinfill::schema {
 
@@ -20,7 +20,7 @@ class Levels {
 
   /// Collective on `comm`. Pools what the ranks have added, and numbers it: numbers by value, and
   /// then text by its bytes. It stops early if there are too many.
-  void settle(const comm::Communicator& comm);
+  void settle(const Collectives& comm);
 
   [[nodiscard]] const std::vector<std::string>& all() const { return all_; }
   /// One past the last for a gap.

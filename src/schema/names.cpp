@@ -10,9 +10,9 @@
 #include <compare>
 #include <sstream>
 
+#include "core/select.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
-#include "table/select.hpp"
 
 namespace kinfill::schema {
 namespace {

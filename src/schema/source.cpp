@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "core/validate.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
 #include "kinfill/options.hpp"
-#include "table/validate.hpp"
 
 namespace kinfill::schema {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
+#include "core/select.hpp"
 #include "io/number.hpp"
 #include "io/same_input.hpp"
 #include "kinfill/error.hpp"
 #include "kinfill/options.hpp"
-#include "table/select.hpp"
 
 namespace kinfill::schema {
 namespace {
@@ -19,8 +19,8 @@ using io::Kind;
 
 std::string value_in(const std::string& rule) { return rule.substr(rule.rfind('=') + 1); }
 
-io::csv::Given given_for(const Choices& choices) {
-  io::csv::Given given = choices.text;
+io::csv::DialectOptions given_for(const Choices& choices) {
+  io::csv::DialectOptions given = choices.text;
   std::ranges::transform(choices.missing, std::back_inserter(given.gap_words), value_in);
   return given;
 }
@@ -137,30 +137,28 @@ Columns counterparts(const io::Sheet& input, const Names& own, const Columns& wa
 
 }  // namespace
 
-std::unique_ptr<io::Sheet> open_input(const comm::Communicator& comm, const Choices& choices,
+std::unique_ptr<io::Sheet> open_input(const Collectives& comm, const Choices& choices,
                                       const io::Tick& tick) {
-  auto sheet = comm::together(
+  auto sheet = together(
       comm, [&] { return io::open_sheet(choices.input, "--dataset", given_for(choices)); });
   io::check_same_on_all_ranks(comm, *sheet, tick);
-  sheet->settle(comm, comm::together(comm, [&] { return markers_for(*sheet, *sheet, choices); }),
-                tick);
+  sheet->settle(comm, together(comm, [&] { return markers_for(*sheet, *sheet, choices); }), tick);
   return sheet;
 }
 
-Tables::Tables(const comm::Communicator& comm, std::unique_ptr<io::Sheet> input,
-               const Choices& choices, const io::Tick& tick)
+Tables::Tables(const Collectives& comm, std::unique_ptr<io::Sheet> input, const Choices& choices,
+               const io::Tick& tick)
     : input_sheet_(std::move(input)) {
   if (choices.train) {
-    train_sheet_ = comm::together(comm, [&] {
+    train_sheet_ = together(comm, [&] {
       return io::open_sheet(*choices.train, "--train-dataset", given_for(choices));
     });
     io::check_same_on_all_ranks(comm, *train_sheet_, tick);
     train_sheet_->settle(
-        comm,
-        comm::together(comm, [&] { return markers_for(*train_sheet_, *input_sheet_, choices); }),
+        comm, together(comm, [&] { return markers_for(*train_sheet_, *input_sheet_, choices); }),
         tick);
   }
-  comm::together(comm, [&] { choose(choices); });
+  together(comm, [&] { choose(choices); });
 }
 
 void Tables::choose(const Choices& choices) {
@@ -210,7 +208,7 @@ void Tables::choose(const Choices& choices) {
   }
 }
 
-void Tables::find_levels(const comm::Communicator& comm, const io::Tick& tick) {
+void Tables::find_levels(const Collectives& comm, const io::Tick& tick) {
   if (features_.levels.empty()) return;
   const auto check = [&](std::uint32_t feature) {
     if (!features_.levels[feature].too_many()) return;
@@ -219,7 +217,7 @@ void Tables::find_levels(const comm::Communicator& comm, const io::Tick& tick) {
                     "is {}, of {} MiB in all",
                     io::cite(input().name_of(feature)), Levels::kMost, Levels::kMostBytes / kMiB));
   };
-  comm::together(comm, [&] {
+  together(comm, [&] {
     for (const auto* source : {&input_, &train_}) {
       if (!*source) continue;
       (*source)->visit_levels(
@@ -232,7 +230,7 @@ void Tables::find_levels(const comm::Communicator& comm, const io::Tick& tick) {
     }
   });
   for (auto& [feature, levels] : features_.levels) levels.settle(comm);
-  comm::together(comm, [&] {
+  together(comm, [&] {
     for (const auto& [feature, levels] : features_.levels) {
       check(feature);
       if (features_.roles[feature] != Role::group ||

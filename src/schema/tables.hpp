@@ -10,8 +10,8 @@
 namespace kinfill::schema {
 
 /// Collective on `comm`. Opens the input, and finds what each of its columns holds.
-[[nodiscard]] std::unique_ptr<io::Sheet> open_input(const comm::Communicator& comm,
-                                                    const Choices& choices, const io::Tick& tick);
+[[nodiscard]] std::unique_ptr<io::Sheet> open_input(const Collectives& comm, const Choices& choices,
+                                                    const io::Tick& tick);
 
 /// A job's tables, open, with their columns chosen and matched.
 class Tables {
@@ -20,13 +20,13 @@ class Tables {
   static constexpr std::size_t kMostGroupCells = std::size_t{1} << 24;
 
   /// Collective on `comm`. `input` comes from `open_input`.
-  Tables(const comm::Communicator& comm, std::unique_ptr<io::Sheet> input, const Choices& choices,
+  Tables(const Collectives& comm, std::unique_ptr<io::Sheet> input, const Choices& choices,
          const io::Tick& tick);
   Tables(const Tables&) = delete;
   Tables& operator=(const Tables&) = delete;
 
   /// Collective on `comm`. Reads the categories and groups, which must precede any other reading.
-  void find_levels(const comm::Communicator& comm, const io::Tick& tick);
+  void find_levels(const Collectives& comm, const io::Tick& tick);
 
   [[nodiscard]] const Features& features() const { return features_; }
   [[nodiscard]] const Source& input() const { return *input_; }

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "method/queries.hpp"
-#include "search/column_order.hpp"
-#include "search/fine_codes.hpp"
-#include "search/interval_codes.hpp"
-#include "search/product_batch.hpp"
+#include "search/filters/fine_codes.hpp"
+#include "search/filters/interval_codes.hpp"
+#include "search/filters/product_queries.hpp"
+#include "search/filters/stage_tuner.hpp"
 #include "search/scope.hpp"
-#include "search/stage_tuner.hpp"
+#include "search/tree/column_order.hpp"
 
 namespace kinfill {
 
@@ -73,7 +73,7 @@ class Batch {
   BySlot<std::array<Lane, kLeafRows>> sums{};
   /// The queries as the shard's filter wants them; the other stays empty.
   std::array<interval::Query, kMaxBatch> interval_queries;
-  product::Batch products;
+  product::QueryCodes products;
   std::vector<fine::Code> fine_codes;  ///< Query after query, if the shard has them.
   std::size_t stage_columns = 0;       ///< The length of the first stage.
   StageTuner::Outcome first_stages;

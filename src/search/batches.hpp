@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "search/batch.hpp"
-#include "table/parallel.hpp"
 
 namespace kinfill {
 

@@ -4,10 +4,10 @@
 #include <mutex>
 #include <utility>
 
+#include "core/duplicates.hpp"
+#include "core/select.hpp"
 #include "search/batches.hpp"
 #include "search/sweep.hpp"
-#include "table/duplicates.hpp"
-#include "table/select.hpp"
 
 namespace kinfill {
 namespace {
@@ -107,28 +107,28 @@ class Index::Walk {
   Sweep<Walk> sweep_;
 };
 
-Index::Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Filter> filter)
+Index::Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<FilterKind> filter)
     : shard_(shard),
       order_(std::move(order)),
       tree_(shard.cells, possible_donors(shard.cells, k), order_, kLeafRows),
       leaves_(tree_, shard.cells),
       outline_(outline_tree(tree_, leaves_, shard, order_)) {
-  if (filter ? filter == Filter::none : tree_.members(0).size() < kLeastRowsForFilter) return;
+  if (filter ? filter == FilterKind::none : tree_.members(0).size() < kLeastRowsForFilter) return;
   // A product leaf is padded to 64 rows, which would swamp a short and very wide table.
   const bool worth_trying =
       order_.size() >= kLeastColumnsForProducts && tree_.members(0).size() >= kLeafRows;
-  if (filter ? filter != Filter::interval : worth_trying) {
+  if (filter ? filter != FilterKind::interval : worth_trying) {
     products_.emplace(leaves_.all(), shard.cells, order_);
     if (!filter) filter = choose_filter(k);
-    if (filter == Filter::product_then_fine) fine_.emplace(shard.cells, products_->grid());
-    if (filter != Filter::interval) return;
+    if (filter == FilterKind::product_then_fine) fine_.emplace(shard.cells, products_->grid());
+    if (filter != FilterKind::interval) return;
     products_.reset();
   }
   intervals_.emplace(leaves_.all(), shard.cells, order_);
 }
 
 /// Searches for a few of the shard's own rows, to see how well the product filter serves them.
-Filter Index::choose_filter(std::size_t k) const {
+FilterKind Index::choose_filter(std::size_t k) const {
   constexpr std::size_t kProbes = 16;
   constexpr std::size_t kMostNeighbors = 8;  // Long lists need exact keys under any filter.
   constexpr std::size_t kMostGaps = 64;
@@ -157,11 +157,11 @@ Filter Index::choose_filter(std::size_t k) const {
   });
   const bool crowded = static_cast<std::size_t>(apart) > queries.gaps().size() * 3 / 4;
   if (crowded && order_.size() >= kLeastColumnsForFineCodes && avoidable > 0) {
-    return Filter::product_then_fine;
+    return FilterKind::product_then_fine;
   }
   // An exact key costs about as much as the product filter saves on this many pairs.
   constexpr std::uint64_t kPairsPerKey = 100;
-  return avoidable <= work.examined / kPairsPerKey ? Filter::product : Filter::interval;
+  return avoidable <= work.examined / kPairsPerKey ? FilterKind::product : FilterKind::interval;
 }
 
 Work Index::search(Queries& queries, const Plan& plan, Range part, const Kernels& kernels,

@@ -7,9 +7,9 @@
 #include <optional>
 
 #include "method/queries.hpp"
-#include "search/kernels.hpp"
-#include "search/plan.hpp"
-#include "search/stage_tuner.hpp"
+#include "search/filters/stage_tuner.hpp"
+#include "search/kernels/kernels.hpp"
+#include "search/tree/plan.hpp"
 
 namespace kinfill {
 
@@ -29,7 +29,7 @@ struct Work {
 /// throw to abandon the search.
 using Poll = std::function<void(double)>;
 
-enum class Filter : std::uint8_t { none, interval, product, product_then_fine };
+enum class FilterKind : std::uint8_t { none, interval, product, product_then_fine };
 
 /// Finds the best donors in one shard. Searches may run at the same time.
 class Index {
@@ -41,7 +41,7 @@ class Index {
 
   /// Builds in parallel, for lists of at most `k` donors. The shard must outlive the index.
   /// Unless told which filter to use, it takes the one that is faster on these rows.
-  Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Filter> filter = {});
+  Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<FilterKind> filter = {});
 
   [[nodiscard]] const ColumnOrder& order() const { return order_; }
   [[nodiscard]] const Tree& tree() const { return tree_; }
@@ -54,7 +54,7 @@ class Index {
  private:
   class Walk;
 
-  [[nodiscard]] Filter choose_filter(std::size_t k) const;
+  [[nodiscard]] FilterKind choose_filter(std::size_t k) const;
 
   ShardView shard_;
   ColumnOrder order_;

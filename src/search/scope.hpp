@@ -7,8 +7,8 @@
 
 #include "method/key.hpp"
 #include "method/queries.hpp"
-#include "search/column_order.hpp"
-#include "search/leaf.hpp"
+#include "search/tree/column_order.hpp"
+#include "search/tree/leaf.hpp"
 
 namespace kinfill {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "search/kernels.hpp"
+#include "search/kernels/kernels.hpp"
 
 namespace kinfill {
 

@@ -82,7 +82,7 @@ void check_parsers(std::string_view bytes) {
     require(by_splitter(bytes, ';') == strict, "the splitter agrees with libcsv");
   }
   for (const bool whole : {true, false}) {
-    io::csv::Given given;
+    io::csv::DialectOptions given;
     if (bytes.size() % 4 == 0) given.header_lines = bytes.size() % 3;
     try {
       const io::csv::Dialect dialect = io::csv::sniff(bytes, whole, given);

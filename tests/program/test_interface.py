@@ -71,9 +71,9 @@ def test_generate():
 
 
 def test_each_folder_uses_only_those_above_it():
-    layers = ["table", "method", "search", "impute", "comm", "shards", "api", "python", "io"]
-    layers += ["schema", "pipeline", "evaluate", "report", "cli"]
-    first_user = {"hwy/": "search", "mpi.h": "comm", "hdf5.h": "io", "boost/": "cli"}
+    layers = ["core", "stats", "method", "search", "impute", "mpi", "api", "python", "io"]
+    layers += ["schema", "host", "job", "tune", "report", "cli"]
+    first_user = {"hwy/": "search", "mpi.h": "mpi", "hdf5.h": "io", "boost/": "cli"}
     for source in (ROOT / "src").rglob("*.[ch]pp"):
         allowed = layers[: layers.index(source.relative_to(ROOT / "src").parts[0]) + 1]
         text = source.read_text()

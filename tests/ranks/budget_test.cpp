@@ -1,10 +1,10 @@
-#include "pipeline/budget.hpp"
+#include "job/budget.hpp"
 
 #include <gtest/gtest.h>
 
 #include "kinfill/error.hpp"
 
-namespace kinfill::pipeline {
+namespace kinfill::job {
 namespace {
 
 constexpr std::uint64_t kGiB = 1024 * kMiB;
@@ -27,7 +27,7 @@ TEST(Budget, ShrinksToALimit) {
 }
 
 TEST(Budget, AdvisesTheFewestNodesThatWouldDo) {
-  const MemoryLimit limit{64 * kGiB, 4, "memory"};
+  const host::MemoryLimit limit{64 * kGiB, 4, "memory"};
   const RowNumber rows = 10'000'000'000;
   std::size_t nodes = 0;
   try {
@@ -43,4 +43,4 @@ TEST(Budget, AdvisesTheFewestNodesThatWouldDo) {
 }
 
 }  // namespace
-}  // namespace kinfill::pipeline
+}  // namespace kinfill::job

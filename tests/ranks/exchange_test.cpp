@@ -1,24 +1,25 @@
-#include "shards/exchange.hpp"
+#include "mpi/exchange.hpp"
 
 #include <gtest/gtest.h>
 #include <omp.h>
 
-#include "comm/agree.hpp"
+#include "core/failure.hpp"
+#include "core/synthetic.hpp"
 #include "impute/block.hpp"
 #include "kinfill/imputer.hpp"
 #include "kinfill/mpi.hpp"
-#include "shards/model.hpp"
+#include "mpi/model.hpp"
+#include "stats/shared_sample.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
-#include "table/shared_sample.hpp"
-#include "table/synthetic.hpp"
 
-namespace kinfill::shards {
+namespace kinfill::mpi {
 namespace {
 
-constexpr Room kRoomy{.wave_bytes = 8 * kMiB, .serving_bytes = 8 * kMiB, .letter_bytes = kMiB};
-/// Rows are split among waves, and every letter waits for the one before.
-constexpr Room kCramped{.wave_bytes = 30000, .serving_bytes = 6000, .letter_bytes = 1};
+constexpr SearchBuffers kRoomy{
+    .wave_bytes = 8 * kMiB, .serving_bytes = 8 * kMiB, .message_bytes = kMiB};
+/// Rows are split among waves, and every message waits for the one before.
+constexpr SearchBuffers kCramped{.wave_bytes = 30000, .serving_bytes = 6000, .message_bytes = 1};
 
 class Ranks : public ::testing::Test {
  protected:
@@ -36,20 +37,20 @@ class Ranks : public ::testing::Test {
     return {comm, copy_of(own_part(train)), own_rows(train).begin, metric, k, kernels};
   }
 
-  Tally fill(const testing::Problem& problem, const Kernels& kernels, const Room& room,
-             TableSpan rows, const Exchange::Tick& tick) const {
+  Tally fill(const testing::Problem& problem, const Kernels& kernels, const SearchBuffers& buffers,
+             TableSpan rows, const Exchange::OnProgress& tick) const {
     const std::size_t k = list_length(problem.options, problem.train.view().rows);
     const Method method({own_part(problem.train.view())}, problem.options, problem.roles, comm);
     const Model model = fit(problem.train.view(), method.metric, k, kernels);
     Tally tally;
-    with_exchange(comm, model, kernels, room, k, tick,
+    with_exchange(comm, model, kernels, buffers, k, tick,
                   [&](Queries& wave, const FindDonors& find_donors) {
                     tally = fill_block(rows, method, wave, find_donors);
                   });
     return tally;
   }
 
-  comm::Communicator comm{MPI_COMM_WORLD};
+  mpi::Communicator comm{MPI_COMM_WORLD};
 };
 
 TEST_F(Ranks, GiveTheReferenceBits) {
@@ -107,9 +108,9 @@ TEST_F(Ranks, AllEndWhenOneFailsAtAnyMoment) {
         if (comm.rank() == moment % comm.size() && ticks++ == moment) throw InputError("the cause");
       });
       ADD_FAILURE() << "no failure at moment " << moment;
-    } catch (const comm::AgreedFailure& failure) {
+    } catch (const AgreedFailure& failure) {
       EXPECT_STREQ(failure.what(), "the cause");
-      EXPECT_EQ(failure.cause(), comm::Cause::bad_input);
+      EXPECT_EQ(failure.cause(), Cause::bad_input);
     }
   }
 }
@@ -144,15 +145,15 @@ TEST_F(Ranks, RefuseANullCommunicator) {
 
 TEST_F(Ranks, AgreeOnTheGravestFailure) {
   try {
-    comm::together(comm, [&] {
+    together(comm, [&] {
       if (comm.rank() + 1 == comm.size()) throw std::runtime_error("broken");
-      throw comm::Stopped("signalled");
+      throw Stopped("signalled");
     });
     ADD_FAILURE();
-  } catch (const comm::AgreedFailure& failure) {
+  } catch (const AgreedFailure& failure) {
     EXPECT_STREQ(failure.what(), "broken");
   }
 }
 
 }  // namespace
-}  // namespace kinfill::shards
+}  // namespace kinfill::mpi

@@ -1,14 +1,14 @@
 #include <gtest/gtest.h>
 
-#include "comm/communicator.hpp"
-#include "comm/session.hpp"
+#include "mpi/communicator.hpp"
+#include "mpi/session.hpp"
 
 int main(int argc, char** argv) {
-  kinfill::comm::initialize(argc, argv);
-  const kinfill::comm::Communicator world(MPI_COMM_WORLD);
+  kinfill::mpi::initialize(argc, argv);
+  const kinfill::mpi::Communicator world(MPI_COMM_WORLD);
   GTEST_FLAG_SET(brief, !world.is_root());
   ::testing::InitGoogleTest(&argc, argv);
   const int status = RUN_ALL_TESTS();
-  kinfill::comm::finalize();
+  kinfill::mpi::finalize();
   return status;
 }

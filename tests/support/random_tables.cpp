@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/select.hpp"
+#include "core/synthetic.hpp"
 #include "support/reference.hpp"
-#include "table/select.hpp"
-#include "table/synthetic.hpp"
 
 namespace kinfill::testing {
 namespace {

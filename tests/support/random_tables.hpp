@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string>
 
+#include "core/table.hpp"
 #include "kinfill/options.hpp"
 #include "method/role.hpp"
-#include "table/table.hpp"
 
 namespace kinfill::testing {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "method/regression.hpp"
-#include "table/exact_sum.hpp"
+#include "stats/exact_sum.hpp"
 
 namespace kinfill::testing {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "core/select.hpp"
 #include "support/random_tables.hpp"
-#include "table/select.hpp"
 
 namespace kinfill::testing {
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <memory>
 
+#include "core/select.hpp"
 #include "method/method.hpp"
-#include "search/kernels.hpp"
+#include "search/kernels/kernels.hpp"
 #include "search/sweep.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
-#include "table/select.hpp"
 
 namespace kinfill {
 namespace {

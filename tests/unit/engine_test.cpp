@@ -3,11 +3,11 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
+#include "core/random.hpp"
+#include "core/synthetic.hpp"
 #include "kinfill/error.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
-#include "table/random.hpp"
-#include "table/synthetic.hpp"
 
 namespace kinfill {
 namespace {
@@ -29,11 +29,12 @@ TEST(Engine, GivesTheReferenceBitsWithEveryKernel) {
     omp_set_num_threads(static_cast<int>(1 + seed % 2));
     for (const Kernels& kernels : usable_kernels()) {
       SCOPED_TRACE(kernels.isa);
-      for (const Filter filter : {Filter::interval, Filter::product, Filter::product_then_fine}) {
+      for (const FilterKind filter :
+           {FilterKind::interval, FilterKind::product, FilterKind::product_then_fine}) {
         expect_answer(problem, answer, {.kernels = &kernels, .filter = filter});
       }
     }
-    expect_answer(problem, answer, {.filter = Filter::none});
+    expect_answer(problem, answer, {.filter = FilterKind::none});
     // Waves so small that they split rows.
     expect_answer(problem, answer, {.filter = {}, .wave_bytes = 4096});
     if (HasFailure()) return;

@@ -46,7 +46,7 @@ TEST(Queries, KeepTheSameDonorsInAnyOrder) {
     std::sort(kept.begin(), kept.end());
     ASSERT_EQ(kept.size(), std::min(k, offered.size()));
     EXPECT_TRUE(std::equal(kept.begin(), kept.end(), best.begin()));
-    EXPECT_EQ(gap.limit, k <= 200 ? Standing(kept.back()) : Standing{});
+    EXPECT_EQ(gap.limit, k <= 200 ? DonorKey(kept.back()) : DonorKey{});
   }
 }
 
@@ -67,7 +67,8 @@ TEST(Key, NeedsAFractionOfColumnsAsWritten) {
 
 double fill(std::vector<Donor> donors, Weights weights, Role role = Role::number,
             Aggregate aggregate = Aggregate::mean) {
-  return finish_fill(Ballot(donors, weights, Metric(4)).value(role, aggregate), kGap, 0, role);
+  return finish_fill(WeightedDonors(donors, weights, Metric(4)).value(role, aggregate), kGap, 0,
+                     role);
 }
 
 TEST(Fill, TakesTheWeightedMedian) {

@@ -7,10 +7,10 @@
 #include <cmath>
 #include <vector>
 
+#include "core/random.hpp"
+#include "core/select.hpp"
 #include "method/cholesky.hpp"
 #include "support/random_tables.hpp"
-#include "table/random.hpp"
-#include "table/select.hpp"
 
 namespace kinfill {
 namespace {

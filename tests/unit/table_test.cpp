@@ -5,14 +5,14 @@
 #include <random>
 #include <vector>
 
+#include "core/duplicates.hpp"
+#include "core/range.hpp"
+#include "core/synthetic.hpp"
+#include "core/validate.hpp"
+#include "stats/exact_sum.hpp"
+#include "stats/means.hpp"
+#include "stats/order_statistics.hpp"
 #include "support/reference.hpp"
-#include "table/duplicates.hpp"
-#include "table/exact_sum.hpp"
-#include "table/means.hpp"
-#include "table/order_statistics.hpp"
-#include "table/range.hpp"
-#include "table/synthetic.hpp"
-#include "table/validate.hpp"
 
 namespace kinfill {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/range.hpp"
 #include "io/number.hpp"
-#include "table/range.hpp"
 
 namespace kinfill::io::csv {
 
@@ -45,22 +45,22 @@ void Census::merge(const Census& other) {
     highest_[i] = std::max(highest_[i], other.highest_[i]);
 }
 
-void Census::merge_all(std::span<Census> all, const Peers& peers) {
+void Census::merge_all(std::span<Census> all, const Collectives& comm) {
   const auto reduce = [&](std::span<Census> columns, auto member,
-                          void (Peers::*operation)(std::span<std::uint64_t>) const) {
-    Peers::Words words;
+                          void (Collectives::*operation)(std::span<std::uint64_t>) const) {
+    Collectives::Words words;
     for (const Census& column : columns)
       std::ranges::copy(column.*member, std::back_inserter(words));
-    (peers.*operation)(words);
+    (comm.*operation)(words);
     auto next = words.begin();
     for (Census& column : columns) {
       for (std::uint64_t& word : column.*member) word = *next++;
     }
   };
-  for (Range rest{0, all.size()}; !rest.empty() && peers.size() > 1;) {
+  for (Range rest{0, all.size()}; !rest.empty() && comm.size() > 1;) {
     const Range some = rest.take(kColumnsAtOnce);
-    reduce(all.subspan(some.begin, some.size()), &Census::counts_, &Peers::sum_words);
-    reduce(all.subspan(some.begin, some.size()), &Census::highest_, &Peers::max_words);
+    reduce(all.subspan(some.begin, some.size()), &Census::counts_, &Collectives::sum_words);
+    reduce(all.subspan(some.begin, some.size()), &Census::highest_, &Collectives::max_words);
   }
 }
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "table/peers.hpp"
+#include "core/collectives.hpp"
 
 namespace kinfill::io::csv {
 
@@ -34,8 +34,8 @@ class Census {
 
   void add(Form form, std::string_view text, std::uint64_t offset);
   void merge(const Census& other);
-  /// Collective on `peers`.
-  static void merge_all(std::span<Census> all, const Peers& peers);
+  /// Collective on `comm`.
+  static void merge_all(std::span<Census> all, const Collectives& comm);
 
   [[nodiscard]] std::uint64_t total() const;
   [[nodiscard]] std::uint64_t texts() const { return counts_[kText]; }

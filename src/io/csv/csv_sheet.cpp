@@ -9,7 +9,7 @@
 
 namespace kinfill::io {
 
-CsvSheet::CsvSheet(const Path& file, csv::Given given)
+CsvSheet::CsvSheet(const Path& file, csv::DialectOptions given)
     : given_(std::move(given)), for_numbers_(file), for_text_(file) {
   label_ = file.string();
   add_file(file);
@@ -141,7 +141,7 @@ std::string CsvSheet::splice(const csv::Passage& passage, const Fills& fills) co
   return out.append(copied, passage.text.end());
 }
 
-void CsvSheet::write_filled(const comm::Communicator& comm, const Fills& fills, const Path& target,
+void CsvSheet::write_filled(const Collectives& comm, const Fills& fills, const Path& target,
                             bool compress, const Tick& tick) const {
   const auto head = [&] { return std::string(for_numbers_.read({0, dialect_.first_row_at})); };
   csv::write_parts(comm, target, compress, head, pieces_.size(), [&](Range some) {

@@ -17,9 +17,9 @@ namespace kinfill::io {
 /// extends ASCII passes through.
 class CsvSheet final : public Sheet {
  public:
-  CsvSheet(const Path& file, csv::Given given);
+  CsvSheet(const Path& file, csv::DialectOptions given);
 
-  void settle(const comm::Communicator& comm, Markers markers, const Tick& tick) override;
+  void settle(const Collectives& comm, Markers markers, const Tick& tick) override;
   void read(RowNumber first, ColumnNumbers columns, TableSpan block) const override;
   [[nodiscard]] std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
                                                    Wording wording) const override;
@@ -29,8 +29,8 @@ class CsvSheet final : public Sheet {
   [[nodiscard]] bool is_compressed() const { return for_numbers_.is_compressed(); }
 
   /// Collective on `comm`. Writes the file again, with nothing changed but the filled cells.
-  void write_filled(const comm::Communicator& comm, const Fills& fills, const Path& target,
-                    bool compress, const Tick& tick) const;
+  void write_filled(const Collectives& comm, const Fills& fills, const Path& target, bool compress,
+                    const Tick& tick) const;
 
  private:
   using Record = std::span<const csv::Field>;
@@ -44,7 +44,7 @@ class CsvSheet final : public Sheet {
   [[nodiscard]] std::string level_in(std::size_t column, std::string_view text) const;
   [[nodiscard]] std::string splice(const csv::Passage& passage, const Fills& fills) const;
 
-  csv::Given given_;
+  csv::DialectOptions given_;
   csv::Dialect dialect_;
   Markers markers_;
   std::vector<csv::Piece> pieces_;

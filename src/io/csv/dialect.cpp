@@ -31,7 +31,7 @@ double merit_of(std::span<const Line> lines) {
          (needs_title ? 0.2 : 1);
 }
 
-char choose_separator(std::string_view head, bool whole, const Given& given) {
+char choose_separator(std::string_view head, bool whole, const DialectOptions& given) {
   struct Candidate {
     char separator;
     double weight;  ///< Commas and spaces turn up in cells far more often than the others.
@@ -80,7 +80,7 @@ std::vector<std::string> names_in(const Line& header, char separator, std::size_
 
 }  // namespace
 
-Dialect sniff(std::string_view head, bool whole, const Given& given) {
+Dialect sniff(std::string_view head, bool whole, const DialectOptions& given) {
   const char* const start = head.data();
   const std::optional<char> declared = take_preface(head);
   const std::optional<char> known = given.separator ? given.separator : declared;

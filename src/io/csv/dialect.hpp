@@ -9,7 +9,7 @@
 namespace kinfill::io::csv {
 
 /// What the user has said about text files. The rest is worked out from each.
-struct Given {
+struct DialectOptions {
   std::optional<char> separator;
   std::optional<char> decimal_mark;
   std::optional<std::uint64_t> header_lines;  ///< How many lines lie above the first row.
@@ -29,6 +29,6 @@ struct Dialect {
 
 /// Works out a file's dialect from `head`, which is `whole` or else the start of it. Throws
 /// Malformed where two readings are plausible.
-[[nodiscard]] Dialect sniff(std::string_view head, bool whole, const Given& given);
+[[nodiscard]] Dialect sniff(std::string_view head, bool whole, const DialectOptions& given);
 
 }  // namespace kinfill::io::csv

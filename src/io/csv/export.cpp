@@ -1,13 +1,13 @@
 #include "io/csv/export.hpp"
 
+#include "core/parallel.hpp"
 #include "io/csv/splitter.hpp"
 #include "io/csv/text_writer.hpp"
 #include "io/number.hpp"
-#include "table/parallel.hpp"
 
 namespace kinfill::io::csv {
 
-void export_sheet(const comm::Communicator& comm, const Sheet& sheet, const Path& target,
+void export_sheet(const Collectives& comm, const Sheet& sheet, const Path& target,
                   const Format& format, const Tick& tick) {
   const auto as_text = [](const Column& column) {
     return column.kind != Kind::number || column.whole;

@@ -5,7 +5,7 @@
 namespace kinfill::io::csv {
 
 /// Collective on `comm`. Writes any sheet as a new text file, with a header if it has names.
-void export_sheet(const comm::Communicator& comm, const Sheet& sheet, const Path& target,
+void export_sheet(const Collectives& comm, const Sheet& sheet, const Path& target,
                   const Format& format, const Tick& tick);
 
 }  // namespace kinfill::io::csv

@@ -17,7 +17,7 @@ constexpr std::size_t kMostCells = 500'000;
 /// Fewer rows than this say little about what is usual in a column.
 constexpr std::size_t kManyRows = 20;
 
-Cell classify(std::string_view text, const Given& given) {
+Cell classify(std::string_view text, const DialectOptions& given) {
   if (is_gap_word(text) || std::ranges::count(given.gap_words, text) > 0) {
     return {Cell::kGap, text.empty()};
   }
@@ -121,7 +121,7 @@ bool numbers_are_names(const Line& line, const Across& across, std::size_t rows,
 }  // namespace
 
 std::vector<Line> sample_lines(std::string_view head, bool whole, char separator,
-                               const Given& given) {
+                               const DialectOptions& given) {
   std::vector<Line> lines;
   Splitter splitter(separator);
   try {

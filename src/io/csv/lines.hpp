@@ -26,7 +26,7 @@ struct Line {
 /// The first records of `head` that are not empty, up to any that cannot be split. A record that
 /// is cut short counts only if `head` is the `whole` file, or if it is the first.
 [[nodiscard]] std::vector<Line> sample_lines(std::string_view head, bool whole, char separator,
-                                             const Given& given);
+                                             const DialectOptions& given);
 
 /// The most common number of cells; among equals, that of the latest line.
 [[nodiscard]] std::size_t usual_width(std::span<const Line> lines);

@@ -7,9 +7,9 @@
 #include <optional>
 #include <utility>
 
+#include "core/parallel.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
-#include "table/parallel.hpp"
 
 namespace kinfill::io::csv {
 namespace {

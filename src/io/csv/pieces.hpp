@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/table.hpp"
 #include "io/csv/splitter.hpp"
 #include "io/csv/text_file.hpp"
-#include "table/table.hpp"
 
 namespace kinfill::io::csv {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "table/range.hpp"
+#include "core/range.hpp"
 
 namespace kinfill::io::csv {
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <set>
 
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
 #include "io/csv/csv_sheet.hpp"
 #include "io/number.hpp"
 
@@ -158,13 +158,13 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
   }
 }
 
-void CsvSheet::settle(const comm::Communicator& comm, Markers markers, const Tick& tick) {
+void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick) {
   markers_ = std::move(markers);
-  pieces_ = comm::on_root(comm, [&] {
+  pieces_ = on_root(comm, [&] {
     return csv::cut_pieces(for_numbers_, label_, dialect_.first_row_at, dialect_.separator, tick);
   });
   std::vector<std::uint64_t> row_counts(pieces_.size());
-  std::vector<Census> census = comm::together(comm, [&] {
+  std::vector<Census> census = together(comm, [&] {
     return take_census(Range{0, pieces_.size()}.part(comm.rank(), comm.size()), row_counts, tick);
   });
   Census::merge_all(census, comm);
@@ -177,7 +177,7 @@ void CsvSheet::settle(const comm::Communicator& comm, Markers markers, const Tic
       decoded_bytes_ = std::max(decoded_bytes_, pieces_[i].bytes.size());
   }
   for_numbers_.release();
-  comm::together(comm, [&] { judge_columns(census); });
+  together(comm, [&] { judge_columns(census); });
   for_text_.release();
 
   if (dialect_.may_have_header) {

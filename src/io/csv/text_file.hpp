@@ -5,8 +5,8 @@
 #include <memory>
 #include <string_view>
 
+#include "core/buffer.hpp"
 #include "io/file.hpp"
-#include "table/buffer.hpp"
 
 namespace kinfill::io::csv {
 

@@ -1,22 +1,22 @@
 #include "io/csv/text_writer.hpp"
 
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
+#include "core/parallel.hpp"
 #include "io/csv/pieces.hpp"
 #include "io/deflate.hpp"
 #include "io/shared_file.hpp"
-#include "table/parallel.hpp"
 
 namespace kinfill::io::csv {
 
-void write_parts(const comm::Communicator& comm, const Path& target, bool compress,
+void write_parts(const Collectives& comm, const Path& target, bool compress,
                  const std::function<std::string()>& head, std::uint64_t count,
                  const std::function<std::vector<std::string>(Range)>& make) {
-  comm::on_root(comm, [&] { File(target, File::Mode::update).allocate(0); });
-  SharedFile file = comm::together(comm, [&] { return SharedFile(target, comm.size()); });
+  on_root(comm, [&] { File(target, File::Mode::update).allocate(0); });
+  SharedFile file = together(comm, [&] { return SharedFile(target, comm.size()); });
   std::uint64_t written = 0;
   const auto append = [&](const auto& make_own) {
     std::uint64_t size = 0;
-    const std::vector<std::string> parts = comm::together(comm, [&] {
+    const std::vector<std::string> parts = together(comm, [&] {
       std::vector<std::string> own = make_own();
       parallel_pieces(compress ? own.size() : 0, 1, [&](Range one) {
         constexpr int kLevel = 4;
@@ -29,7 +29,7 @@ void write_parts(const comm::Communicator& comm, const Path& target, bool compre
     });
     std::uint64_t before = size;
     comm.sum_below({&before, 1});
-    comm::together(comm, [&] {
+    together(comm, [&] {
       for (const std::string& part : parts) {
         file.write(written + before, std::as_bytes(std::span(part)));
         before += part.size();
@@ -44,7 +44,7 @@ void write_parts(const comm::Communicator& comm, const Path& target, bool compre
     const Range own = rest.take(at_once).part(comm.rank(), comm.size());
     append([&] { return make(own); });
   }
-  comm::together(comm, [&] { file.sync(); });
+  together(comm, [&] { file.sync(); });
 }
 
 }  // namespace kinfill::io::csv

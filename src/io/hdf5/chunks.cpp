@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "table/parallel.hpp"
+#include "core/parallel.hpp"
 
 namespace kinfill::io {
 

@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "core/buffer.hpp"
 #include "io/hdf5/dataset.hpp"
 #include "io/hdf5/filters.hpp"
 #include "io/hdf5/gzip.hpp"
-#include "table/buffer.hpp"
 
 /// Rewriting a chunked matrix: any rank encodes chunks, and one writes them.
 namespace kinfill::io {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/plain_dataset.hpp"
 #include "io/shared_file.hpp"
@@ -51,8 +51,8 @@ void write_texts(hid_t file, const Sheet& sheet, ColumnNumbers columns, const Ti
 
 }  // namespace
 
-void export_sheet(const comm::Communicator& comm, const Sheet& sheet, const Path& target,
-                  bool flags, const Tick& tick) {
+void export_sheet(const Collectives& comm, const Sheet& sheet, const Path& target, bool flags,
+                  const Tick& tick) {
   std::vector<std::uint32_t> numbers;
   std::vector<std::uint32_t> texts;
   std::vector<const char*> names;
@@ -63,7 +63,7 @@ void export_sheet(const comm::Communicator& comm, const Sheet& sheet, const Path
   }
 
   const std::uint64_t offset =
-      comm::on_root(comm, [&] {
+      on_root(comm, [&] {
         Id file(H5Fcreate(target.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
         Id matrix = create_plain(file, "/X", flags ? H5T_NATIVE_UINT8 : H5T_NATIVE_DOUBLE,
                                  {sheet.rows(), numbers.size()});
@@ -73,7 +73,7 @@ void export_sheet(const comm::Communicator& comm, const Sheet& sheet, const Path
         return std::vector{finish_plain(file, matrix)};
       }).front();
 
-  comm::together(comm, [&] {
+  together(comm, [&] {
     SharedFile file(target, comm.size());
     const std::uint64_t at_once = fit_count(16 * kMiB, numbers.size() * sizeof(double));
     Table buffer(std::min(at_once, sheet.rows()), numbers.size());

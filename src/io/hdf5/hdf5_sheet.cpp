@@ -6,9 +6,9 @@
 #include <map>
 #include <system_error>
 
+#include "core/parallel.hpp"
 #include "io/hdf5/find_table.hpp"
 #include "kinfill/error.hpp"
-#include "table/parallel.hpp"
 
 namespace kinfill::io {
 namespace {
@@ -101,7 +101,7 @@ Hdf5Sheet::Hdf5Sheet(const Path& file, const std::string& dataset, std::string_v
   row_bytes_ += text_bytes;
 }
 
-void Hdf5Sheet::settle(const comm::Communicator& /*comm*/, Markers markers, const Tick& /*tick*/) {
+void Hdf5Sheet::settle(const Collectives& /*comm*/, Markers markers, const Tick& /*tick*/) {
   markers_ = std::move(markers);
   if (layout_.parts.size() != 1 || layout_.codecs.size() != 1) return;
   const Dataset& dataset = layout_.parts.front().dataset;

@@ -19,7 +19,7 @@ class Hdf5Sheet final : public Sheet {
   /// `dataset` is empty for the file's only table; `option` is how the user would name it.
   Hdf5Sheet(const Path& file, const std::string& dataset, std::string_view option);
 
-  void settle(const comm::Communicator& comm, Markers markers, const Tick& tick) override;
+  void settle(const Collectives& comm, Markers markers, const Tick& tick) override;
   void read(RowNumber first, ColumnNumbers columns, TableSpan block) const override;
   [[nodiscard]] std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
                                                    Wording wording) const override;

@@ -7,12 +7,12 @@
 #include <map>
 #include <sstream>
 
+#include "core/select.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/find_table.hpp"
 #include "io/hdf5/netcdf.hpp"
 #include "io/hdf5/pickle.hpp"
 #include "kinfill/options.hpp"
-#include "table/select.hpp"
 
 namespace kinfill::io {
 namespace {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <map>
 
-#include "comm/agree.hpp"
+#include "core/collectives.hpp"
+#include "core/select.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/filters.hpp"
 #include "io/hdf5/replace.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
-#include "table/select.hpp"
 
 namespace kinfill::io {
 namespace {
@@ -109,7 +109,7 @@ void mark_index_stale(hid_t file, const Path& table, const std::string& column) 
 
 }  // namespace
 
-Patch::Patch(const comm::Communicator& comm, const Hdf5Sheet& sheet,
+Patch::Patch(const Collectives& comm, const Hdf5Sheet& sheet,
              std::span<const Fills::Target> targets, const Tick& tick)
     : sheet_(sheet) {
   std::map<const Layout::Part*, std::size_t> places;
@@ -121,7 +121,7 @@ Patch::Patch(const comm::Communicator& comm, const Hdf5Sheet& sheet,
     if (places.emplace(part, steps_.size()).second) steps_.push_back({part, {}});
     steps_[places[part]].targets.push_back(i);
   }
-  comm::together(comm, [&] {
+  together(comm, [&] {
     for (Step& step : steps_) {
       plan(step, targets);
       if (!step.widens) continue;

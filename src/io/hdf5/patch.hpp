@@ -14,8 +14,8 @@ class Patch {
  public:
   /// Collective on `comm`. Plans it, and throws InputError unless every fill will have a place and
   /// every observed cell will keep its value.
-  Patch(const comm::Communicator& comm, const Hdf5Sheet& sheet,
-        std::span<const Fills::Target> targets, const Tick& tick);
+  Patch(const Collectives& comm, const Hdf5Sheet& sheet, std::span<const Fills::Target> targets,
+        const Tick& tick);
 
   /// What becomes of the integers.
   [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }

@@ -1,8 +1,0 @@
-#pragma once
-
-namespace kinfill::comm {
-
-/// Every tag in use, so that no two conversations share one.
-enum Tag : int { kExchangeTag, kRequestTag, kReplyTag };
-
-}  // namespace kinfill::comm

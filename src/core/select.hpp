@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/table.hpp"
+
+namespace kinfill {
+
+/// 0, 1, 2 and so on.
+[[nodiscard]] std::vector<std::uint32_t> numbers_below(std::size_t count);
+
+/// The rows, in order, whose number of gaps is from `fewest` to `most`.
+[[nodiscard]] std::vector<LocalRow> rows_with_gaps(TableView table, std::size_t fewest,
+                                                   std::size_t most);
+
+/// The place of the i-th of `count` items sampled from `size`, where `count <= size`.
+///
+/// One item comes from each of `count` equal stretches, at a scrambled offset, so neither an order
+/// nor a period in the data biases the sample.
+[[nodiscard]] inline std::size_t sample_place(std::size_t i, std::size_t count, std::size_t size) {
+  const std::size_t begin = i * size / count;
+  const std::size_t length = (i + 1) * size / count - begin;
+  const std::size_t scrambled = (i + 1) * 0x9E37'79B9 & 0xFFFF'FFFF;
+  return begin + (scrambled * length >> 32);
+}
+
+/// Remembers which cells of a table are observed.
+class ObservedCells {
+ public:
+  explicit ObservedCells(TableView table);
+
+  /// Makes those cells gaps, in the same table or one of its shape.
+  void erase_from(TableSpan table) const;
+
+ private:
+  Buffer<std::uint64_t> words_;
+};
+
+[[nodiscard]] Table copy_of(TableView table);
+
+/// A copy of up to `count` rows, spread over the table.
+[[nodiscard]] Table sample_rows(TableView table, std::size_t count);
+
+}  // namespace kinfill

@@ -1,0 +1,92 @@
+#include "job/budget.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/process.hpp"
+#include "impute/block.hpp"
+#include "kinfill/error.hpp"
+#include "search/index.hpp"
+
+namespace kinfill::job {
+namespace {
+
+/// The libraries, the threads' batches, and the other ranks' outlines.
+constexpr double kFixedBytes = 88 * kMiB;
+/// Its fallback, its scale, its place in the column order, and a leaf's note of who observes it.
+constexpr double kBytesPerColumn = 104;
+constexpr double kLeastWorkingBytes = 24 * kMiB;
+
+/// A training row, its codes with their padding, its part of the tree, and its number.
+double resident_bytes_per_row(const Shape& shape) {
+  const double per_cell = shape.columns < Index::kLeastColumnsForProducts    ? 10.8
+                          : shape.columns < Index::kLeastColumnsForFineCodes ? 13
+                                                                             : 15.3;
+  return per_cell * static_cast<double>(shape.columns) + 18;
+}
+
+[[noreturn]] void refuse(const Shape& shape, double fixed, const host::MemoryLimit& limit) {
+  const double table = resident_bytes_per_row(shape) * static_cast<double>(shape.train_rows);
+  const double needed = fixed + table / static_cast<double>(shape.ranks);
+  const double room = static_cast<double>(limit.for_each_rank()) - fixed;
+  std::string advice = "ask for more memory, or put fewer ranks on a node";
+  if (room > 0) {
+    const double ranks = std::ceil(table / room);
+    advice = limit.per_rank
+                 ? fmt::format("{:.0f} ranks would do", ranks)
+                 : fmt::format("{:.0f} nodes like this one would do, with {} on each",
+                               std::ceil(ranks / static_cast<double>(limit.ranks)),
+                               limit.ranks == 1 ? "1 rank" : fmt::format("{} ranks", limit.ranks));
+  }
+  throw InputError(fmt::format(
+      "a training table of {} rows and {} columns needs {} of memory for each rank, but {} allows "
+      "{}; {}",
+      shape.train_rows, shape.columns, host::format_bytes(needed), limit.name,
+      host::format_bytes(static_cast<double>(limit.for_each_rank())), advice));
+}
+
+}  // namespace
+
+Budget plan_budget(const Shape& shape, std::uint64_t extra_bytes, const host::MemoryLimit& limit) {
+  Budget budget;
+  budget.shard_rows = divide_up(shape.train_rows, shape.ranks);
+  const auto rows = static_cast<double>(budget.shard_rows);
+  const auto row_bytes = static_cast<double>(shape.columns * sizeof(double));
+  const double fixed = kFixedBytes + kBytesPerColumn * static_cast<double>(shape.columns) +
+                       static_cast<double>(extra_bytes);
+  const double resident = fixed + rows * resident_bytes_per_row(shape);
+  const auto allowed = static_cast<double>(limit.for_each_rank());
+  if (resident + kLeastWorkingBytes > allowed) refuse(shape, fixed + kLeastWorkingBytes, limit);
+  if (budget.shard_rows > kMaxLocalRows) {
+    throw InputError(fmt::format("a rank can hold {} training rows; use at least {} ranks",
+                                 kMaxLocalRows, divide_up(shape.train_rows, kMaxLocalRows)));
+  }
+
+  constexpr double kMostWorkingBytes =
+      4096.0 * kMiB;  // More gains little, and messages stay short.
+  const double bound = 2.5 * rows * row_bytes + 256 * kMiB;
+  const double working =
+      std::clamp(std::min(bound, 0.95 * allowed) - resident, kLeastWorkingBytes, kMostWorkingBytes);
+  const auto share = [&](double fraction) {
+    return static_cast<std::uint64_t>(fraction * working);
+  };
+  const bool alone = shape.ranks == 1;
+  budget.block_rows =
+      fit_count(share(alone ? 0.45 : 0.3), shape.columns * sizeof(double) + kFillBytesPerRow);
+  budget.buffers.wave_bytes = share(alone ? 0.5 : 0.25);
+  if (shape.columns > ColumnOrder::kMaxLeading) {
+    // Boxes rule out little here, so more queries at once would only touch more memory.
+    const std::uint64_t enough = 24 * kMiB * shape.threads * (alone ? 1 : 2);
+    budget.block_rows =
+        std::min(budget.block_rows, fit_count(enough, shape.columns * sizeof(double)));
+    budget.buffers.wave_bytes = std::min(budget.buffers.wave_bytes, enough);
+  }
+  budget.buffers.serving_bytes = share(alone ? 0 : 0.1);
+  budget.buffers.message_bytes = share(alone ? 0 : 0.05);
+  budget.peak_bytes = static_cast<std::uint64_t>(resident + working);
+  return budget;
+}
+
+}  // namespace kinfill::job

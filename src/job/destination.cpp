@@ -1,0 +1,70 @@
+#include "job/destination.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "io/publication.hpp"
+#include "kinfill/error.hpp"
+
+namespace kinfill::job {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(const io::Path& file, std::string_view why) {
+  throw InputError(fmt::format("cannot write {}: {}", file.string(), why));
+}
+
+void check_writable(const io::Path& file, const io::Path& file_or_its_folder) {
+  if (access(file_or_its_folder.c_str(), W_OK) != 0)
+    refuse(file, std::generic_category().message(errno));
+}
+
+void check_destination(const io::Path& file, std::span<const io::Path> keep) {
+  for (const io::Path& kept : keep) {
+    if (io::same_file(file, kept))
+      refuse(file, fmt::format("it is the same file as {}; choose another name", kept.string()));
+  }
+  std::error_code error;
+  const fs::file_status status = fs::status(file, error);
+  if (!file.has_filename() || fs::is_directory(status)) refuse(file, "it is a folder; name a file");
+  const io::Path folder = io::folder_of(file);
+  if (!fs::is_directory(folder, error))
+    refuse(file, fmt::format("there is no folder {}", folder.string()));
+  if (!fs::status_known(status)) refuse(file, error.message());
+  check_writable(file, fs::exists(status) ? file : folder);
+}
+
+}  // namespace
+
+void check_absent(const io::Path& file) {
+  if (fs::exists(fs::symlink_status(file)))
+    throw InputError(fmt::format("{} exists; add --force to replace it", file.string()));
+}
+
+void check_output(const io::Path& output, bool replace, std::span<const io::Path> keep) {
+  if (output == "-")
+    refuse(output, "a table cannot go to standard output; name a file, such as ./-");
+  check_destination(output, keep);
+  // With its output redirected, /dev/stdout is a link to a regular file.
+  if (io::is_stream(output)) refuse(output, "it is not a regular file");
+  if (!replace) check_absent(output);
+}
+
+void check_side_output(const io::Path& file, bool replace, std::span<const io::Path> keep,
+                       std::string_view signature) {
+  if (file == "-") refuse(file, "for standard output name /dev/stdout, and for a file ./-");
+  check_destination(file, keep);
+  if (io::is_stream(file)) return;
+  check_writable(file, io::folder_of(fs::weakly_canonical(file)));  // Its draft is made there.
+  if (replace || !fs::exists(file) || fs::is_empty(file)) return;
+  std::string start(256, '\0');
+  std::ifstream(file).read(start.data(), static_cast<std::streamsize>(start.size()));
+  if (start.find(signature) == std::string::npos) check_absent(file);
+}
+
+}  // namespace kinfill::job

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "kinfill/options.hpp"
+#include "schema/choices.hpp"
+
+namespace kinfill::job {
+
+/// Which settings are left to be chosen by trial.
+struct TunedOptions {
+  bool neighbors = false;
+  bool weights = false;
+  bool scale = false;
+  bool min_shared = false;
+  bool regression = false;
+
+  bool operator==(const TunedOptions&) const = default;
+};
+
+/// What the user asked `impute` or `tune` for.
+struct Job {
+  schema::Choices tables;
+  io::Path output;  ///< Empty for `tune`.
+  std::optional<io::Path> indicator;
+  std::optional<io::Path> donors;
+  /// The caller makes the text of these two. They are checked along with the output.
+  std::optional<io::Path> summary;
+  std::optional<io::Path> report;
+  Options options;
+  TunedOptions free;
+  std::uint64_t seed = 1;   ///< Picks the cells that trials hide.
+  std::string isa;          ///< Empty for each CPU's best.
+  std::size_t threads = 0;  ///< For each rank; zero for its fair share.
+  double checkpoint_seconds = 60;
+  bool force = false;
+};
+
+/// The shape of a job, known before any cell is read.
+struct Shape {
+  RowNumber rows = 0;
+  RowNumber train_rows = 0;
+  std::size_t columns = 0;
+  std::size_t ranks = 0;
+  std::size_t threads = 0;  ///< On the first rank.
+  std::string_view isa;     ///< On the first rank.
+  std::string table;
+  bool grouped = false;  ///< One of the columns holds the groups.
+
+  [[nodiscard]] std::size_t compared_columns() const { return columns - (grouped ? 1 : 0); }
+};
+
+/// What a finished job did, over all ranks.
+struct RunStats {
+  Shape shape;
+  std::uint64_t empty_lines = 0;
+  std::uint64_t cells_out_of_range = 0;  ///< Gaps only because of the input's valid range.
+  Tally tally;
+  RowNumber resumed_rows = 0;
+  std::uint64_t pairs_examined = 0;
+  std::uint64_t pairs_refined = 0;
+  std::uint64_t busiest_rank_pairs = 0;
+  std::uint64_t bytes_sent = 0;  ///< Queries and donors, between ranks.
+  std::uint64_t peak_memory_bytes = 0;
+  std::vector<std::pair<std::string_view, double>> seconds;  ///< By phase, on the first rank.
+};
+
+/// Told how a job is going. Every rank has one, and all but the first should keep quiet.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void started(const Shape& shape) = 0;
+  virtual void note(const std::string& text) = 0;
+  virtual void warn(const std::string& text) = 0;
+  virtual void resumed(RowNumber rows) = 0;
+  /// Called often while rows are being filled or written.
+  virtual void progress(RowNumber done, RowNumber total) = 0;
+};
+
+}  // namespace kinfill::job

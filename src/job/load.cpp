@@ -1,0 +1,74 @@
+#include "job/load.hpp"
+
+#include <set>
+
+#include "core/collectives.hpp"
+#include "host/signals.hpp"
+#include "io/fingerprint.hpp"
+#include "schema/hints.hpp"
+
+namespace kinfill::job {
+namespace {
+
+/// Reads `rows`, into `keep` if that is given, and returns their fingerprint.
+std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_once,
+                   Profile& profile, Table* keep) {
+  Table scratch(keep != nullptr ? 0 : std::min(at_once, rows.size()), source.columns());
+  std::uint64_t sum = 0;
+  for (Range rest = rows; !rest.empty();) {
+    host::obey_stop_request();
+    const Range part = source.take_rows(rest, at_once);
+    const TableSpan block = keep != nullptr
+                                ? keep->span().slice(part.begin - rows.begin, part.size())
+                                : scratch.span().slice(0, part.size());
+    source.read(part.begin, block);
+    profile.add(block);
+    if (!profile.is_usable()) source.check_cells(part.begin, block);
+    sum +=
+        io::fingerprint(std::as_bytes(block.cells()), block.columns * sizeof(double), part.begin);
+  }
+  return sum;
+}
+
+}  // namespace
+
+LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, const Job& job,
+                           Observer& observer) {
+  const schema::Tables& tables = setup.tables;
+  const std::size_t columns = setup.shape.columns;
+  const auto share_of = [&](const schema::Source& source) {
+    return Range{0, columns == 0 ? 0 : source.rows()}.part(comm.rank(), comm.size());
+  };
+  std::set<std::string> told;
+  const auto read = [&](const schema::Source& source, std::uint64_t at_once, Table* keep,
+                        bool scale_is_moot) {
+    const io::Sheet& sheet = source.sheet();
+    const std::uint64_t before = sheet.cells_out_of_range();
+    const std::uint64_t sum = together(comm, [&] {
+      profile = Profile();  // So that two are never held at once.
+      profile = Profile(columns);
+      return scan(source, share_of(source), at_once, profile, keep);
+    });
+    profile.merge_all(comm);
+    cells_out_of_range = comm.sum(sheet.cells_out_of_range() - before);
+    if (cells_out_of_range > 0)
+      observer.warn(sheet.label() + ": " + schema::out_of_range_text(cells_out_of_range));
+    for (const io::Hint& hint : schema::find_hints(source, profile, scale_is_moot)) {
+      if (told.insert(hint.option).second) observer.warn(sheet.label() + ": " + hint.text());
+    }
+    return sum;
+  };
+
+  own_rows = share_of(tables.train());
+  slice = together(comm, [&] { return Table(own_rows.size(), columns); });
+  contents[0] =
+      read(tables.train(), fit_count(1024 * kMiB, columns * sizeof(double)), &slice,
+           job.free.scale || job.options.regression == 1 || job.options.scale != Scale::none ||
+               job.options.strategy != Strategy::neighbors);
+  if (tables.has_separate_train()) {
+    contents[1] = read(tables.input(), setup.budget.block_rows, nullptr, true);
+  }
+  comm.sum_words(contents);
+}
+
+}  // namespace kinfill::job

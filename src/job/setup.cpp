@@ -1,0 +1,81 @@
+#include "job/setup.hpp"
+
+#include "core/collectives.hpp"
+#include "core/parallel.hpp"
+#include "host/signals.hpp"
+#include "host/threads.hpp"
+#include "impute/block.hpp"
+#include "impute/check.hpp"
+#include "job/destination.hpp"
+
+namespace kinfill::job {
+namespace {
+
+void check_destinations(const Job& job, std::vector<io::Path> keep) {
+  for (const auto& file : {std::optional(job.output), job.indicator, job.donors}) {
+    if (!file || file->empty()) continue;
+    check_output(*file, job.force, keep);
+    keep.push_back(*file);
+  }
+  if (job.report) {
+    check_side_output(*job.report, job.force, keep, R"(<meta name="generator" content="kinfill">)");
+    keep.push_back(*job.report);
+  }
+  if (job.summary) check_side_output(*job.summary, job.force, keep, "{\n  \"version\": ");
+}
+
+/// What can be refused or settled before any file is read, which may take long.
+const Kernels* prepare(const mpi::Communicator& comm, std::span<const Rank> mates, const Job& job,
+                       Observer& observer) {
+  const Kernels* kernels = together(
+      comm, [&] { return job.isa.empty() ? &usable_kernels().front() : &find_kernels(job.isa); });
+  on_root(comm, [&] {
+    check_destinations(job,
+                       {job.tables.input.file, job.tables.train.value_or(job.tables.input).file});
+  });
+  host::set_threads(comm, mates, job.threads, std::bind_front(&Observer::warn, &observer));
+  return kernels;
+}
+
+}  // namespace
+
+Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
+    : mates(comm.node_mates()),
+      kernels(prepare(comm, mates, job, observer)),
+      tables(comm, schema::open_input(comm, job.tables, host::obey_stop_request), job.tables,
+             host::obey_stop_request) {
+  on_root(comm, [&] { check_destinations(job, tables.files()); });
+  const schema::Source& input = tables.input();
+  const Roles& roles = tables.features().roles;
+  together(comm, [&] {
+    check_options(job.options, roles);
+    static_cast<void>(list_length(job.options, tables.train().rows()));
+  });
+  shape = {input.rows(),          tables.train().rows(),
+           input.columns(),       comm.size(),
+           thread_count(),        kernels->isa,
+           input.sheet().label(), group_column(roles).has_value()};
+
+  const host::MemoryLimit limit = host::tightest_memory_limit(comm, mates);
+  const bool may_regress =
+      (job.options.regression > 0 || job.free.regression) && Regression::objection(roles).empty();
+  const std::uint64_t regression = may_regress ? Regression::bytes_for(shape.columns) : 0;
+  const auto plan = [&] {
+    const std::uint64_t decoded =
+        std::max(input.sheet().decoded_bytes(), tables.train().sheet().decoded_bytes());
+    return together(comm, [&] {
+      return plan_budget(shape, 3 * decoded + tables.resident_bytes() + regression, limit);
+    });
+  };
+  plan();  // A table that cannot fit is not worth reading for its levels.
+  together(comm, [&] { input.sheet().check_is_stored(); });
+  tables.find_levels(comm, host::obey_stop_request);
+  budget = plan();
+}
+
+void Setup::announce(Observer& observer) const {
+  observer.started(shape);
+  for (const std::string& line : tables.describe()) observer.note(line);
+}
+
+}  // namespace kinfill::job

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "job/budget.hpp"
+#include "mpi/communicator.hpp"
+#include "schema/tables.hpp"
+#include "search/kernels/kernels.hpp"
+
+namespace kinfill::job {
+
+/// A job's tables, open, and the resources that it gets. No rows are in memory yet.
+struct Setup {
+  /// Collective on `comm`. Throws if the job is ill-formed or cannot fit.
+  Setup(const mpi::Communicator& comm, const Job& job, Observer& observer);
+
+  /// Tells the observer the shape, and the columns in use.
+  void announce(Observer& observer) const;
+
+  std::vector<Rank> mates;
+  const Kernels* kernels;
+  schema::Tables tables;
+  Shape shape;
+  Budget budget;
+};
+
+}  // namespace kinfill::job

@@ -1,0 +1,136 @@
+#include "job/staging_file.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <system_error>
+
+#include "core/collectives.hpp"
+#include "core/parallel.hpp"
+#include "host/process.hpp"
+#include "host/signals.hpp"
+#include "io/fingerprint.hpp"
+#include "io/number.hpp"
+#include "kinfill/error.hpp"
+
+namespace kinfill::job {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The size of the rows' file.
+std::uint64_t check_space(const Workspace& workspace, const schema::Source& input,
+                          Assembly assembly, std::uint64_t cells) {
+  const std::uint64_t copy = fs::file_size(input.sheet().files().front());
+  const std::uint64_t staged = assembly == Assembly::in_place ? copy : cells;
+  const std::uint64_t draft =
+      assembly == Assembly::in_place ? 0 : copy + (assembly == Assembly::replaced ? cells : 0);
+
+  const io::Path rows = workspace.rows_file();
+  const fs::space_info space = fs::space(rows.parent_path());
+  const std::uint64_t room = space.available + (fs::exists(rows) ? fs::file_size(rows) : 0);
+  if (space.capacity > 0 && staged + draft > room) {
+    const std::string what = fmt::format(
+        "{} has {} rows and {} columns, so writing {} takes {} of disk, but only {} is free",
+        input.sheet().label(), input.rows(), input.columns(), workspace.output().string(),
+        host::format_bytes(static_cast<double>(staged + draft)),
+        host::format_bytes(static_cast<double>(room)));
+    // No tidying up would make room for a table like that, so the input is at fault.
+    if (cells > space.capacity && cells / 1000 > copy) throw InputError(what);
+    throw std::system_error(std::make_error_code(std::errc::no_space_on_device), what);
+  }
+  return staged;
+}
+
+}  // namespace
+
+StagingFile::StagingFile(const mpi::Communicator& comm, const Workspace& workspace,
+                         const schema::Source& input, const OutputPlan& plan)
+    : input_(input), path_(workspace.rows_file()), has_whole_rows_(plan.matrix != nullptr) {
+  if (const io::Dataset* matrix = plan.matrix) {
+    type_ = io::CellType::of(matrix->type()).value();
+    if (plan.assembly == Assembly::in_place) offset_ = matrix->offset().value_or(0);
+  }
+  workspace.check_shared(comm);
+  on_root(comm, [&] {
+    // Without a checkpoint, start on a new file: a rank of a killed run may still have the old one.
+    if (workspace.journal_files().empty()) workspace.clear();
+    const std::uint64_t size =
+        check_space(workspace, input, plan.assembly, input.rows() * row_bytes());
+    io::File(workspace.rows_file(), io::File::Mode::update).allocate(size);
+  });
+  together(comm, [&] {
+    writer_.emplace(path_, comm.size());
+    reopen();
+  });
+}
+
+std::uint64_t StagingFile::write(RowNumber first_row, TableSpan block) {
+  const auto bytes = type_.encode_in_place(block.cells());
+  writer_->write(offset_ + first_row * row_bytes(), bytes);
+  return io::fingerprint(bytes, row_bytes(), first_row);
+}
+
+std::uint64_t StagingFile::read_fingerprint(Range rows) const {
+  constexpr std::uint64_t kBytesInCache = kMiB / 4;
+  std::vector<std::vector<std::byte>> buffers(thread_count());
+  std::atomic<std::uint64_t> sum = 0;
+  parallel_pieces(rows.size(), fit_count(kBytesInCache, row_bytes()), [&](Range part) {
+    host::obey_stop_request();
+    std::vector<std::byte>& bytes = buffers[thread_number()];
+    bytes.resize(part.size() * row_bytes());
+    reader_->read(offset_ + (rows.begin + part.begin) * row_bytes(), bytes);
+    sum += io::fingerprint(bytes, row_bytes(), rows.begin + part.begin);
+  });
+  return sum;
+}
+
+void StagingFile::read_fills(RowNumber first, TableSpan block) const {
+  reader_->read(first * row_bytes(), std::as_writable_bytes(block.cells()));
+  for (const auto& [feature, levels] : input_.features().levels) {
+    for (std::size_t row = 0; row < block.rows; ++row) {
+      if (double& fill = block[row][feature]; !is_gap(fill)) fill = category_level(fill);
+    }
+  }
+}
+
+/// Here the sheet's rows are features, and every level is a number.
+void StagingFile::read_fills_transposed(RowNumber first, TableSpan block) const {
+  const schema::Features& features = input_.features();
+  std::vector<double> fills(block.rows);
+  for (std::size_t sample = 0; sample < block.columns; ++sample) {
+    reader_->read(sample * row_bytes() + first * sizeof(double),
+                  std::as_writable_bytes(std::span(fills)));
+    for (std::size_t i = 0; i < fills.size(); ++i) {
+      const auto feature = static_cast<std::uint32_t>(first + i);
+      block[i][sample] =
+          is_gap(fills[i]) || is_number(features.roles[feature])
+              ? fills[i]
+              : io::parse_number(features.levels.at(feature).all()[category_level(fills[i])])
+                    .value_or(kGap);
+    }
+  }
+}
+
+io::Fills StagingFile::fills(const Profile& profile) const {
+  const schema::Features& features = input_.features();
+  const bool any = profile.gaps() > 0;
+  const bool all_whole = std::ranges::count(features.roles, Role::number) == 0;
+  io::Fills fills;
+  for (const std::uint32_t column : input_.sheet_columns()) {
+    const auto j = static_cast<std::uint32_t>(fills.targets.size());
+    fills.targets.push_back(
+        input_.is_transposed()
+            ? io::Fills::Target{column, any, all_whole}
+            : io::Fills::Target{
+                  column, profile[j].observed < profile.rows(), features.roles[j] != Role::number,
+                  features.roles[j] == Role::category ? &features.levels.at(j).all() : nullptr});
+  }
+  fills.read_into = [this, any](RowNumber first, TableSpan block) {
+    if (!any) return void(std::ranges::fill(block.cells(), kGap));
+    input_.is_transposed() ? read_fills_transposed(first, block) : read_fills(first, block);
+  };
+  return fills;
+}
+
+}  // namespace kinfill::job

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "io/fills.hpp"
+#include "io/hdf5/cell_type.hpp"
+#include "io/shared_file.hpp"
+#include "job/output_plan.hpp"
+#include "job/workspace.hpp"
+#include "stats/profile.hpp"
+
+namespace kinfill::job {
+
+/// The file in which ranks put finished rows, row after row. Assembly says what they hold.
+class StagingFile {
+ public:
+  /// Collective on `comm`. Claims the disk space, so that a lack of it shows before the search.
+  StagingFile(const mpi::Communicator& comm, const Workspace& workspace,
+              const schema::Source& input, const OutputPlan& plan);
+
+  [[nodiscard]] bool has_whole_rows() const { return has_whole_rows_; }
+  [[nodiscard]] io::CellType cell_type() const { return type_; }
+
+  /// Returns the fingerprint of what it wrote. `block` is spoiled.
+  std::uint64_t write(RowNumber first_row, TableSpan block);
+  /// The fingerprint of rows as they are in the file now.
+  [[nodiscard]] std::uint64_t read_fingerprint(Range rows) const;
+  void sync() { writer_->sync(); }
+  /// Lets reads see what ranks on other nodes have synced so far.
+  void reopen() { reader_.emplace(path_, io::File::Mode::read); }
+
+  /// Unless it has whole rows: the fills, by the rows and columns of the input's sheet. They can be
+  /// read once they are all written, or at once if there are none.
+  [[nodiscard]] io::Fills fills(const Profile& profile) const;
+
+ private:
+  [[nodiscard]] std::uint64_t row_bytes() const { return input_.columns() * type_.size; }
+  void read_fills(RowNumber first, TableSpan block) const;
+  void read_fills_transposed(RowNumber first, TableSpan block) const;
+
+  const schema::Source& input_;
+  io::Path path_;
+  bool has_whole_rows_;
+  io::CellType type_;
+  std::uint64_t offset_ = 0;
+  std::optional<io::SharedFile> writer_;
+  std::optional<io::File> reader_;
+};
+
+}  // namespace kinfill::job

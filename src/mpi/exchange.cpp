@@ -1,0 +1,233 @@
+#include "mpi/exchange.hpp"
+
+#include <thread>
+
+#include "core/collectives.hpp"
+#include "core/parallel.hpp"
+#include "mpi/messages.hpp"
+
+namespace kinfill::mpi {
+namespace {
+
+/// A rank's own queries are searched in this many parts, and requests are served in between.
+constexpr std::size_t kOwnParts = 4;
+/// A request takes at most this fraction of the room for messages, or for serving.
+constexpr std::size_t kRequestsInRoom = 4;
+
+void rest() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+
+}  // namespace
+
+/// One set of routes, from the first request to the last reply.
+class Exchange::Round {
+ public:
+  Round(Exchange& exchange, Queries& wave, const Plan& plan, const Routes& routes)
+      : exchange_(exchange), wave_(wave), plan_(plan), awaited_(routes.size()) {
+    const Rank own = exchange.comm_.rank();
+    for (std::size_t step = 1; step < routes.size(); ++step) {
+      const Rank peer = (own + step) % routes.size();
+      if (bits::any(routes[peer])) unsent_.push_back({peer, bits::Cursor(routes[peer])});
+    }
+    send_requests();
+    std::vector<QueryId> ids;
+    for (const std::size_t position : bits::Members(routes[own])) ids.push_back(plan.ids[position]);
+    own_plan_ = plan_queries(exchange.index_.tree(), wave, ids);
+  }
+
+  void run() {
+    const std::size_t part = std::max(divide_up(own_plan_.ids.size(), kOwnParts),
+                                      std::uint64_t{kMaxBatch * thread_count()});
+    for (Range own = own_plan_.all(); !own.empty() || !unsent_.empty() || open_ > 0;) {
+      exchange_.poll();
+      const bool merged = merge_replies();
+      send_requests();
+      if (exchange_.serve()) continue;  // Somebody is waiting for that, so it goes first.
+      if (!own.empty()) {
+        exchange_.search(wave_, own_plan_, own.take(part), [&](double) { exchange_.poll(); });
+      } else if (!merged) {
+        rest();
+      }
+    }
+  }
+
+ private:
+  struct Unsent {
+    Rank peer;
+    bits::Cursor positions;
+  };
+
+  /// Peers take turns, so that all have work soon. Limits are read now, so they are the latest.
+  void send_requests() {
+    const SearchBuffers& buffers = exchange_.buffers_;
+    while (!unsent_.empty() && exchange_.requests_.bytes_leaving() < buffers.message_bytes) {
+      Unsent next = unsent_.front();
+      unsent_.pop_front();
+      std::vector<QueryId> ids;
+      std::size_t bytes = 0;
+      std::size_t gaps = 0;
+      for (; next.positions != std::default_sentinel; ++next.positions) {
+        const QueryId id = plan_.ids[*next.positions];
+        bytes += Request::bytes_for(wave_, id);
+        gaps += wave_.gaps(id).size();
+        if (!ids.empty() && (bytes > buffers.message_bytes / kRequestsInRoom ||
+                             gaps > exchange_.served_capacity_ / kRequestsInRoom)) {
+          unsent_.push_back(next);
+          break;
+        }
+        ids.push_back(id);
+      }
+      exchange_.requests_.send({next.peer, Request::write(wave_, ids)});
+      awaited_[next.peer].push_back(std::move(ids));
+      ++open_;
+    }
+  }
+
+  bool merge_replies() {
+    const std::size_t before = open_;
+    for (; exchange_.replies_.peek() != nullptr; --open_) {
+      const Message reply = exchange_.replies_.take();
+      merge_reply(reply.bytes, wave_, awaited_[reply.peer].front());
+      awaited_[reply.peer].pop_front();
+    }
+    return open_ < before;
+  }
+
+  Exchange& exchange_;
+  Queries& wave_;
+  const Plan& plan_;
+  Plan own_plan_;
+  std::deque<Unsent> unsent_;
+  std::vector<std::list<std::vector<QueryId>>> awaited_;  ///< By peer, which replies in order.
+  std::size_t open_ = 0;
+};
+
+Exchange::Exchange(const Communicator& comm, const Model& model, const Kernels& kernels,
+                   const SearchBuffers& buffers, std::size_t k, OnProgress tick)
+    : comm_(comm),
+      index_(model.index()),
+      router_(model.router()),
+      kernels_(kernels),
+      buffers_(buffers),
+      tick_(std::move(tick)),
+      requests_(comm, kRequestTag),
+      replies_(comm, kReplyTag),
+      progress_(comm),
+      served_(index_.order().size(), k, buffers.serving_bytes),
+      served_capacity_(served_.room()) {}
+
+Queries Exchange::make_wave() const {
+  Queries wave(served_.columns(), served_.k(), buffers_.wave_bytes);
+  if (comm_.size() > 1)
+    wave.limit_query_gaps(served_capacity_);  // So any rank can serve any query.
+  return wave;
+}
+
+void Exchange::report(RowNumber rows_done) {
+  state_.rows_done = rows_done;
+  poll();
+  serve();
+}
+
+void Exchange::poll() {
+  requests_.progress(buffers_.message_bytes);
+  replies_.progress(buffers_.message_bytes);
+  progress_.update(state_);
+  if (progress_.total().giving_up > 0) throw Abandoned{};
+  tick_(progress_.total().rows_done);
+}
+
+void Exchange::search(Queries& queries, const Plan& plan, Range part, const Poll& poll) {
+  work_ += index_.search(queries, plan, part, kernels_, poll);
+}
+
+/// Searches for all the requests that have arrived at once, which makes for tighter batches.
+bool Exchange::serve() {
+  if (replies_.bytes_leaving() >= buffers_.serving_bytes / 2) return false;
+  served_.clear();
+  std::vector<Message> messages;
+  while (const Message* message = requests_.peek()) {
+    if (Request(message->bytes).gaps.size() > served_.room()) break;
+    Request(messages.emplace_back(requests_.take()).bytes).add_to(served_);
+  }
+  if (messages.empty()) return false;
+
+  const Plan plan = plan_queries(index_.tree(), served_);
+  search(served_, plan, plan.all(), [&](double) { poll(); });
+  std::span<Gap> gaps = served_.gaps();
+  for (const Message& message : messages) {
+    const std::size_t count = Request(message.bytes).gaps.size();
+    replies_.send({message.peer, write_reply(served_, gaps.first(count))});
+    gaps = gaps.subspan(count);
+  }
+  return true;
+}
+
+void Exchange::find_donors(Queries& wave, Range rows) {
+  const auto reach = [&](double fraction) {
+    state_.rows_done =
+        rows.begin + static_cast<RowNumber>(fraction * static_cast<double>(rows.size()));
+  };
+  if (comm_.size() == 1) {
+    const Plan plan = plan_queries(index_.tree(), wave);
+    search(wave, plan, plan.all(), [&](double fraction) {
+      reach(fraction);
+      poll();
+    });
+  } else {
+    const Plan plan = router_.plan(wave);
+    const Routes first = router_.home_routes(plan);
+    Round(*this, wave, plan, first).run();
+    reach(0.5);
+    const Routes second = router_.other_routes(wave, plan);
+    Round(*this, wave, plan, second).run();
+  }
+  reach(1);
+}
+
+std::exception_ptr Exchange::run(const std::function<void()>& work) {
+  std::exception_ptr failure;
+  try {
+    work();
+    for (state_.finished = 1; poll(), !progress_.over();) {
+      if (!serve()) rest();
+    }
+  } catch (const Abandoned&) {
+    state_.finished = 1;
+  } catch (...) {
+    failure = std::current_exception();
+    state_.finished = state_.giving_up = 1;
+  }
+  drain();
+  return failure;
+}
+
+/// Throws messages away until none is left anywhere, since MPI must end with nothing in flight.
+void Exchange::drain() {
+  const auto discard_until = [&](const auto& done) {
+    while (!done()) {
+      for (Mailbox* mailbox : {&requests_, &replies_}) {
+        mailbox->progress(buffers_.message_bytes + 1);
+        while (mailbox->peek() != nullptr) mailbox->take();
+      }
+      rest();
+    }
+  };
+  discard_until([&] { return progress_.update(state_), progress_.over(); });
+  // Nobody sends any more. A message that has left has been let in, so it only remains to finish.
+  SharedProgress sent(comm_);
+  discard_until([&] { return requests_.bytes_leaving() + replies_.bytes_leaving() == 0; });
+  discard_until([&] { return sent.update({.finished = 1}), sent.over(); });
+  discard_until([&] { return requests_.idle() && replies_.idle(); });
+}
+
+void with_exchange(const Communicator& comm, const Model& model, const Kernels& kernels,
+                   const SearchBuffers& buffers, std::size_t k, const Exchange::OnProgress& tick,
+                   const std::function<void(Queries&, const FindDonors&)>& work) {
+  auto exchange = together(comm, [&] { return Exchange(comm, model, kernels, buffers, k, tick); });
+  comm.agree(exchange.run([&] {
+    Queries wave = exchange.make_wave();
+    work(wave, [&](Queries& queries, Range rows) { exchange.find_donors(queries, rows); });
+  }));
+}
+
+}  // namespace kinfill::mpi

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace kinfill::mpi {
+
+/// Every tag in use, so that no two conversations share one.
+enum Tag : int { kExchangeTag, kRequestTag, kReplyTag };
+
+}  // namespace kinfill::mpi

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "search/batch.hpp"
+#include "search/tree/outline.hpp"
+
+namespace kinfill {
+
+/// A batch's visit to a leaf.
+struct Visit {
+  Batch& batch;
+  Scope& scope;
+  const Leaf& leaf;
+  const ShardView& shard;
+  const Outline::Node& node;
+  const fine::Donors* fine;  ///< Null unless the shard has them.
+
+  [[nodiscard]] double limit(std::size_t slot) const {
+    return std::min(scope.limit[slot], batch.whole.limit[slot]);
+  }
+};
+
+/// The inner loops of the search, compiled for one instruction set. Each call serves a whole batch.
+struct Kernels {
+  std::string_view isa;
+
+  /// Fills in `scope` for the `active` queries, and drops those that need nothing from it.
+  void (*enter)(const Batch& batch, Scope& scope, Slots& active);
+
+  /// Drops the queries that no row in `box`, numbered `first_row` or above, can serve.
+  void (*prune)(const Batch& batch, const Scope& scope, std::span<const Side> box,
+                RowNumber first_row, Slots& active);
+
+  /// Offer the `active` queries every row of the leaf that their filter cannot rule out.
+  void (*scan_intervals)(const Visit& visit, const Slots& active, const interval::Donors& donors);
+  void (*scan_products)(const Visit& visit, const Slots& active, const product::Donors& donors);
+  void (*scan_unfiltered)(const Visit& visit, const Slots& active);
+};
+
+/// The kernels that this CPU can run, the fastest first. The last is "portable".
+[[nodiscard]] std::span<const Kernels> usable_kernels();
+
+/// Throws InputError, which lists the choices, if this CPU cannot run `isa`.
+[[nodiscard]] const Kernels& find_kernels(std::string_view isa);
+
+}  // namespace kinfill

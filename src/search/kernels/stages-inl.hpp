@@ -1,0 +1,102 @@
+// What the two filters have in common. Included once for each instruction set.
+#if defined(KINFILL_SEARCH_STAGES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef KINFILL_SEARCH_STAGES_INL
+#undef KINFILL_SEARCH_STAGES_INL
+#else
+#define KINFILL_SEARCH_STAGES_INL
+#endif
+
+#include "search/kernels/ops-inl.hpp"
+#include "search/kernels/refine-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace kinfill::HWY_NAMESPACE {
+
+/// How many vectors of sums stay in registers. Short vectors take a leaf in several passes.
+template <std::size_t kRows>
+inline constexpr std::size_t kVectorsAtOnce = kLanes < 16 ? 4 : kRows / kLanes;
+
+/// A query that is still in play against a leaf.
+struct Player {
+  std::uint32_t slot;
+  Lane ceiling;
+};
+
+/// Adds a stage's sums to a query's totals, and keeps the least of those.
+class Totals {
+ public:
+  /// `before` is null in the first stage.
+  HWY_INLINE Totals(const Lane* before, Lane* after, int shift)
+      : least_(hn::Set(kLaneTag, 0xFFFF)), before_(before), after_(after), shift_(shift) {}
+
+  /// Vector v holds the rows from `row_of(v)`.
+  template <std::size_t kVectors, class RowOf>
+  HWY_INLINE void add(std::array<Lanes, kVectors>& sums, const RowOf& row_of) {
+    if (shift_ != 0) {
+      for (Lanes& sum : sums) sum = hn::ShiftRightSame(sum, shift_);
+    }
+    if (before_ != nullptr) {
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        sums[v] = hn::SaturatedAdd(sums[v], hn::Load(kLaneTag, before_ + row_of(v)));
+      }
+    }
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      hn::Store(sums[v], kLaneTag, after_ + row_of(v));
+      least_ = hn::Min(least_, sums[v]);
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE bool any_within(Lane ceiling) const {
+    return !hn::AllFalse(kLaneTag, at_most(least_, hn::Set(kLaneTag, ceiling)));
+  }
+
+ private:
+  Lanes least_;
+  const Lane* before_;
+  Lane* after_;
+  int shift_;
+};
+
+/// Takes queries through a leaf's columns a stage at a time, dropping each as soon as all its sums
+/// pass its ceiling, and refines those that are left. Returns the queries whose lists changed.
+template <class Filter>
+HWY_INLINE Slots play_stages(const Visit& visit, const Slots& active, Filter& filter) {
+  Batch& batch = visit.batch;
+  std::array<Player, kMaxBatch + 1> players;
+  std::size_t count = 0;
+  for (const std::size_t slot : bits::Members(active)) {
+    players[count++] = {static_cast<std::uint32_t>(slot), filter.first_ceiling(visit, slot)};
+  }
+  batch.pairs_examined += count * visit.leaf.members.size();
+
+  const int shift = stage_shift(batch.columns());
+  for (Range rest{0, batch.columns()}; count > 0 && !rest.empty();) {
+    const Range stage = rest.take(filter.stage_length(rest.begin));
+    players[count] = players[0];
+    filter.begin(stage, players[0].slot);
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Player player = players[i];
+      // Totals move up with their players, so a dropped query touches no new memory.
+      Totals totals(stage.begin == 0 ? nullptr : batch.sums[i].data(), batch.sums[kept].data(),
+                    shift);
+      filter.sum(stage, player.slot, players[i + 1].slot, totals);
+      players[kept] = player;
+      kept += totals.any_within(player.ceiling) ? 1 : 0;
+    }
+    if (stage.begin == 0) batch.first_stages.add(count, kept);
+    count = kept;
+  }
+  if (count == 0) return {};
+
+  Refiner<typename Filter::Bound> refiner(visit, filter.bound());
+  for (std::size_t i = 0; i < count; ++i) {
+    refiner.add(players[i].slot, players[i].ceiling, batch.sums[i].data());
+  }
+  return refiner.finish();
+}
+
+}  // namespace kinfill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "core/bits.hpp"
+#include "core/table.hpp"
+
+namespace kinfill {
+
+/// A filter gives each row of a leaf one 16-bit lane, and leaves in it a lower bound on the row's
+/// sum with the query. The lane holds two 8-bit codes, for a *pair* of columns, on the way.
+using Lane = std::uint16_t;
+
+inline constexpr std::size_t kLeafRows = 128;
+/// The widest vector.
+inline constexpr std::size_t kBlockBytes = 64;
+inline constexpr std::size_t kBlockRows = kBlockBytes / sizeof(Lane);
+
+/// Columns are summed in *stages* of at most this many, whose codes stay in the first cache. After
+/// each, a query can be dropped.
+inline constexpr std::size_t kStageColumns = 64;
+
+/// A stage's sum is shifted right by this many bits before it joins the total, to make room.
+/// Grids are chosen so that a stage's sum for near rows takes under half of a lane.
+[[nodiscard]] constexpr int stage_shift(std::size_t columns) {
+  int shift = 0;
+  while (2 * kStageColumns << shift < columns) ++shift;
+  return shift;
+}
+
+[[nodiscard]] constexpr std::size_t pairs_in(std::size_t columns) { return divide_up(columns, 2); }
+
+/// The highest total that a row can have if its key is within some limit.
+struct Ceiling {
+  double base;
+  double per_shared;  ///< Never negative.
+
+  /// For a row that shares at most `shared` columns with the query.
+  [[nodiscard]] Lane at(double shared) const {
+    // An infinite limit makes a NaN at no shared columns, which `min` passes over.
+    return static_cast<Lane>(static_cast<int>(std::min(65535.0, base + per_shared * shared)));
+  }
+};
+
+/// A set of a leaf's rows.
+using RowSet = std::array<bits::Word, bits::words_for(kLeafRows)>;
+
+[[nodiscard]] inline RowSet first_rows(std::size_t count) {
+  static_assert(kLeafRows == 2 * bits::kPerWord);
+  const std::size_t low = std::min(count, bits::kPerWord);
+  return {bits::lowest(low), bits::lowest(count - low)};
+}
+
+/// Which cells of a leaf are observed, by row and by column.
+struct Leaf {
+  std::span<const LocalRow> members;
+  std::size_t number = 0;  ///< Its place among the leaves, by which a filter finds its codes.
+  /// For each table column, the rows that observe it.
+  const RowSet* observers = nullptr;
+  /// For each row, the table columns that it observes, in whole bytes.
+  const std::uint8_t* row_columns = nullptr;
+
+  /// One word of a row's columns. Bits past the table's width are arbitrary.
+  [[nodiscard]] bits::Word columns_of(std::size_t row, std::size_t word, std::size_t width) const {
+    static_assert(std::endian::native == std::endian::little);
+    bits::Word columns = 0;
+    std::memcpy(&columns, row_columns + row * divide_up(width, 8) + word * sizeof columns,
+                sizeof columns);
+    return columns;
+  }
+};
+
+}  // namespace kinfill

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "job/setup.hpp"
+#include "tune/gap_map.hpp"
+#include "tune/score.hpp"
+
+namespace kinfill::tune {
+
+/// Some of the input's rows, before and after the chosen settings fill them.
+struct FilledSample {
+  Table before;
+  Table after;
+};
+
+/// What a report shows of the table itself.
+struct TableOverview {
+  GapMap map;
+  FilledSample any_rows;
+  FilledSample rows_with_gaps;
+  Table mean_filled;  ///< `any_rows`, filled with means.
+};
+
+/// Every error here is from the held-out cells.
+struct Evaluation {
+  Score chosen;
+  /// The best settings without a regression, if one was free to be chosen, and was.
+  std::optional<Score> donors_alone;
+  Score defaults;
+  std::vector<Score> baselines;  ///< The mean comes first.
+  /// Every k under both weights, at the chosen scale and least shared fraction. If a regression
+  /// was chosen, these are without it, and every k with it follows, under the chosen weights.
+  std::vector<Score> curve;
+  std::uint64_t hidden_cells = 0;
+  std::vector<std::uint64_t> held_out;  ///< How many of them, by column.
+  std::vector<std::uint64_t> gaps;      ///< The input's real ones, by column.
+  std::size_t searches = 0;
+  std::vector<std::string> cautions;      ///< Reasons to doubt the figures, or the choice.
+  std::optional<TableOverview> overview;  ///< If the job has a report.
+
+  [[nodiscard]] std::uint64_t held_out_cells() const {
+    return std::reduce(held_out.begin(), held_out.end());
+  }
+};
+
+/// Collective on `comm`. Hides cells, and tries settings on them. The result is the same on any
+/// number of ranks.
+[[nodiscard]] Evaluation evaluate(const mpi::Communicator& comm, const job::Setup& setup,
+                                  const job::Job& job, job::Observer& observer);
+
+}  // namespace kinfill::tune
