@@ -42,6 +42,19 @@ def ranks_of(launcher: int) -> list[int]:
     return sorted(ranks)
 
 
+def wait_after_kill(launcher: subprocess.Popen[bytes]) -> bytes:
+    """Returns its errors. Open MPI 4's mpiexec may deadlock as it exits, once its ranks are gone."""
+    deadline = time.monotonic() + 60
+    while True:
+        try:
+            return launcher.communicate(timeout=5)[1]
+        except subprocess.TimeoutExpired:
+            if not ranks_of(launcher.pid):
+                launcher.kill()
+            elif time.monotonic() > deadline:
+                sys.exit("some ranks were still running a minute after one was killed")
+
+
 @dataclass
 class Soak:
     launcher: Path
@@ -83,7 +96,7 @@ class Soak:
                 writing = self.is_writing()
                 os.kill(ranks[int(self.rng.random() * len(ranks))], signal.SIGKILL)
                 phase = "while writing" if writing else "earlier"
-        errors = process.communicate(timeout=60)[1]
+        errors = wait_after_kill(process)
         if b"kinfill: error" in errors:
             sys.exit(f"a resumed run failed: {errors.decode()}")
         return phase

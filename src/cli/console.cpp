@@ -29,11 +29,6 @@ bool user_has_terminal() {
   return device.starts_with("/dev/pts/") || device.starts_with("/dev/tty");
 }
 
-bool write(std::FILE* stream, std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
-         std::fflush(stream) == 0;
-}
-
 }  // namespace
 
 std::string format_seconds(double seconds) {
@@ -47,13 +42,14 @@ Console::Console(bool speaks) : speaks_(speaks), on_terminal_(user_has_terminal(
 
 void Console::print(std::FILE* stream, std::string_view text) {
   if (!speaks_) return;
-  if (std::exchange(bar_shown_, false)) write(stderr, "\r\x1b[K");
+  if (std::exchange(bar_shown_, false)) io::write_now(stderr, "\r\x1b[K");
   // Names from a file must not be able to steer the terminal.
   std::string line(text);
   std::ranges::replace_if(
       line, [](unsigned char c) { return c < ' ' && c != '\n'; }, '?');
   // A reader that has gone away, such as `head`, has all that it wants.
-  if (!write(stream, line + "\n") && stream == stdout && errno != EPIPE) output_error_ = errno;
+  if (!io::write_now(stream, line + "\n") && stream == stdout && errno != EPIPE)
+    output_error_ = errno;
 }
 
 int Console::finish() {
@@ -63,7 +59,7 @@ int Console::finish() {
 }
 
 void Console::say(std::string_view text) {
-  if (!quiet_) answer(text);
+  if (!quiet_) print(account_stream_, text);
 }
 
 void Console::answer(std::string_view text) { print(stdout, text); }
@@ -102,7 +98,7 @@ void Console::progress(RowNumber done, RowNumber total) {
       left < 59 ? fmt::format("{:.0f} s", std::ceil(left)) : format_seconds(left));
   if (on_terminal_) {
     const std::string filled(static_cast<std::size_t>(fraction * kBarWidth), '#');
-    write(stderr, fmt::format("\r[{:.<{}}] {}\x1b[K", filled, kBarWidth, status));
+    io::write_now(stderr, fmt::format("\r[{:.<{}}] {}\x1b[K", filled, kBarWidth, status));
     bar_shown_ = true;
     next_report_ = elapsed + kSecondsBetweenBars;
   } else {

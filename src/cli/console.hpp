@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <set>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ class Console : public job::Observer {
 
   /// From now on, only warnings and errors.
   void be_quiet() { quiet_ = true; }
+  /// From now on `say` uses standard error, as a file is to go to standard output.
+  void spare_standard_output() { account_stream_ = stderr; }
 
   void say(std::string_view text);
   /// Prints even when quiet: it is what the user asked for.
@@ -40,6 +43,7 @@ class Console : public job::Observer {
   void print(std::FILE* stream, std::string_view text);
 
   std::set<std::string> warned_;
+  std::FILE* account_stream_ = stdout;
   bool speaks_;
   bool on_terminal_;
   bool quiet_ = false;

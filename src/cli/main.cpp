@@ -14,6 +14,7 @@
 #include "host/signals.hpp"
 #include "io/fingerprint.hpp"
 #include "io/hdf5/hdf5.hpp"
+#include "io/publication.hpp"
 #include "mpi/session.hpp"
 #include "search/kernels/kernels.hpp"
 
@@ -61,6 +62,9 @@ void dispatch(const mpi::Communicator& comm, std::span<const std::string> words,
     check_ranks_agree(comm, arguments);
     if (arguments.has("help")) return console.answer(help_for(each));
     if (arguments.has("quiet")) console.be_quiet();
+    for (const char* file : {"summary", "report"}) {
+      if (io::standard_stream(arguments.text(file)) == stdout) console.spare_standard_output();
+    }
     together(comm, [&] { mpi::check_launcher(comm.size()); });
     return each.run(comm, arguments, console);
   }

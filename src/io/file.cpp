@@ -91,6 +91,11 @@ std::string read_text(const Path& path) {
   return {std::istreambuf_iterator<char>(stream), {}};
 }
 
+bool write_now(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
+}
+
 bool is_locked(const Path& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return false;

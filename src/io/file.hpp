@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -68,6 +70,9 @@ void copy_bytes(const File& from, Range bytes, Target& to, std::uint64_t offset)
 
 /// Empty if it cannot be read.
 [[nodiscard]] std::string read_text(const Path& path);
+
+/// Writes and flushes. False, with `errno` set, if that fails.
+bool write_now(std::FILE* stream, std::string_view text);
 
 /// Whether a process holds an exclusive `flock` on the file. False where locks are not supported.
 [[nodiscard]] bool is_locked(const Path& path);

@@ -28,13 +28,32 @@ void sync_folder(const Path& folder) {
   }
 }
 
+/// Whether it is the kernel's link to a file that is open, such as /dev/fd/1.
+bool is_descriptor(const Path& path) {
+  std::error_code ignored;
+  const Path folder = fs::canonical(folder_of(path), ignored);
+  return folder.string().starts_with("/proc/") && folder.filename() == "fd";
+}
+
 }  // namespace
 
-bool is_stream(const Path& path) {
-  const std::string name = path.string();
+Path follow_links(Path path) {
+  constexpr int kMostLinks = 40;  // As in Linux itself.
   std::error_code ignored;
-  return (name.starts_with("/dev/") && !name.starts_with("/dev/shm/")) ||
-         name.starts_with("/proc/") || fs::is_other(path, ignored);
+  for (int i = 0; i < kMostLinks && fs::is_symlink(path, ignored) && !is_descriptor(path); ++i)
+    path = folder_of(path) / fs::read_symlink(path);
+  return path;
+}
+
+bool is_stream(const Path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || is_descriptor(follow_links(path));
+}
+
+std::FILE* standard_stream(const Path& path) {
+  const Path resolved = follow_links(path);
+  if (!is_descriptor(resolved)) return nullptr;
+  return resolved.filename() == "1" ? stdout : resolved.filename() == "2" ? stderr : nullptr;
 }
 
 Publication::~Publication() {
@@ -52,7 +71,7 @@ void Publication::add(const Path& draft, const Path& target) {
 
 void Publication::add_text(const Path& target, std::string text) {
   if (is_stream(target)) return void(streams_.emplace_back(target, std::move(text)));
-  const Path resolved = fs::weakly_canonical(target);
+  const Path resolved = follow_links(target);
   std::string folder = folder_of(resolved) / ".kinfill-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) fail({errno, std::generic_category()}, target);
   const Path draft = own_folders_.emplace_back(folder) / "draft";
@@ -76,9 +95,12 @@ void Publication::commit() {
   }
   for (const Path& folder : folders) sync_folder(folder);
   for (const auto& [target, text] : streams_) {
-    // Standard output may be a log that has lines in it already.
-    if (!(std::ofstream(target, std::ios::app) << text << std::flush))
-      fail({errno, std::generic_category()}, target);
+    // Opened again, a log would have two positions, and its writers would overwrite each other.
+    std::FILE* const own = standard_stream(target);
+    const bool written = own != nullptr
+                             ? write_now(own, text)
+                             : !(std::ofstream(target, std::ios::app) << text << std::flush).fail();
+    if (!written) fail({errno, std::generic_category()}, target);
   }
 }
 

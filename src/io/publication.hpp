@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,9 +9,15 @@
 
 namespace kinfill::io {
 
+/// Where a chain of symbolic links ends, whether or not a file is there.
+[[nodiscard]] Path follow_links(Path path);
+
 /// Whether `path` is a device, a pipe or an open descriptor such as /dev/stdout, and so is to be
 /// written to rather than replaced.
 [[nodiscard]] bool is_stream(const Path& path);
+
+/// `stdout` or `stderr` if `path` names one of them, and otherwise null.
+[[nodiscard]] std::FILE* standard_stream(const Path& path);
 
 /// The one way in which a command's files appear. Each is first written in full under another name,
 /// and none is put in place until all are on the disk, so a failure leaves the old ones as they

@@ -1,6 +1,7 @@
 #include "job/destination.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -22,6 +23,18 @@ namespace fs = std::filesystem;
 void check_writable(const io::Path& file, const io::Path& file_or_its_folder) {
   if (access(file_or_its_folder.c_str(), W_OK) != 0)
     refuse(file, std::generic_category().message(errno));
+}
+
+/// A file is replaced by renaming another onto it, which is for its folder to allow.
+void check_replaceable(const io::Path& file, const io::Path& place) {
+  check_writable(file, io::folder_of(place));
+  struct stat folder {};
+  struct stat old {};
+  const uid_t user = geteuid();
+  if (stat(io::folder_of(place).c_str(), &folder) == 0 && (folder.st_mode & S_ISVTX) != 0 &&
+      lstat(place.c_str(), &old) == 0 && user != 0 && user != old.st_uid && user != folder.st_uid) {
+    refuse(file, "in that folder, only its owner may replace it");
+  }
 }
 
 void check_destination(const io::Path& file, std::span<const io::Path> keep) {
@@ -53,6 +66,7 @@ void check_output(const io::Path& output, bool replace, std::span<const io::Path
   // With its output redirected, /dev/stdout is a link to a regular file.
   if (io::is_stream(output)) refuse(output, "it is not a regular file");
   if (!replace) check_absent(output);
+  check_replaceable(output, output);
 }
 
 void check_side_output(const io::Path& file, bool replace, std::span<const io::Path> keep,
@@ -60,7 +74,7 @@ void check_side_output(const io::Path& file, bool replace, std::span<const io::P
   if (file == "-") refuse(file, "for standard output name /dev/stdout, and for a file ./-");
   check_destination(file, keep);
   if (io::is_stream(file)) return;
-  check_writable(file, io::folder_of(fs::weakly_canonical(file)));  // Its draft is made there.
+  check_replaceable(file, io::follow_links(file));
   if (replace || !fs::exists(file) || fs::is_empty(file)) return;
   std::string start(256, '\0');
   std::ifstream(file).read(start.data(), static_cast<std::streamsize>(start.size()));

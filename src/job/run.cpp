@@ -111,18 +111,18 @@ class Run {
       outputs_.close_staging(tick);
       checkpoint.verify(comm_, pieces);
       outputs_.write_drafts(std::move(pieces), tick);
-      end_phase("write", checkpoint.seconds_spent() - saving);
-
-      stats_.seconds.emplace_back("checkpoint", checkpoint.seconds_spent());
-      stats_.tally = comm_.sum(stats_.tally) += resumed.tally;
-      stats_.resumed_rows = resumed.rows;
-      stats_.peak_memory_bytes = comm_.max(host::peak_memory_bytes());
-      outputs_.publish([&](io::Publication& publication) { add_files(stats_, publication); });
     } catch (const AgreedFailure& failure) {
       if (failure.cause() != Cause::failure) throw;
       throw AgreedFailure(failure.cause(), fmt::format("could not finish {}: {}",
                                                        job_.output.string(), failure.what()));
     }
+    end_phase("write", checkpoint.seconds_spent() - saving);
+
+    stats_.seconds.emplace_back("checkpoint", checkpoint.seconds_spent());
+    stats_.tally = comm_.sum(stats_.tally) += resumed.tally;
+    stats_.resumed_rows = resumed.rows;
+    stats_.peak_memory_bytes = comm_.max(host::peak_memory_bytes());
+    outputs_.publish([&](io::Publication& publication) { add_files(stats_, publication); });
   }
 
   /// Of everything that the staged rows and the donor log's pages depend on.

@@ -131,7 +131,7 @@ void Workspace::clear() const {
 }
 
 void Workspace::hand_over(const io::Path& file, io::Publication& publication) const {
-  publication.add(file, output_);
+  publication.add(file, output_);  // It may wait long for the disk, so the checks come after it.
   if (!lock_ || !lock_->is_held()) {
     throw std::runtime_error(fmt::format("another run has taken over {}", output_.string()));
   }

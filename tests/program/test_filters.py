@@ -10,6 +10,8 @@ import pytest
 
 from harness import SUPPORT, gappy, impute, load, refused, run, same_bits, save
 
+hdf5plugin.register()  # netCDF4, if it was imported first, offers its own builds.
+
 FILTERS = {
     "gzip": {"compression": "gzip", "shuffle": True, "fletcher32": True},
     "szip": {"compression": "szip"},

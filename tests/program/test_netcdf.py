@@ -90,6 +90,26 @@ RANGES = {
         {"scale_factor": 0.02, "valid_range": [7500.0, 65534.0]},
         {7500: 150, 15000: 300, 7499: NAN},
     ),
+    "float that may be in either units": (
+        "i2",
+        HUNDREDTHS | {"add_offset": f4(-100), "valid_range": f4([0, 20000])},
+        {100: -99, 19000: 90, -1: NAN},
+    ),
+    "float64 on packed float32": (
+        "f4",
+        {"scale_factor": 10.0, "valid_range": [0.0, 100.0]},
+        {5: 50, 90: 900, 101: NAN},
+    ),
+    "generous float on a short": (
+        "i2",
+        HUNDREDTHS | {"valid_range": f4([0, 600])},
+        {150: 1.5, 32000: 320, -9999: NAN},
+    ),
+    "generous float on a byte": (
+        "i1",
+        {"scale_factor": f4(0.4), "add_offset": f4(50), "valid_max": f4(110)},
+        {-100: 10, 127: 100.8},
+    ),
     "unsigned byte": ("i1", {"valid_range": i2([0, 250])}, {5: 5, -6: 250, -5: NAN}),
     "unsigned byte by its maximum": ("i1", {"valid_max": i2(200)}, {5: 5, -56: 200, -55: NAN}),
     "unsigned byte, wrapped": ("i1", {"valid_range": i1([0, -6])}, {5: 5, -6: 250, -5: NAN}),
@@ -147,10 +167,13 @@ def test_a_missing_value_of_another_type(dtype, attributes, marker):
     assert meanings(dtype, attributes, [1, marker])[0].isna().tolist() == [False, True]
 
 
-def test_an_empty_range_is_refused():
-    save("in.h5", gappy())
+@pytest.mark.parametrize(
+    ("dtype", "bounds"), [("f8", [9, -9]), ("i2", [9, -9]), ("u1", [300, 400])]
+)
+def test_an_empty_range_is_refused(dtype, bounds):
+    save("in.h5", np.ones((3, 2), dtype))
     with h5py.File("in.h5", "a") as file:
-        file["X"].attrs["valid_range"] = [9.0, -9.0]
+        file["X"].attrs["valid_range"] = bounds
     assert "valid range is empty" in refused("impute", "in.h5", "out.h5")
 
 
@@ -158,3 +181,14 @@ def test_a_huge_marker_is_no_reason_to_keep_integers():
     save("in.h5", np.array([[1, 2], [1, -(2**63)], [1, 3]]))
     impute(f"--missing={-(2**63)}")
     assert load()[1, 1] == 2.5
+
+
+@pytest.mark.parametrize("by_attribute", [True, False])
+def test_an_integer_next_to_a_huge_marker_is_not_a_gap(by_attribute):
+    save("in.h5", np.array([[1, 10**18], [1, 10**18 + 5], [1, 3]]))
+    options = [] if by_attribute else ["--missing", 10**18]
+    with h5py.File("in.h5", "a") as file:
+        file["X"].attrs["_FillValue"] = 10**18 if by_attribute else -1
+    assert str(10**18 + 5) in refused("impute", "in.h5", "out.h5", *options)
+    assert impute(*options, "--round", "*")["gaps"] == 1
+    assert load()[1, 1] == 10**18 + 5

@@ -118,9 +118,11 @@ def test_all_are_on_the_disk_before_any_appears_and_the_folder_is_after():
     assert f"<{os.getcwd()}>" in calls[renames[-1] + 1]
 
 
-def test_a_summary_follows_a_link():
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_summary_follows_a_link(exists):
     save("in.h5", gappy())
-    Path("real.json").touch()
+    if exists:
+        Path("real.json").touch()
     os.symlink("real.json", "run.json")
     run("impute", "in.h5", "out.h5", "--summary", "run.json")
     assert json.loads(Path("real.json").read_text())["rows"] == 300
@@ -135,9 +137,32 @@ def in_shell(redirection, *words):
 def test_a_summary_on_standard_output_keeps_the_log():
     save("in.h5", gappy())
     Path("log").write_text("earlier\n")
-    in_shell(">>log", "impute", "in.h5", "out.h5", "--quiet", "--summary", "/dev/stdout")
+    in_shell(">>log", "impute", "in.h5", "out.h5", "--summary", "/dev/stdout")
     earlier, summary = Path("log").read_text().split("\n", 1)
     assert (earlier, json.loads(summary)["rows"]) == ("earlier", 300)
+
+
+def test_standard_output_and_error_in_one_file_do_not_overwrite_each_other():
+    save("in.h5", gappy())
+    in_shell(">log 2>&1", "impute", "in.h5", "out.h5", "--summary", "/dev/stdout")
+    before, summary, after = re.split(r"^({.*^})", Path("log").read_text(), flags=re.M | re.S)
+    assert ("300 rows" in before, json.loads(summary)["rows"], "Wrote" in after) == (
+        True,
+        300,
+        True,
+    )
+
+
+@as_root
+def test_a_file_that_cannot_be_replaced_is_refused_at_the_start():
+    save("in.h5", gappy())
+    os.chmod(".", 0o1777)
+    Path("run.json").touch()
+    os.chmod("run.json", 0o666)
+    keep_access = [f"--{kind}-caps=+dac_override" for kind in ["inh", "ambient"]]
+    as_another = ["setpriv", "--reuid=4321", "--securebits=+no_setuid_fixup", *keep_access]
+    words = ["impute", "in.h5", "out.h5", "--summary", "run.json"]
+    assert "only its owner" in run(*words, wrapper=as_another, status=2).stderr
 
 
 @pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])

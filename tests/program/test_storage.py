@@ -66,6 +66,17 @@ def test_keeps_everything_else(storage, filled):
     assert os.stat("out.h5").st_mode & 0o777 == 0o600
 
 
+@pytest.mark.parametrize("options", [(), ("--indicator", "flags.h5")])
+@pytest.mark.parametrize("storage", [{"chunks": (300, 7)}, STORAGE["chunked"], STORAGE["growable"]])
+def test_chunks_that_were_allocated_early(storage, options, filled):
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    creation.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    with h5py.File("in.h5", "w", libver=("v110", "v110")) as file:
+        file.create_dataset("X", data=gappy(), dcpl=creation, **storage)
+    impute(*options)
+    assert same_bits(load(), filled)
+
+
 def test_compact(filled):
     creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     creation.set_layout(h5py.h5d.COMPACT)

@@ -51,6 +51,7 @@ class Census {
  private:
   static constexpr std::size_t kUncounted = kComma + 1;
   static constexpr std::size_t kHash = kPlain;
+  static_assert(kText < kUncounted && kPoint < kUncounted && kPadded + 1 == kPlain);
 
   std::array<std::uint64_t, kUncounted + 1> counts_{};
   /// Merged by taking the maximum: each first offset, inverted; then the texts' hash, both ways.

@@ -22,6 +22,8 @@ struct CellType {
   [[nodiscard]] static std::optional<CellType> of(hid_t type);
 
   [[nodiscard]] double load(const std::byte* cell) const;
+  /// The bits of a signed integer are extended to the whole word.
+  [[nodiscard]] std::uint64_t load_bits(const std::byte* cell) const;
   /// With every digit, if it is an integer.
   [[nodiscard]] std::string load_text(const std::byte* cell) const;
   [[nodiscard]] bool is_beyond_doubles(const std::byte* cell) const;
@@ -36,10 +38,6 @@ struct CellType {
   /// For floats: packs `cells` at the front of their own memory, and returns those bytes. A cell
   /// that came from `decode_in_place` gets its bits back; a fill is rounded to nearest.
   std::span<std::byte> encode_in_place(std::span<double> cells) const;
-
- private:
-  /// A signed integer's are extended to the whole word.
-  [[nodiscard]] std::uint64_t load_bits(const std::byte* cell) const;
 };
 
 }  // namespace kinfill::io

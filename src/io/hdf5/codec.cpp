@@ -39,6 +39,13 @@ bool Codec::is_plain_float() const {
          gap_values.empty() && lowest == -kInfinity && highest == kInfinity;
 }
 
+bool Codec::only_rounds_to_gap(const std::byte* cell) const {
+  if (exact_gap_values.empty() || !number.value().is_beyond_doubles(cell)) return false;
+  const double raw = number->load(cell);
+  return raw >= lowest && raw <= highest &&
+         std::ranges::count(exact_gap_values, number->load_bits(cell)) == 0;
+}
+
 bool Codec::is_out_of_range(const std::byte* cell) const {
   if (!number || (lowest == -kInfinity && highest == kInfinity)) return false;
   const double raw = number->load(cell);

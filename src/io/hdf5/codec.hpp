@@ -25,7 +25,7 @@ struct Codec {
   /// NaN for a gap.
   [[nodiscard]] double load(const std::byte* cell) const {
     const double raw = number.value().load(cell);
-    if (!is_valid(raw)) return kGap;
+    if (!is_valid(raw) && !only_rounds_to_gap(cell)) return kGap;
     return is_packed() ? raw * scale + offset : raw;
   }
   /// Whether it is a gap for no other reason than that it lies outside the valid range.
@@ -55,8 +55,11 @@ struct Codec {
   double lowest = -kInfinity;
   double highest = kInfinity;
   std::vector<double> gap_values;
+  std::vector<std::uint64_t> exact_gap_values;  ///< Their bits, if they are 64-bit integers.
 
  private:
+  /// Whether it is an integer that equals a value for a gap only once both are doubles.
+  [[nodiscard]] bool only_rounds_to_gap(const std::byte* cell) const;
   [[nodiscard]] bool is_valid(double raw) const {
     return raw >= lowest && raw <= highest &&
            std::ranges::find(gap_values, raw) == gap_values.end();

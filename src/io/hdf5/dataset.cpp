@@ -79,7 +79,7 @@ std::uint64_t Dataset::rows_at_once() const {
 
 Id open_to_rewrite(hid_t copy, const Dataset& original) {
   Id twin(H5Dopen2(copy, original.path().c_str(), h5::within_file()));
-  if (original.has_filters()) h5::drop_chunks(twin);
+  h5::drop_filtered_chunks(twin);
   return twin;
 }
 

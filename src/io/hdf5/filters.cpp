@@ -118,7 +118,7 @@ LibraryEncoder::LibraryEncoder(hid_t creation, hid_t type)
     : type_(H5Tcopy(type)), dataset_(create_in_memory(creation, type_)) {}
 
 EncodedChunk LibraryEncoder::encode(std::span<const std::byte> cells) const {
-  h5::drop_chunks(dataset_);
+  h5::drop_filtered_chunks(dataset_);
   check(H5Dwrite(dataset_, type_, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells.data()));
   constexpr h5::Extent kOrigin{};
   hsize_t size = 0;

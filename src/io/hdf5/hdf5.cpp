@@ -81,7 +81,8 @@ std::vector<hsize_t> extent_of(hid_t dataset) {
   return extent;
 }
 
-void drop_chunks(hid_t dataset) {
+void drop_filtered_chunks(hid_t dataset) {
+  if (check(H5Pget_nfilters(Id(H5Dget_create_plist(dataset)))) == 0) return;
   const std::vector<hsize_t> extent = extent_of(dataset);
   std::vector<hsize_t> empty = extent;
   empty.front() = 0;

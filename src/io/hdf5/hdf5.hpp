@@ -79,9 +79,9 @@ void initialize();
 [[nodiscard]] Path file_of(hid_t object);
 [[nodiscard]] Id make_space(const Extent& extent);
 [[nodiscard]] std::vector<hsize_t> extent_of(hid_t dataset);
-/// Discards the cells of a chunked dataset, which must precede writing them anew through filters.
+/// If a dataset has filters, discards its cells, which must precede writing them anew.
 /// HDF5 keeps a chunk's old note of the filters that it skipped if the new one has the same size.
-void drop_chunks(hid_t dataset);
+void drop_filtered_chunks(hid_t dataset);
 /// What cells that were never written read as, in `type`. Empty if the dataset does not say.
 [[nodiscard]] std::vector<std::byte> fill_value_of(hid_t dataset, hid_t type);
 /// Of a compound or an enumeration.

@@ -8,6 +8,7 @@
 
 #include "core/parallel.hpp"
 #include "io/hdf5/find_table.hpp"
+#include "io/number.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::io {
@@ -134,7 +135,11 @@ double Hdf5Sheet::load(std::uint32_t column, const std::byte* cell) const {
   const double number = codec.load(cell);
   if (markers_.by_column[column] == 0) return number;
   for (const std::size_t marker : markers_.in(column)) {
-    if (codec.as_stored(markers_.values[marker].number) == number) return kGap;
+    const auto& [text, value] = markers_.values[marker];
+    if (codec.as_stored(value) != number) continue;
+    // Beyond 2^53, many integers are the same double.
+    if (!codec.is_plain_integer() || !is_beyond_doubles(text) || codec.load_text(cell) == text)
+      return kGap;
   }
   return number;
 }

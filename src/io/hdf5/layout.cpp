@@ -163,6 +163,7 @@ class Surveyor {
   static void make_opaque(Codec& codec, double gap) {
     codec.is_opaque = true;
     codec.gap_values = {gap};
+    codec.exact_gap_values.clear();
   }
 
   /// A table of compound records. In one of pandas's, a member may be a block of columns.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "io/hdf5/attribute.hpp"
 #include "io/number.hpp"
@@ -26,6 +27,8 @@ struct Stated {
 struct Interval {
   double lowest = -kInfinity;
   double highest = kInfinity;
+
+  bool operator==(const Interval&) const = default;
 };
 
 /// Leaves out any NaN.
@@ -50,64 +53,95 @@ std::vector<double> default_fill(const CellType& type) {
 }
 
 /// The guide wants attributes in stored units. By long custom, and in Unidata's own readers, a
-/// float that is wider than the stored type is in unpacked units instead.
+/// float on packed integers, or a wider one on packed floats, is in unpacked units instead.
 bool is_unpacked(const Stated& number, const Codec& codec) {
   const CellType& cell = codec.number.value();
   return codec.is_packed() && number.type.form == CellType::kReal &&
          (cell.form != CellType::kReal || number.type.size > cell.size);
 }
 
-/// In stored units. A cell that was meant to equal a bound always lies within it.
-Interval valid_range(hid_t dataset, const Codec& codec, bool may_unpack) {
-  std::vector<Stated> lows = stated_in(dataset, "valid_min");
-  std::vector<Stated> highs = stated_in(dataset, "valid_max");
-  if (const auto both = stated_in(dataset, "valid_range"); both.size() == 2) {
-    lows = {both[0]};
-    highs = {both[1]};
-  }
-  Interval range;
-  for (const auto& [bounds, is_low] : {std::pair{&lows, true}, {&highs, false}}) {
-    if (bounds->empty()) continue;
-    const Stated& bound = bounds->front();
-    const bool unpacked = may_unpack && is_unpacked(bound, codec);
-    const auto stored = [&](double value) {
-      if (unpacked) return codec.nearest_raw((value - codec.offset) / codec.scale);
-      return codec.number->form == CellType::kReal ? codec.nearest_raw(value) : value;
-    };
-    if (is_low != (unpacked && codec.scale < 0)) {
-      range.lowest = std::min(stored(bound.value), stored(bound.meant()));
-    } else {
-      range.highest = std::max(stored(bound.value), stored(bound.meant()));
+/// The bounds of the valid range, as the attributes state them.
+struct Bounds {
+  std::optional<Stated> low;
+  std::optional<Stated> high;
+
+  explicit Bounds(hid_t dataset) {
+    for (const Stated& number : stated_in(dataset, "valid_min")) low = number;
+    for (const Stated& number : stated_in(dataset, "valid_max")) high = number;
+    if (const auto both = stated_in(dataset, "valid_range"); both.size() == 2) {
+      low = both[0];
+      high = both[1];
     }
   }
-  return range;
-}
 
-/// Whether the type, signed or not, has any value within the range.
-bool is_within_reach(const Interval& range, const CellType& type) {
-  return type.form == CellType::kReal ||
-         (range.lowest < value_count(type) && range.highest >= -value_count(type) / 2);
+  /// A cell that was meant to equal a bound always lies within the result.
+  [[nodiscard]] Interval in_stored_units(const Codec& codec, bool may_unpack) const {
+    Interval range;
+    for (const auto& [bound, is_low] : {std::pair{low, true}, {high, false}}) {
+      if (!bound) continue;
+      const bool unpacked = may_unpack && is_unpacked(*bound, codec);
+      const auto stored = [&](double value) {
+        if (unpacked) return codec.nearest_raw((value - codec.offset) / codec.scale);
+        return codec.number->form == CellType::kReal ? codec.nearest_raw(value) : value;
+      };
+      if (is_low != (unpacked && codec.scale < 0)) {
+        range.lowest = std::min(stored(bound->value), stored(bound->meant()));
+      } else {
+        range.highest = std::max(stored(bound->value), stored(bound->meant()));
+      }
+    }
+    return range;
+  }
+};
+
+bool can_hold(const CellType& type, const Interval& range) {
+  return (range.lowest == -kInfinity || type.holds(range.lowest)) &&
+         (range.highest == kInfinity || type.holds(range.highest));
 }
 
 /// netCDF-3 had no unsigned types, so a range that only an unsigned byte or short can span stands
-/// for one. The upper bound is either of a wider type, or has wrapped round to below zero.
-bool implies_unsigned(const Interval& range, const CellType& type) {
+/// for one. A range that was unpacked may only be generous, so it counts for less.
+bool implies_unsigned(const Interval& range, const CellType& type, bool was_unpacked) {
   if (type.size > 2 || range.highest == kInfinity) return false;
-  const bool beyond_signed = range.highest >= value_count(type) / 2;
-  if (range.lowest == -kInfinity) return type.size == 1 && beyond_signed;
-  return range.lowest >= 0 &&
-         (range.highest < 0 ||
-          (beyond_signed && (type.size == 1 || range.highest < value_count(type))));
+  const bool above_signed = range.highest >= value_count(type) / 2;
+  const bool spans_unsigned =
+      range.lowest >= 0 && above_signed && range.highest < value_count(type);
+  if (type.size == 2) return spans_unsigned && !was_unpacked;
+  if (was_unpacked) return spans_unsigned;
+  const bool has_wrapped = range.lowest >= 0 && range.highest < 0;
+  return has_wrapped || (above_signed && (range.lowest >= 0 || range.lowest == -kInfinity));
+}
+
+bool has_default_fill(hid_t file, hid_t dataset) {
+  const bool is_netcdf = H5Aexists(file, "_NCProperties") > 0 ||
+                         H5Aexists(file, "_nc3_strict") > 0 ||
+                         H5Aexists(dataset, "_Netcdf4Coordinates") > 0;
+  return is_netcdf && numbers_attribute(dataset, "_FillValue").empty();
+}
+
+/// The markers of gaps with every digit, for integers of 64 bits.
+std::vector<std::uint64_t> exact_gap_values(hid_t file, hid_t dataset, const CellType& cell) {
+  if (cell.form == CellType::kReal || cell.size < sizeof(std::uint64_t)) return {};
+  const bool has_sign = cell.form == CellType::kSigned;
+  std::vector<std::uint64_t> values;
+  if (has_default_fill(file, dataset))
+    values.push_back(has_sign ? (std::uint64_t{1} << 63) + 2 : ~std::uint64_t{1});
+  for (const char* name : {"_FillValue", "missing_value"}) {
+    const std::size_t count = numbers_attribute(dataset, name).size();
+    if (count == 0) continue;
+    values.resize(values.size() + count);
+    h5::check(H5Aread(h5::Id(H5Aopen(dataset, name, H5P_DEFAULT)),
+                      has_sign ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64,
+                      &values[values.size() - count]));
+  }
+  return values;
 }
 
 /// The markers of gaps, as stored, in the order _FillValue and then missing_value.
 std::vector<double> gap_values(hid_t file, hid_t dataset, const Codec& codec) {
   const CellType& cell = codec.number.value();
-  const bool is_netcdf = H5Aexists(file, "_NCProperties") > 0 ||
-                         H5Aexists(file, "_nc3_strict") > 0 ||
-                         H5Aexists(dataset, "_Netcdf4Coordinates") > 0;
   std::vector<double> values;
-  if (is_netcdf && numbers_attribute(dataset, "_FillValue").empty()) values = default_fill(cell);
+  if (has_default_fill(file, dataset)) values = default_fill(cell);
   for (const char* name : {"_FillValue", "missing_value"}) {
     for (const Stated& marker : stated_in(dataset, name)) {
       values.push_back(cell.form == CellType::kReal ? codec.nearest_raw(marker.value)
@@ -135,12 +169,16 @@ void follow_netcdf_attributes(hid_t file, hid_t dataset, Codec& codec) {
 
   CellType& cell = *codec.number;
   codec.gap_values = gap_values(file, dataset, codec);
-  Interval range = valid_range(dataset, codec, true);
-  if (!is_within_reach(range, cell)) range = valid_range(dataset, codec, false);
+  codec.exact_gap_values = exact_gap_values(file, dataset, cell);
+  const Bounds bounds(dataset);
+  const Interval as_stated = bounds.in_stored_units(codec, false);
+  Interval range = bounds.in_stored_units(codec, true);
+  const bool was_unpacked = range != as_stated;
 
   const std::string declared = text_attribute(dataset, "_Unsigned");
   if (cell.form == CellType::kSigned &&
-      (declared.empty() ? implies_unsigned(range, cell) : equal_but_for_case(declared, "true"))) {
+      (declared.empty() ? implies_unsigned(range, cell, was_unpacked)
+                        : equal_but_for_case(declared, "true"))) {
     const auto recast = [&](double& value) {
       if (value < 0 && cell.holds(value)) value += value_count(cell);
     };
@@ -150,8 +188,18 @@ void follow_netcdf_attributes(hid_t file, hid_t dataset, Codec& codec) {
     if (range.lowest + value_count(cell) <= range.highest) recast(range.lowest);
     cell.form = CellType::kUnsigned;
   }
-  if (range.lowest > range.highest)
-    throw h5::Error("its valid range is empty, so every cell would be a gap; mend that attribute");
+  // Where the bounds suit the stored type no better for being unpacked, their units are in doubt,
+  // and a cell that is valid in either is kept.
+  if (was_unpacked && can_hold(cell, as_stated) &&
+      (cell.form == CellType::kReal || !can_hold(cell, range))) {
+    range = {std::min(range.lowest, as_stated.lowest), std::max(range.highest, as_stated.highest)};
+  }
+  const double nearest_zero = std::clamp(0.0, std::min(range.lowest, range.highest), range.highest);
+  if (range.lowest > range.highest || !cell.holds(std::trunc(nearest_zero))) {
+    throw h5::Error(
+        "its valid range is empty, so every cell would be a gap; mend that attribute, or add "
+        "_Unsigned if the numbers have no sign");
+  }
   codec.lowest = range.lowest;
   codec.highest = range.highest;
 }
