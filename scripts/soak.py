@@ -43,7 +43,7 @@ def ranks_of(launcher: int) -> list[int]:
 
 
 def wait_after_kill(launcher: subprocess.Popen[bytes]) -> bytes:
-    """Returns its errors. Open MPI 4's mpiexec may deadlock as it exits, once its ranks are gone."""
+    """Returns its errors. Open MPI 4's mpiexec may deadlock as it exits, after its ranks."""
     deadline = time.monotonic() + 60
     while True:
         try:

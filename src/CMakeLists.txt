@@ -1,4 +1,4 @@
-# One library for each folder. A folder may use only those declared before it.
+# One library for each folder. docs/design.md says which may use which.
 function(kinfill_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(kinfill_${name} STATIC ${sources})
@@ -27,6 +27,7 @@ kinfill_layer(stats kinfill_core)
 kinfill_layer(method kinfill_stats)
 kinfill_layer(search kinfill_method hwy::hwy)
 kinfill_layer(impute kinfill_search)
+kinfill_layer(tune kinfill_impute)
 # The kernels keep arrays of vectors, which needs a length known when compiling.
 target_compile_definitions(kinfill_search PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
@@ -69,13 +70,12 @@ if(LZF_INCLUDE_DIR AND LZF_LIBRARY)
 endif()
 kinfill_layer(schema kinfill_method kinfill_io)
 kinfill_layer(host kinfill_io)
-kinfill_layer(job kinfill_mpi kinfill_schema kinfill_host Threads::Threads)
-kinfill_layer(tune kinfill_job)
-kinfill_layer(report kinfill_tune)
+kinfill_layer(job kinfill_mpi kinfill_tune kinfill_schema kinfill_host Threads::Threads)
+kinfill_layer(report kinfill_tune kinfill_schema)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kinfill ${cli_sources})
 target_link_libraries(kinfill PRIVATE
-  kinfill_report Boost::program_options nlohmann_json::nlohmann_json)
+  kinfill_job kinfill_report Boost::program_options nlohmann_json::nlohmann_json)
 target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}")
 set_target_properties(kinfill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

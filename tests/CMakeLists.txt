@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 add_library(kinfill_test_support STATIC support/random_tables.cpp support/reference.cpp)
 target_include_directories(kinfill_test_support PUBLIC .)
-target_link_libraries(kinfill_test_support PUBLIC kinfill_impute GTest::gtest)
+target_link_libraries(kinfill_test_support PUBLIC kinfill_tune GTest::gtest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})

@@ -13,8 +13,6 @@
 
 namespace kinfill {
 
-class Engine;
-
 /// A training row that lent to a gap.
 struct Neighbor {
   std::uint64_t row;
@@ -48,8 +46,9 @@ class KINFILL_EXPORT Imputer {
   Tally transform(TableSpan table, const Hooks& hooks = {}) const;
 
  private:
+  struct Fitted;
   TableView train_;
-  std::shared_ptr<const Engine> engine_;
+  std::shared_ptr<const Fitted> fitted_;
 };
 
 }  // namespace kinfill

@@ -7,13 +7,11 @@
 #include <vector>
 
 #include "impute/check.hpp"
-#include "impute/engine.hpp"
+#include "impute/fitted_imputer.hpp"
+#include "impute/local_index.hpp"
 
 namespace kinfill {
 namespace {
-
-/// What a block needs for each row stays small beside the rows, and its batches are still dense.
-constexpr std::size_t kBlockRowsAtMost = 1 << 20;
 
 /// GCC's OpenMP would wait for ever, in a child, for threads that only its parent has. So they are
 /// sent home before each fork, and start again when they are next needed.
@@ -23,28 +21,38 @@ void survive_forks() {
 }
 
 void report_fills(const Metric& metric, Queries& wave, std::span<const LocalRow> rows,
-                  std::size_t first_row, const Hooks& hooks) {
+                  const Hooks& hooks) {
   std::vector<Neighbor> neighbors;
   for (QueryId query = 0; query < wave.size(); ++query) {
     for (Gap& gap : wave.gaps(query)) {
       neighbors.clear();
       for (const Donor& donor : wave.donors(gap))
         neighbors.push_back({donor.row, metric.distance(donor.key), donor.value});
-      if (!neighbors.empty()) hooks.filled(first_row + rows[query], gap.column, neighbors);
+      if (!neighbors.empty()) hooks.filled(rows[query], gap.column, neighbors);
     }
   }
 }
 
 }  // namespace
 
+struct Imputer::Fitted {
+  Fitted(TableView train, const Options& options)
+      : index(train, settings_for(train)), imputer(index, options, Roles(train.columns)) {}
+
+  static LocalIndex::Settings settings_for(TableView train) {
+    LocalIndex::Settings settings;
+    settings.wave_bytes += std::min(train.cells().size_bytes() / 2, 32 * kMiB);  // Denser batches.
+    return settings;
+  }
+
+  LocalIndex index;
+  FittedImputer imputer;
+};
+
 Imputer::Imputer(TableView train, const Options& options) : train_(train) {
   survive_forks();
   check_table(train, train.columns, "the training table");
-  const Roles roles(train.columns);
-  check_options(options, roles);
-  Engine::Tactics tactics;
-  tactics.wave_bytes += std::min(train.cells().size_bytes() / 2, 32 * kMiB);  // For denser batches.
-  engine_ = std::make_shared<const Engine>(train, options, roles, tactics);
+  fitted_ = std::make_shared<const Fitted>(train, options);
 }
 
 Tally Imputer::transform(TableSpan table, const Hooks& hooks) const {
@@ -56,20 +64,14 @@ Tally Imputer::transform(TableSpan table, const Hooks& hooks) const {
         "the table shares memory with the training table; fill a copy, as a fill must never be a "
         "donor");
   }
-  const Poll poll = [&](double /*done*/) {
+  const FittedImputer& imputer = fitted_->imputer;
+  const OnProgress poll = [&](RowNumber /*done*/) {
     if (hooks.poll) hooks.poll();
   };
-  Tally tally;
-  for (Range rest{0, table.rows}; !rest.empty();) {
-    const Range block = rest.take(kBlockRowsAtMost);
-    const Audit audit = [&](Queries& wave, std::span<const LocalRow> rows) {
-      report_fills(engine_->method().metric, wave, rows, block.begin, hooks);
-    };
-    tally +=
-        engine_->fill(table.slice(block.begin, block.size()), poll, hooks.filled ? audit : Audit())
-            .tally;
-  }
-  return tally;
+  const Audit audit = [&](Queries& wave, std::span<const LocalRow> rows) {
+    report_fills(imputer.method().metric, wave, rows, hooks);
+  };
+  return imputer.fill(table, poll, hooks.filled ? audit : Audit()).tally;
 }
 
 }  // namespace kinfill

@@ -5,11 +5,10 @@
 #include "core/collectives.hpp"
 #include "core/failure.hpp"
 #include "core/select.hpp"
-#include "impute/block.hpp"
 #include "impute/check.hpp"
-#include "method/wording.hpp"
-#include "mpi/exchange.hpp"
-#include "mpi/model.hpp"
+#include "impute/fitted_imputer.hpp"
+#include "method/option_table.hpp"
+#include "mpi/distributed_index.hpp"
 
 namespace kinfill {
 namespace {
@@ -52,55 +51,43 @@ void on_own_communicator(MPI_Comm shared, const Work& work) {
 }  // namespace
 
 struct DistributedImputer::Fitted {
-  Fitted(const mpi::Communicator& comm, TableView own_rows, const Options& options,
-         std::size_t list_length)
-      : k(list_length), method({own_rows}, options, Roles(own_rows.columns), comm) {
-    if (options.strategy != Strategy::neighbors) return;
-    RowNumber first_row = own_rows.rows;
-    comm.sum_below({&first_row, 1});
-    model.emplace(comm, together(comm, [&] { return copy_of(own_rows); }), first_row, method.metric,
-                  k, usable_kernels().front());
-  }
+  Fitted(const mpi::Communicator& own, TableView own_rows, const Options& options)
+      : comm(own),
+        index(comm, together(own, [&] { return copy_of(own_rows); }), usable_kernels().front(),
+              kBuffers),
+        imputer(index, options, Roles(own_rows.columns)) {}
 
-  std::size_t k;
-  Method method;
-  std::optional<mpi::Model> model;
+  /// Each call puts its own duplicate here, since the destructor could not free one that was kept.
+  mutable mpi::Communicator comm;
+  mpi::DistributedIndex index;
+  FittedImputer imputer;
 };
 
 DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options)
     : comm_(comm) {
   on_own_communicator(comm, [&](const mpi::Communicator& own) {
-    const RowNumber rows = own.sum(RowNumber{own_rows.rows});
     const std::size_t columns = own.max(own_rows.columns);
-    const std::uint64_t settings = std::hash<std::string>{}(spell_out(options));
-    const bool alike = own.all_equal(settings);
-    const std::size_t k = together(own, [&] {
+    std::string settings;
+    for (const OptionSpec& option : option_table()) settings += option.text(options) + " ";
+    const bool alike = own.all_equal(std::hash<std::string>{}(settings));
+    together(own, [&] {
       if (!alike) throw InputError("the ranks have different options");
       check_table(own_rows, columns, "rank " + std::to_string(own.rank()) + "'s training table");
-      check_options(options, Roles(columns));
-      return list_length(options, rows);
     });
-    fitted_ = std::make_shared<const Fitted>(own, own_rows, options, k);
+    fitted_ = std::make_shared<const Fitted>(own, own_rows, options);
   });
 }
 
 Tally DistributedImputer::transform(TableSpan table) const {
-  const Method& method = fitted_->method;
+  const FittedImputer& imputer = fitted_->imputer;
   Tally tally;
   on_own_communicator(comm_, [&](const mpi::Communicator& own) {
+    fitted_->comm = own;
     together(own, [&] {
-      check_table(table, method.roles.size(), "rank " + std::to_string(own.rank()) + "'s table");
+      check_table(table, imputer.method().roles.size(),
+                  "rank " + std::to_string(own.rank()) + "'s table");
     });
-    if (const auto& model = fitted_->model) {
-      mpi::with_exchange(
-          own, *model, usable_kernels().front(), kBuffers, fitted_->k, [](RowNumber /*done*/) {},
-          [&](Queries& wave, const FindDonors& find_donors) {
-            tally = fill_block(table, method, wave, find_donors);
-          });
-    } else {
-      tally = together(own, [&] { return fill_without_donors(table, method); });
-    }
-    tally = own.sum(tally);
+    tally = own.sum(imputer.fill(table).tally);
   });
   return tally;
 }

@@ -9,7 +9,9 @@
 #include <cstdio>
 #include <system_error>
 
-#include "host/process.hpp"
+#include "cli/findings.hpp"
+#include "io/file.hpp"
+#include "report/advice.hpp"
 
 namespace kinfill::cli {
 namespace {
@@ -74,6 +76,13 @@ void Console::started(const job::Shape& shape) {
   say(fmt::format("{}: {} of {}, on {} of {} ({})", shape.table, counted(shape.rows, "row"),
                   counted(shape.compared_columns(), "column"), counted(shape.ranks, "rank"),
                   counted(shape.threads, "thread"), shape.isa));
+}
+
+void Console::evaluated(const job::Job& job, const tune::Evaluation& evaluation) {
+  for (const std::string& caution : report::cautions_about(evaluation)) warn(caution);
+  if (!job.tunes) return;
+  say("\n" + overall_text(evaluation));
+  if (!job.output.empty()) say("Chose " + report::spell_out(evaluation.chosen.options));
 }
 
 void Console::resumed(RowNumber rows) {

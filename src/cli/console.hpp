@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "core/stopwatch.hpp"
+#include "core/wording.hpp"
 #include "job/job.hpp"
-#include "method/wording.hpp"
 
 namespace kinfill::cli {
 
@@ -36,6 +36,7 @@ class Console : public job::Observer {
   void started(const job::Shape& shape) override;
   void note(const std::string& text) override { say(text); }
   void warn(const std::string& text) override;
+  void evaluated(const job::Job& job, const tune::Evaluation& evaluation) override;
   void resumed(RowNumber rows) override;
   void progress(RowNumber done, RowNumber total) override;
 

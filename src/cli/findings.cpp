@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "cli/summary.hpp"
-#include "method/wording.hpp"
+#include "core/wording.hpp"
+#include "report/advice.hpp"
 #include "report/page.hpp"
 
 namespace kinfill::cli {
 
 using report::format_figure;
+using report::spell_out;
 using tune::Score;
 
 std::string overall_text(const tune::Evaluation& evaluation) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "schema/source.hpp"
 #include "tune/evaluate.hpp"
 
 /// What an evaluation found, for people and as JSON.

@@ -6,6 +6,8 @@
 
 #include <sstream>
 
+#include "report/advice.hpp"
+
 namespace kinfill::cli {
 namespace {
 
@@ -53,6 +55,14 @@ std::string help_for(const Command& command) {
       "Usage: [mpirun ... | srun ...] {}\n\n{}\n\n{}\nExamples:{}\n\nExit status: {}",
       usage_of(command), command.description, fmt::streamed(command.options()),
       indented(command.examples), kStatus);
+}
+
+std::string choices_for(std::string_view flag) {
+  for (const OptionSpec& option : option_table()) {
+    if (flag == "--" + report::flag_of(option))
+      return fmt::format("{}", fmt::join(option.choices, " "));
+  }
+  return {};
 }
 
 std::string manual() {

@@ -11,4 +11,7 @@ namespace kinfill::cli {
 /// All of that, as a man page.
 [[nodiscard]] std::string manual();
 
+/// For completion: the words that a flag of the method takes, or nothing.
+[[nodiscard]] std::string choices_for(std::string_view flag);
+
 }  // namespace kinfill::cli

@@ -6,9 +6,8 @@
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
 #include "core/collectives.hpp"
+#include "core/wording.hpp"
 #include "job/run.hpp"
-#include "kinfill/error.hpp"
-#include "method/wording.hpp"
 #include "report/page.hpp"
 
 namespace kinfill::cli {
@@ -28,11 +27,9 @@ mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json)";
 po::options_description describe_options() {
   po::options_description method = method_options(false);
   po::options_description run = run_options();
+  method.add_options()(
+      "auto", "choose k and the other settings that are not given, as 'kinfill tune' does");
   // clang-format off
-  method.add_options()
-      ("auto", "choose any of the first five that are not given, as 'kinfill tune' does")
-      ("method", value("NAME", "knn"), "or a baseline: mean, median, most-frequent or constant")
-      ("fill-value", value("NUMBER", "0"), "for --method constant");
   run.add_options()
       ("indicator", value("FILE"), "write a table with 1 for each filled cell")
       ("donors", value("FILE"), "write each fill's donors, distances and spread")
@@ -43,70 +40,44 @@ po::options_description describe_options() {
   return options.add(method).add(train_options()).add(table_options()).add(run);
 }
 
-void check_method(const Arguments& arguments, Strategy strategy) {
-  const auto refuse_if_given = [&](const char* name) {
-    if (arguments.was_given(name))
-      throw InputError(fmt::format("--{} does not go with --method {}", name, name_of(strategy)));
-  };
-  refuse_if_given(strategy == Strategy::constant ? "categorical" : "fill-value");
-  for (const char* name :
-       {"auto", "neighbors", "weights", "scale", "min-shared", "regression", "aggregate"}) {
-    if (strategy != Strategy::neighbors) refuse_if_given(name);
-  }
-}
-
 job::Job make_job(const Arguments& arguments) {
   job::Job job = common_job(arguments, arguments.has("auto"));
   job.output = arguments.text("OUTPUT");
   if (arguments.has("indicator")) job.indicator = arguments.text("indicator");
   if (arguments.has("donors")) job.donors = arguments.text("donors");
-  job.options.strategy = static_cast<Strategy>(arguments.choice("method", kStrategyNames));
-  job.options.fill_value = arguments.real("fill-value", -kMaxMagnitude, kMaxMagnitude);
-  check_method(arguments, job.options.strategy);
+  if (job.options.strategy != Strategy::neighbors)
+    refuse_with_method(arguments, "auto", job.options);
+  if (job.options.strategy == Strategy::constant)
+    refuse_with_method(arguments, "categorical", job.options);
   job.checkpoint_seconds = arguments.real("checkpoint-every", 0, 1e9);
   return job;
 }
 
 void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
-  job::Job job = together(comm, [&] { return make_job(arguments); });
-
-  Stopwatch watch;
+  const job::Job job = together(comm, [&] { return make_job(arguments); });
   const job::Setup setup(comm, job, console);
   setup.announce(console);
-  if (arguments.has("dry-run") && (arguments.has("auto") || job.report)) {
-    console.warn(
-        "the estimate is for the settings as given, and leaves out the time to try others");
-  }
-  if (arguments.has("dry-run"))
+  if (arguments.has("dry-run")) {
+    if (job.evaluates()) {
+      console.warn(
+          "the estimate is for the settings as given, and leaves out the time to try others");
+    }
     return console.answer(forecast_text(job::forecast(comm, setup, job)));
-  std::vector<std::pair<std::string_view, double>> phases{{"open", watch.lap()}};
-
-  std::optional<tune::Evaluation> evaluation;
-  if (arguments.has("auto") || job.report) {
-    evaluation = tune::evaluate(comm, setup, job, console);
-    job.options = evaluation->chosen.options;
-    phases.emplace_back("tune", watch.lap());
-    if (arguments.has("auto"))
-      console.say(fmt::format("\n{}\nChose {}", overall_text(*evaluation), spell_out(job.options)));
   }
 
-  const auto with_phases = [&](job::RunStats stats) {
-    stats.seconds.insert(stats.seconds.begin(), phases.begin(), phases.end());
-    return stats;
-  };
   const auto add_files = [&](const job::RunStats& stats, io::Publication& publication) {
     const schema::Source& input = setup.tables.input();
     if (job.report) {
       publication.add_text(
-          *job.report, report::make_page(evaluation.value(), input,
+          *job.report, report::make_page(stats.evaluation.value(), input,
                                          {arguments.command_line(), KINFILL_VERSION, stats.tally}));
     }
     if (!job.summary) return;
-    nlohmann::ordered_json summary = stats_json(job, with_phases(stats), input);
-    if (evaluation) summary["tuning"] = evaluation_json(*evaluation, input);
+    nlohmann::ordered_json summary = stats_json(stats, input);
+    if (stats.evaluation) summary["tuning"] = evaluation_json(*stats.evaluation, input);
     publication.add_text(*job.summary, summary_text(summary));
   };
-  const job::RunStats stats = with_phases(job::run(comm, setup, job, console, add_files));
+  const job::RunStats stats = job::run(comm, setup, job, console, add_files);
   console.say(stats_text(job, stats));
   if (stats.tally.left_missing > 0) {
     console.warn(fmt::format("{} left missing, in columns with no value in the training table",

@@ -1,9 +1,65 @@
 #include "cli/job_options.hpp"
 
+#include <fmt/format.h>
+
 #include "cli/table_options.hpp"
-#include "method/wording.hpp"
+#include "kinfill/error.hpp"
+#include "report/advice.hpp"
 
 namespace kinfill::cli {
+namespace {
+
+Options parse_options(const Arguments& arguments) {
+  Options options;
+  for (const OptionSpec& option : option_table()) {
+    const std::string flag = report::flag_of(option);
+    const char* name = flag.c_str();
+    if (!arguments.was_given(name)) continue;
+    if (option.is_real()) {
+      option.member.set(options, arguments.real(name, option.least, option.most));
+    } else if (option.choices.empty()) {
+      option.member.set(
+          options, arguments.whole(name, static_cast<std::uint64_t>(option.least), UINT64_MAX));
+    } else {
+      option.member.set(options, arguments.choice(name, option.choices));
+    }
+  }
+  for (const OptionSpec& option : option_table()) {
+    if (!option.applies_to(options))
+      refuse_with_method(arguments, report::flag_of(option), options);
+  }
+  return options;
+}
+
+}  // namespace
+
+void refuse_with_method(const Arguments& arguments, const std::string& flag,
+                        const Options& options) {
+  if (!arguments.was_given(flag.c_str())) return;
+  throw InputError(
+      fmt::format("--{} does not go with --method {}", flag, name_of(options.strategy)));
+}
+
+po::options_description method_options(bool tuning) {
+  po::options_description options("The method");
+  const auto add = [&](const OptionSpec& option) {
+    const std::string flag =
+        report::flag_of(option) + (option.letter != 0 ? std::string{',', option.letter} : "");
+    const std::string fallback = option.text({});
+    const bool is_chosen = tuning && option.tuned != nullptr;
+    options.add_options()(flag.c_str(),
+                          value(std::string(option.placeholder).c_str())
+                              ->default_value(fallback, is_chosen ? "chosen" : fallback),
+                          std::string(option.help).c_str());
+  };
+  for (const OptionSpec& option : option_table()) {
+    if (option.method == Strategy::neighbors) add(option);
+  }
+  for (const OptionSpec& option : option_table()) {
+    if (option.method != Strategy::neighbors && !tuning) add(option);
+  }
+  return options;
+}
 
 // clang-format off
 po::options_description train_options() {
@@ -11,21 +67,6 @@ po::options_description train_options() {
   options.add_options()
       ("train", value("FILE"), "take donors from FILE alone, not from INPUT")
       ("train-dataset", value("PATH"), "the table of donors: in FILE, or without --train, in INPUT");
-  return options;
-}
-
-po::options_description method_options(bool tuning) {
-  const auto tunable = [&](const char* placeholder, const char* fallback) {
-    return value(placeholder)->default_value(fallback, tuning ? "chosen" : fallback);
-  };
-  po::options_description options("The method");
-  options.add_options()
-      ("neighbors,k", tunable("N", "5"), "donors for each gap")
-      ("weights", tunable("KIND", "uniform"), "uniform, or distance to favour nearer donors")
-      ("scale", tunable("KIND", "none"), "standard, minmax or robust, for distances only")
-      ("min-shared", tunable("FRACTION", "0"), "of a row's observed columns that a donor must have")
-      ("regression", tunable("SHARE", "0"), "of each fill that comes from the row's own other columns")
-      ("aggregate", value("KIND", "mean"), "mean or median of the donors' values");
   return options;
 }
 
@@ -50,15 +91,12 @@ job::Job common_job(const Arguments& arguments, bool tuning) {
   job.tables = table_choices(arguments);
   if (arguments.has("summary")) job.summary = arguments.text("summary");
   if (arguments.has("report")) job.report = arguments.text("report");
-  job.options.neighbors = arguments.whole("neighbors", 1, UINT64_MAX);
-  job.options.weights = static_cast<Weights>(arguments.choice("weights", kWeightsNames));
-  job.options.scale = static_cast<Scale>(arguments.choice("scale", kScaleNames));
-  job.options.min_shared = arguments.real("min-shared", 0, 1);
-  job.options.aggregate = static_cast<Aggregate>(arguments.choice("aggregate", kAggregateNames));
-  job.options.regression = arguments.real("regression", 0, 1);
-  const auto free = [&](const char* name) { return tuning && !arguments.was_given(name); };
-  job.free = {free("neighbors"), free("weights"), free("scale"), free("min-shared"),
-              free("regression")};
+  job.options = parse_options(arguments);
+  for (const OptionSpec& option : option_table()) {
+    if (option.tuned != nullptr)
+      job.free.*option.tuned = tuning && !arguments.was_given(report::flag_of(option).c_str());
+  }
+  job.tunes = tuning;
   job.seed = arguments.whole("seed", 0, UINT64_MAX);
   job.isa = arguments.text("isa");
   if (arguments.has("threads")) job.threads = arguments.whole("threads", 1, kMaxThreads);

@@ -7,9 +7,13 @@
 namespace kinfill::cli {
 
 [[nodiscard]] po::options_description train_options();
-/// `tuning` changes only the help, which then shows no default for a setting that will be chosen.
+/// With `tuning`, only those of kNN, and the help shows no default for one that will be chosen.
 [[nodiscard]] po::options_description method_options(bool tuning);
 [[nodiscard]] po::options_description run_options();
+
+/// Throws InputError if `flag`, which the method in `options` has no use for, was given.
+void refuse_with_method(const Arguments& arguments, const std::string& flag,
+                        const Options& options);
 
 /// From those options and the table's. With `tuning`, the settings that were not given are free.
 [[nodiscard]] job::Job common_job(const Arguments& arguments, bool tuning);

@@ -105,10 +105,11 @@ int run(std::span<const std::string> words) {
 }  // namespace kinfill::cli
 
 int main(int argc, char** argv) {
-  if (argc == 2 &&
-      argv[1] == std::string_view("--manual")) {  // For builds, where MPI may not start.
+  // These serve builds and the shell's completion, where MPI may not start.
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if ((argc == 2 && first == "--manual") || (argc == 3 && first == "--choices")) {
     kinfill::cli::Console console(true);
-    console.answer(kinfill::cli::manual());
+    console.answer(argc == 2 ? kinfill::cli::manual() : kinfill::cli::choices_for(argv[2]));
     return console.finish();
   }
   kinfill::cli::occupy_standard_descriptors();

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "cli/console.hpp"
+#include "core/wording.hpp"
 #include "host/process.hpp"
-#include "method/wording.hpp"
 
 namespace kinfill::cli {
 namespace {
@@ -33,22 +33,20 @@ std::string stats_text(const job::Job& job, const job::RunStats& stats) {
       "{}: {} filled from donors, {} from the {}, {} left missing\n"
       "Wrote {} in {}{}; peak memory {} a rank",
       counted(tally.gaps(), "gap"), counted(tally.from_donors), counted(tally.from_mean),
-      kSources.at(static_cast<std::size_t>(job.options.strategy)), counted(tally.left_missing),
+      kSources.at(static_cast<std::size_t>(stats.options.strategy)), counted(tally.left_missing),
       job.output.string(), format_seconds(total_seconds(stats)),
       phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
       size_of(stats.peak_memory_bytes));
 }
 
 nlohmann::ordered_json options_json(const Options& options) {
-  nlohmann::ordered_json json{{"method", name_of(options.strategy)}};
-  if (options.strategy == Strategy::constant) json["fill_value"] = options.fill_value;
-  if (options.strategy != Strategy::neighbors) return json;
-  json.update({{"neighbors", options.neighbors},
-               {"weights", name_of(options.weights)},
-               {"scale", name_of(options.scale)},
-               {"min_shared", options.min_shared},
-               {"regression", options.regression},
-               {"aggregate", name_of(options.aggregate)}});
+  nlohmann::ordered_json json{{"method", nullptr}};  // So that it comes first.
+  for (const OptionSpec& option : option_table()) {
+    if (!option.applies_to(options)) continue;
+    nlohmann::ordered_json& field = json[std::string(option.name)];
+    std::visit([&](auto number) { field = number; }, option.get(options));
+    if (!option.choices.empty()) field = option.text(options);
+  }
   return json;
 }
 
@@ -62,13 +60,12 @@ nlohmann::ordered_json shape_json(const job::Shape& shape) {
           {"isa", shape.isa}};
 }
 
-nlohmann::ordered_json stats_json(const job::Job& job, const job::RunStats& stats,
-                                  const schema::Source& input) {
+nlohmann::ordered_json stats_json(const job::RunStats& stats, const schema::Source& input) {
   nlohmann::ordered_json seconds;
   for (const auto& [phase, spent] : stats.seconds) seconds[std::string(phase)] = spent;
   seconds["total"] = total_seconds(stats);
   nlohmann::ordered_json summary = shape_json(stats.shape);
-  summary.update(options_json(job.options));
+  summary.update(options_json(stats.options));
   summary.update({{"columns_used", nullptr},
                   {"empty_lines", stats.empty_lines},
                   {"outside_valid_range", stats.cells_out_of_range},

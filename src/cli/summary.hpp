@@ -13,7 +13,7 @@ namespace kinfill::cli {
 [[nodiscard]] nlohmann::ordered_json options_json(const Options& options);
 /// What every summary starts with.
 [[nodiscard]] nlohmann::ordered_json shape_json(const job::Shape& shape);
-[[nodiscard]] nlohmann::ordered_json stats_json(const job::Job& job, const job::RunStats& stats,
+[[nodiscard]] nlohmann::ordered_json stats_json(const job::RunStats& stats,
                                                 const schema::Source& input);
 [[nodiscard]] std::string summary_text(const nlohmann::ordered_json& summary);
 [[nodiscard]] std::string forecast_text(const job::Forecast& forecast);

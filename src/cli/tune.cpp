@@ -6,8 +6,10 @@
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
 #include "core/collectives.hpp"
+#include "core/wording.hpp"
 #include "io/publication.hpp"
-#include "method/wording.hpp"
+#include "job/load.hpp"
+#include "report/advice.hpp"
 #include "report/page.hpp"
 
 namespace kinfill::cli {
@@ -33,15 +35,13 @@ po::options_description describe_options() {
 void tune(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
   const job::Job job = together(comm, [&] { return common_job(arguments, true); });
 
-  const Stopwatch watch;
   const job::Setup setup(comm, job, console);
   setup.announce(console);
-  const tune::Evaluation evaluation = tune::evaluate(comm, setup, job, console);
+  const tune::Evaluation evaluation =
+      job::LoadedTables(comm, setup, job, console).evaluate(setup, job, console);
   const schema::Source& input = setup.tables.input();
   const std::string command = arguments.carry_to_impute(train_options().add(table_options())) +
-                              " " + spell_out(evaluation.chosen.options);
-  console.say("");
-  console.say(overall_text(evaluation));
+                              " " + report::spell_out(evaluation.chosen.options);
   console.say(columns_text(evaluation, input));
   console.say(fmt::format("To impute with the best settings:\n  {}", command));
 
@@ -56,7 +56,7 @@ void tune(const mpi::Communicator& comm, const Arguments& arguments, Console& co
       nlohmann::ordered_json summary = shape_json(setup.shape);
       summary.update(evaluation_json(evaluation, input));
       summary["command"] = command;
-      summary["seconds"]["total"] = watch.seconds();
+      summary["seconds"]["total"] = setup.started.seconds();
       publication.add_text(*job.summary, summary_text(summary));
     }
     publication.commit();

@@ -34,6 +34,11 @@ struct Range {
     return {start(index), start(index + 1)};
   }
 
+  /// The number that lies this fraction of the way along.
+  [[nodiscard]] constexpr std::uint64_t at(double fraction) const {
+    return begin + static_cast<std::uint64_t>(fraction * static_cast<double>(size()));
+  }
+
   /// Removes up to `count` numbers from the front and returns them.
   constexpr Range take(std::uint64_t count) {
     const Range front{begin, begin + std::min(count, size())};

@@ -146,10 +146,4 @@ Tally fill_block(TableSpan block, const Method& method, Queries& wave,
   return BlockFiller(block, method, wave, find_donors, audit).run();
 }
 
-Tally fill_without_donors(TableSpan block, const Method& method, const Audit& audit) {
-  Queries wave(block.columns, 1, 4 * kMiB);
-  return fill_block(
-      block, method, wave, [](Queries& /*wave*/, Range /*rows*/) {}, audit);
-}
-
 }  // namespace kinfill

@@ -29,7 +29,4 @@ inline constexpr std::size_t kFillBytesPerRow = 24;
 Tally fill_block(TableSpan block, const Method& method, Queries& wave,
                  const FindDonors& find_donors, const Audit& audit = {});
 
-/// The same for a baseline, which has no use for donors.
-Tally fill_without_donors(TableSpan block, const Method& method, const Audit& audit = {});
-
 }  // namespace kinfill

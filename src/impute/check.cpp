@@ -2,29 +2,26 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <utility>
-
 #include "core/validate.hpp"
 #include "kinfill/error.hpp"
+#include "method/option_table.hpp"
 #include "method/regression.hpp"
 
 namespace kinfill {
 
 void check_options(const Options& options, std::span<const Role> roles) {
-  for (const auto& [name, fraction] :
-       {std::pair{"min_shared", options.min_shared}, {"regression", options.regression}}) {
-    if (!(fraction >= 0 && fraction <= 1))
-      throw InputError(fmt::format("{} must be from 0 to 1, not {}", name, fraction));
+  for (const OptionSpec& option : option_table()) {
+    if (!option.is_real()) continue;
+    const double value = std::get<double>(option.get(options));
+    if (value >= option.least && value <= option.most) continue;
+    throw InputError(fmt::format("{} must be from {} to {}, not {}", option.name, option.least,
+                                 option.most, value));
   }
   if (options.regression > 0) {
     const std::string objection = options.strategy == Strategy::neighbors
                                       ? Regression::objection(roles)
                                       : "the method is a baseline";
     if (!objection.empty()) throw InputError("no regression can be used, as " + objection);
-  }
-  if (!(std::abs(options.fill_value) <= kMaxMagnitude)) {
-    throw InputError(fmt::format("fill_value must be at most {} in size", kMaxMagnitude));
   }
 }
 

@@ -6,7 +6,8 @@
 #include "core/select.hpp"
 #include "core/stopwatch.hpp"
 #include "host/signals.hpp"
-#include "impute/engine.hpp"
+#include "impute/fitted_imputer.hpp"
+#include "impute/local_index.hpp"
 #include "job/output_plan.hpp"
 
 namespace kinfill::job {
@@ -40,10 +41,10 @@ struct Trial {
 Trial try_on(TableView train, TableView queries, const Job& job, const Setup& setup) {
   Table filled = copy_of(queries);
   Stopwatch watch;
-  const Engine engine(train, job.options, setup.tables.features().roles,
-                      {.kernels = setup.kernels, .filter = {}});
+  LocalIndex index(train, {.kernels = setup.kernels});
+  const FittedImputer imputer(index, job.options, setup.tables.features().roles);
   const double fit_seconds = watch.lap();
-  const Work work = engine.fill(filled.span()).work;
+  const Work work = imputer.fill(filled.span()).stats.work;
   return {fit_seconds, watch.lap(), static_cast<double>(work.examined + 1)};
 }
 

@@ -8,21 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "kinfill/options.hpp"
+#include "method/option_table.hpp"
 #include "schema/choices.hpp"
+#include "tune/evaluate.hpp"
 
 namespace kinfill::job {
-
-/// Which settings are left to be chosen by trial.
-struct TunedOptions {
-  bool neighbors = false;
-  bool weights = false;
-  bool scale = false;
-  bool min_shared = false;
-  bool regression = false;
-
-  bool operator==(const TunedOptions&) const = default;
-};
 
 /// What the user asked `impute` or `tune` for.
 struct Job {
@@ -35,11 +25,15 @@ struct Job {
   std::optional<io::Path> report;
   Options options;
   TunedOptions free;
+  bool tunes = false;       ///< The user asked for a choice of settings, even if none is left free.
   std::uint64_t seed = 1;   ///< Picks the cells that trials hide.
   std::string isa;          ///< Empty for each CPU's best.
   std::size_t threads = 0;  ///< For each rank; zero for its fair share.
   double checkpoint_seconds = 60;
   bool force = false;
+
+  /// Whether cells are hidden, and settings tried on them.
+  [[nodiscard]] bool evaluates() const { return tunes || report; }
 };
 
 /// The shape of a job, known before any cell is read.
@@ -59,6 +53,8 @@ struct Shape {
 /// What a finished job did, over all ranks.
 struct RunStats {
   Shape shape;
+  Options options;  ///< As given, or as chosen.
+  std::optional<tune::Evaluation> evaluation;
   std::uint64_t empty_lines = 0;
   std::uint64_t cells_out_of_range = 0;  ///< Gaps only because of the input's valid range.
   Tally tally;
@@ -79,6 +75,7 @@ class Observer {
   virtual void started(const Shape& shape) = 0;
   virtual void note(const std::string& text) = 0;
   virtual void warn(const std::string& text) = 0;
+  virtual void evaluated(const Job& job, const tune::Evaluation& evaluation) = 0;
   virtual void resumed(RowNumber rows) = 0;
   /// Called often while rows are being filled or written.
   virtual void progress(RowNumber done, RowNumber total) = 0;

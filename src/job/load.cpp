@@ -59,8 +59,7 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
     return sum;
   };
 
-  own_rows = share_of(tables.train());
-  slice = together(comm, [&] { return Table(own_rows.size(), columns); });
+  Table slice = together(comm, [&] { return Table(share_of(tables.train()).size(), columns); });
   contents[0] =
       read(tables.train(), fit_count(1024 * kMiB, columns * sizeof(double)), &slice,
            job.free.scale || job.options.regression == 1 || job.options.scale != Scale::none ||
@@ -69,6 +68,31 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
     contents[1] = read(tables.input(), setup.budget.block_rows, nullptr, true);
   }
   comm.sum_words(contents);
+  index.emplace(comm, std::move(slice), *setup.kernels, setup.budget.buffers);
+}
+
+tune::Evaluation LoadedTables::evaluate(const Setup& setup, const Job& job, Observer& observer) {
+  tune::Task task{.roles = setup.tables.features().roles,
+                  .train_rows = setup.shape.train_rows,
+                  .input_rows = setup.shape.rows,
+                  .gaps = {},
+                  .given = job.options,
+                  .free = job.free,
+                  .seed = job.seed,
+                  .wants_overview = job.report.has_value(),
+                  .tick = host::obey_stop_request};
+  for (std::size_t j = 0; j < profile.columns(); ++j)
+    task.gaps.push_back(profile.rows() - profile[j].observed);
+  profile = Profile();
+  if (setup.tables.has_separate_train()) {
+    task.read_input = [&, &comm = index.value().comm()](const tune::VisitBlock& visit) {
+      setup.tables.input().read_blocks(Range{0, setup.shape.rows}.part(comm.rank(), comm.size()),
+                                       visit);
+    };
+  }
+  tune::Evaluation evaluation = tune::evaluate(index.value(), task);
+  observer.evaluated(job, evaluation);
+  return evaluation;
 }
 
 }  // namespace kinfill::job

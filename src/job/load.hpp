@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "job/setup.hpp"
+#include "mpi/distributed_index.hpp"
 #include "stats/profile.hpp"
 
 namespace kinfill::job {
@@ -14,9 +16,11 @@ struct LoadedTables {
   LoadedTables(const mpi::Communicator& comm, const Setup& setup, const Job& job,
                Observer& observer);
 
-  Range own_rows;                        ///< Of the training table.
-  Table slice;                           ///< Those rows.
-  Profile profile;                       ///< Of the input.
+  /// Collective. Tries settings for the job, which must come before any other use of the index.
+  [[nodiscard]] tune::Evaluation evaluate(const Setup& setup, const Job& job, Observer& observer);
+
+  std::optional<mpi::DistributedIndex> index;  ///< The training table. Reset it to free the memory.
+  Profile profile;  ///< Of the input. It is large for a wide table, so `evaluate` empties it.
   std::uint64_t cells_out_of_range = 0;  ///< Of the input.
   /// The fingerprints of the training table, and of the input if that is another.
   std::array<std::uint64_t, 2> contents{};

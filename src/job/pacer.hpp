@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
+#include "core/select.hpp"
+#include "core/stopwatch.hpp"
 #include "job/job.hpp"
 
 namespace kinfill::job {
@@ -19,6 +22,20 @@ class Pacer {
             kCellPairsPerSecond * static_cast<double>(shape.threads) /
             (static_cast<double>(shape.train_rows + 1) * static_cast<double>(shape.columns + 1))) {}
 
+  /// Calls `fill(rows)` for each piece of a block, in order, and times it.
+  template <class Fill>
+  void in_pieces(TableView block, const Fill& fill) {
+    const std::vector<LocalRow> queries = rows_with_gaps(block, 1, block.columns);
+    Range unfilled{0, queries.size()};
+    for (Range rest{0, block.rows}; !rest.empty();) {
+      const Stopwatch watch;
+      const Range taken = unfilled.take(next(unfilled.size()));
+      fill(rest.take(unfilled.empty() ? rest.size() : queries[taken.end] - rest.begin));
+      note(taken.size(), watch.seconds());
+    }
+  }
+
+ private:
   /// How many of `left` queries to take next.
   [[nodiscard]] std::uint64_t next(std::uint64_t left) const {
     const bool first = queries_ == 0;
@@ -37,7 +54,6 @@ class Pacer {
     queries_per_second_ = static_cast<double>(queries) / std::max(seconds, 1e-6);
   }
 
- private:
   static constexpr double kCellPairsPerSecond = 5e10;
   static constexpr double kFirstSeconds = 0.25;
   static constexpr double kFirstShare = 0.03;

@@ -1,7 +1,6 @@
 #include "job/run.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "core/collectives.hpp"
 #include "core/failure.hpp"
@@ -9,19 +8,13 @@
 #include "core/select.hpp"
 #include "host/process.hpp"
 #include "host/signals.hpp"
-#include "impute/block.hpp"
-#include "io/fingerprint.hpp"
+#include "impute/fitted_imputer.hpp"
 #include "job/checkpoint.hpp"
-#include "job/load.hpp"
+#include "job/checkpoint_key.hpp"
 #include "job/pacer.hpp"
-#include "mpi/exchange.hpp"
-#include "mpi/model.hpp"
 
 namespace kinfill::job {
 namespace {
-
-using mpi::Exchange;
-using mpi::Model;
 
 class Run {
  public:
@@ -30,10 +23,11 @@ class Run {
         job_(job),
         observer_(observer),
         setup_(setup),
-        k_(list_length(job.options, setup.shape.train_rows)),
         input_(setup_.tables.input()),
         outputs_(comm, job, setup_.tables) {
     stats_.shape = setup_.shape;
+    stats_.options = job.options;
+    stats_.seconds.emplace_back("open", setup.seconds);
     stats_.empty_lines = input_.sheet().empty_lines();
   }
 
@@ -41,13 +35,20 @@ class Run {
     LoadedTables loaded(comm_, setup_, job_, observer_);
     outputs_.plan(loaded.profile, observer_);
     stats_.cells_out_of_range = loaded.cells_out_of_range;
-    const bool has_gaps = std::exchange(loaded.profile, Profile()).gaps() > 0;
+    const bool has_work = outputs_.staging().has_whole_rows() || loaded.profile.gaps() > 0;
     end_phase("read");
+    if (job_.evaluates()) {
+      stats_.options =
+          stats_.evaluation.emplace(loaded.evaluate(setup_, job_, observer_)).chosen.options;
+      end_phase("tune");
+    }
+    loaded.profile = Profile();
 
-    std::optional<Method> method;
-    if (outputs_.staging().has_whole_rows() || has_gaps)
-      method.emplace(ShardView{loaded.slice.view()}, job_.options, input_.features().roles, comm_);
-    Checkpoint checkpoint(outputs_, checksum_of_job(loaded, method ? method->answer_version : 1),
+    std::optional<FittedImputer> imputer;
+    if (has_work) imputer.emplace(loaded.index.value(), stats_.options, input_.features().roles);
+    Checkpoint checkpoint(outputs_,
+                          checkpoint_key(setup_, job_, stats_.options, loaded, outputs_.staging(),
+                                         imputer ? imputer->method().answer_version : 1),
                           job_.checkpoint_seconds);
     const Resumed resumed = checkpoint.resume(comm_, setup_.shape.rows);
     if (resumed.discarded) {
@@ -56,6 +57,7 @@ class Run {
           "again");
     }
     if (resumed.rows > 0) observer_.resumed(resumed.rows);
+    end_phase("index");
 
     const auto tick = [&] {
       try {
@@ -67,10 +69,10 @@ class Run {
       checkpoint.save_if_due();
     };
     try {
-      if (method && resumed.rows < setup_.shape.rows)
-        fill(*method, loaded, resumed, checkpoint, tick);
-      method.reset();
-      loaded.slice = {};
+      if (imputer) fill(*imputer, loaded.index.value().shard().cells, resumed, checkpoint, tick);
+      imputer.reset();
+      loaded.index.reset();
+      end_phase("search", checkpoint.seconds_spent());
       finish(resumed, checkpoint, tick, add_files);
     } catch (const AgreedFailure& failure) {
       if (failure.cause() != Cause::stopped) throw;
@@ -87,18 +89,66 @@ class Run {
     stats_.seconds.emplace_back(name, phase_.lap() - saving);
   }
 
-  void fill(const Method& method, LoadedTables& loaded, const Resumed& resumed,
+  /// Fills this rank's share of the rows that are left, and stages them.
+  void fill(const FittedImputer& imputer, TableView shard, const Resumed& resumed,
             Checkpoint& checkpoint, const io::Tick& tick) {
-    if (job_.options.strategy == Strategy::neighbors) {
-      const Model model(comm_, std::move(loaded.slice), loaded.own_rows.begin, method.metric, k_,
-                        *setup_.kernels);
-      end_phase("index");
-      search(method, model, resumed, checkpoint, tick);
-    } else {
-      loaded.slice = {};
-      fill_plainly(method, resumed, checkpoint, tick);
+    const Shape& shape = setup_.shape;
+    const auto on_progress = [&](RowNumber done) {
+      observer_.progress(std::min(resumed.rows + done, shape.rows), shape.rows);
+      tick();
+    };
+    const SearchStats search = imputer.fill_blocks(on_progress, [&](Filler& filler) {
+      if (shape.columns == 0) return;
+      const std::uint64_t block_rows = setup_.budget.block_rows;
+      Table buffer(std::min(block_rows, shape.rows), shape.columns);
+      Pacer pacer(shape, job_.checkpoint_seconds);
+      for (Range rest : resumed.own_share) {
+        while (!rest.empty()) {
+          const Range rows = input_.take_rows(rest, block_rows);
+          const TableSpan block = buffer.span().slice(0, rows.size());
+          read_block(shard, rows, block);
+          pacer.in_pieces(block, [&](Range part) {
+            fill_piece(imputer.method(), filler, checkpoint,
+                       {rows.begin + part.begin, rows.begin + part.end},
+                       block.slice(part.begin, part.size()));
+          });
+        }
+      }
+    });
+    stats_.pairs_examined = comm_.sum(search.work.examined);
+    stats_.pairs_refined = comm_.sum(search.work.refined);
+    stats_.busiest_rank_pairs = comm_.max(search.work.examined);
+    stats_.bytes_sent = comm_.sum(search.bytes_sent);
+  }
+
+  void read_block(TableView shard, Range rows, TableSpan block) const {
+    if (comm_.size() > 1 || setup_.tables.has_separate_train())
+      return input_.read(rows.begin, block);
+    // The one shard is the input, already read and decoded.
+    parallel_for(block.rows, block.columns, [&](std::size_t row) {
+      std::ranges::copy(shard[rows.begin + row], block[row].begin());
+    });
+  }
+
+  /// Fills some rows, stages them, and notes them for the checkpoint.
+  void fill_piece(const Method& method, Filler& filler, Checkpoint& checkpoint, Range rows,
+                  TableSpan piece) {
+    Audit audit;
+    DonorLog* donor_log = outputs_.donor_log();
+    if (donor_log != nullptr) {
+      donor_log->begin_page(rows);
+      audit = [&](Queries& wave, std::span<const LocalRow> filled) {
+        donor_log->add(method, wave, piece, filled);
+      };
     }
-    end_phase("search", checkpoint.seconds_spent());
+    StagingFile& staging = outputs_.staging();
+    const ObservedCells observed(staging.has_whole_rows() ? TableView{} : piece);
+    const Tally tally = filler.fill(piece, audit);
+    if (donor_log != nullptr) donor_log->end_page();
+    observed.erase_from(piece);
+    checkpoint.add(rows, tally, staging.write(rows.begin, piece));
+    own_pieces_.push_back(rows);
+    stats_.tally += tally;
   }
 
   /// Turns the staged rows into the job's files.
@@ -125,141 +175,11 @@ class Run {
     outputs_.publish([&](io::Publication& publication) { add_files(stats_, publication); });
   }
 
-  /// Of everything that the staged rows and the donor log's pages depend on.
-  std::uint64_t checksum_of_job(const LoadedTables& loaded, unsigned answer_version) {
-    const Options& options = job_.options;
-    const io::CellType type = outputs_.staging().cell_type();
-    const auto number = [](auto choice) { return static_cast<int>(choice); };
-    std::string text = fmt::format(
-        "{} {} {} {} {} {} {} {} {} {} {} {} {} ", loaded.contents, setup_.shape.train_rows,
-        setup_.shape.rows, outputs_.staging().has_whole_rows(), type.size, type.foreign_order, k_,
-        number(options.weights), number(options.scale), options.min_shared,
-        number(options.aggregate), number(options.strategy), options.fill_value);
-    for (const Role role : input_.features().roles) text += std::to_string(number(role));
-    if (options.regression > 0) text += fmt::format(" {} ", options.regression);
-    if (job_.donors) {
-      text += fmt::format("{} {} {} {}", job_.donors->string(), input_.compared_names(),
-                          input_.sheet_columns(), setup_.tables.train().sheet_columns());
-      for (const auto& [feature, levels] : input_.features().levels)
-        text += fmt::format("{}", levels.all());
-    }
-    return io::fingerprint(text, answer_version - 1);
-  }
-
-  void read_block(const Model& model, Range rows, TableSpan block) const {
-    if (comm_.size() > 1 || setup_.tables.has_separate_train())
-      return input_.read(rows.begin, block);
-    const TableView whole = model.shard().cells;  // Already read and decoded.
-    parallel_for(block.rows, block.columns, [&](std::size_t row) {
-      std::ranges::copy(whole[rows.begin + row], block[row].begin());
-    });
-  }
-
-  /// Fills some rows by `fill(audit)`, writes them, and notes them for the checkpoint.
-  template <class Fill>
-  void finish_piece(const Method& method, Checkpoint& checkpoint, Range rows, TableSpan piece,
-                    const Fill& fill) {
-    Audit audit;
-    DonorLog* donor_log = outputs_.donor_log();
-    if (donor_log != nullptr) {
-      donor_log->begin_page(rows);
-      audit = [&](Queries& wave, std::span<const LocalRow> filled) {
-        donor_log->add(method, wave, piece, filled);
-      };
-    }
-    StagingFile& staging = outputs_.staging();
-    const ObservedCells observed(staging.has_whole_rows() ? TableView{} : piece);
-    const Tally tally = fill(audit);
-    if (donor_log != nullptr) donor_log->end_page();
-    observed.erase_from(piece);
-    checkpoint.add(rows, tally, staging.write(rows.begin, piece));
-    own_pieces_.push_back(rows);
-    stats_.tally += tally;
-  }
-
-  void fill_plainly(const Method& method, const Resumed& resumed, Checkpoint& checkpoint,
-                    const io::Tick& tick) {
-    together(comm_, [&] {
-      for (const Range share : resumed.own_share) {
-        input_.read_blocks(share, [&](RowNumber first, TableSpan block) {
-          tick();
-          finish_piece(
-              method, checkpoint, {first, first + block.rows}, block,
-              [&](const Audit& audit) { return fill_without_donors(block, method, audit); });
-        });
-      }
-    });
-  }
-
-  /// What lasts from one block to the next.
-  struct BlockSearch {
-    const Method& method;
-    Exchange& exchange;
-    Checkpoint& checkpoint;
-    Queries wave;
-    Pacer pacer;
-    RowNumber done = 0;
-  };
-
-  void fill_in_pieces(BlockSearch& search, RowNumber first_row, TableSpan block) {
-    const auto find_donors = [&](Queries& wave, Range part) {
-      search.exchange.find_donors(wave, {search.done + part.begin, search.done + part.end});
-    };
-    const std::vector<LocalRow> queries = rows_with_gaps(block, 1, block.columns);
-    Range unfilled{0, queries.size()};
-    for (Range rest{0, block.rows}; !rest.empty();) {
-      const Stopwatch watch;
-      const Range taken = unfilled.take(search.pacer.next(unfilled.size()));
-      const Range rows =
-          rest.take(unfilled.empty() ? rest.size() : queries[taken.end] - rest.begin);
-      const TableSpan piece = block.slice(rows.begin, rows.size());
-      finish_piece(search.method, search.checkpoint, {first_row + rows.begin, first_row + rows.end},
-                   piece, [&](const Audit& audit) {
-                     return fill_block(piece, search.method, search.wave, find_donors, audit);
-                   });
-      search.pacer.note(taken.size(), watch.seconds());
-      search.exchange.report(search.done += rows.size());
-    }
-  }
-
-  void search(const Method& method, const Model& model, const Resumed& resumed,
-              Checkpoint& checkpoint, const io::Tick& tick) {
-    const Shape& shape = setup_.shape;
-    const Budget& budget = setup_.budget;
-    auto exchange = together(comm_, [&] {
-      return Exchange(comm_, model, *setup_.kernels, budget.buffers, k_, [&](RowNumber done) {
-        observer_.progress(resumed.rows + done, shape.rows);
-        tick();
-      });
-    });
-
-    comm_.agree(exchange.run([&] {
-      if (shape.columns == 0) return;
-      Table buffer(std::min(budget.block_rows, shape.rows), shape.columns);
-      BlockSearch search{method, exchange, checkpoint, exchange.make_wave(),
-                         Pacer(shape, job_.checkpoint_seconds)};
-      for (Range rest : resumed.own_share) {
-        while (!rest.empty()) {
-          const Range rows = input_.take_rows(rest, budget.block_rows);
-          const TableSpan block = buffer.span().slice(0, rows.size());
-          read_block(model, rows, block);
-          fill_in_pieces(search, rows.begin, block);
-        }
-      }
-    }));
-
-    stats_.pairs_examined = comm_.sum(exchange.work().examined);
-    stats_.pairs_refined = comm_.sum(exchange.work().refined);
-    stats_.busiest_rank_pairs = comm_.max(exchange.work().examined);
-    stats_.bytes_sent = comm_.sum(exchange.bytes_sent());
-  }
-
   Stopwatch phase_;
   const mpi::Communicator& comm_;
   const Job& job_;
   Observer& observer_;
   const Setup& setup_;
-  std::size_t k_;
   const schema::Source& input_;
   Outputs outputs_;
   std::vector<Range> own_pieces_;

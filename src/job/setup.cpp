@@ -71,6 +71,7 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
   together(comm, [&] { input.sheet().check_is_stored(); });
   tables.find_levels(comm, host::obey_stop_request);
   budget = plan();
+  seconds = started.seconds();
 }
 
 void Setup::announce(Observer& observer) const {

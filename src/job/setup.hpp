@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/stopwatch.hpp"
 #include "job/budget.hpp"
 #include "mpi/communicator.hpp"
 #include "schema/tables.hpp"
@@ -17,11 +18,13 @@ struct Setup {
   /// Tells the observer the shape, and the columns in use.
   void announce(Observer& observer) const;
 
+  Stopwatch started;
   std::vector<Rank> mates;
   const Kernels* kernels;
   schema::Tables tables;
   Shape shape;
   Budget budget;
+  double seconds = 0;  ///< What all this took.
 };
 
 }  // namespace kinfill::job

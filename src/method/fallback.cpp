@@ -8,20 +8,26 @@
 namespace kinfill {
 namespace {
 
-/// Puts each group's most frequent value of a column in that group's row of `values`.
-void put_modes(TableView train, std::size_t column, bool category, const Groups& groups,
-               TableSpan values, const Collectives& comm) {
+/// Puts each group's most frequent value of some columns in that group's row of `values`.
+void put_modes(TableView train, std::span<const std::uint32_t> columns, std::span<const Role> roles,
+               const Groups& groups, TableSpan values, const Collectives& comm) {
   std::vector<Vote> votes;
   for (std::size_t row = 0; row < train.rows; ++row) {
-    const double cell = train[row][column];
-    if (!is_gap(cell))
-      votes.push_back({groups.of(train[row]), to_ordinal(category ? category_level(cell) : cell)});
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const double cell = train[row][columns[i]];
+      if (is_gap(cell)) continue;
+      votes.push_back(
+          {i * groups.count + groups.of(train[row]),
+           to_ordinal(roles[columns[i]] == Role::category ? category_level(cell) : cell)});
+    }
   }
-  const auto winners = most_frequent(std::move(votes), groups.count, comm);
-  for (std::size_t group = 0; group < groups.count; ++group) {
-    const double winner = winners[group] == 0 ? kGap : from_ordinal(winners[group]);
-    values[group][column] =
-        category && !is_gap(winner) ? category_cell(static_cast<std::uint32_t>(winner)) : winner;
+  const auto winners = most_frequent(std::move(votes), columns.size() * groups.count, comm);
+  for (std::size_t at = 0; at < winners.size(); ++at) {
+    const std::uint32_t column = columns[at / groups.count];
+    const double winner = winners[at] == 0 ? kGap : from_ordinal(winners[at]);
+    values[at % groups.count][column] = roles[column] == Role::category && !is_gap(winner)
+                                            ? category_cell(static_cast<std::uint32_t>(winner))
+                                            : winner;
   }
 }
 
@@ -33,10 +39,19 @@ Table typical_values(TableView train, std::span<const Role> roles, const Options
                                                       : Table(groups.count, train.columns);
   if (options.strategy == Strategy::constant)
     std::ranges::fill(values.span().cells(), options.fill_value);
-  for (std::size_t j = 0; j < roles.size(); ++j) {
-    const bool category = roles[j] == Role::category;
-    if (category || options.strategy == Strategy::most_frequent)
-      put_modes(train, j, category, groups, values.span(), comm);
+  std::vector<std::uint32_t> voted;
+  for (std::uint32_t j = 0; j < roles.size(); ++j) {
+    if (roles[j] == Role::category || options.strategy == Strategy::most_frequent)
+      voted.push_back(j);
+  }
+  if (voted.empty()) return values;
+  constexpr std::size_t kMostVotes = 1 << 17;  // Unless one column has more.
+  const std::size_t at_once =
+      fit_count(kMostVotes, std::max<std::uint64_t>(comm.max(train.rows), groups.count));
+  for (Range rest{0, voted.size()}; !rest.empty();) {
+    const Range part = rest.take(at_once);
+    put_modes(train, std::span(voted).subspan(part.begin, part.size()), roles, groups,
+              values.span(), comm);
   }
   return values;
 }

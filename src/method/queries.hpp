@@ -34,6 +34,11 @@ class Queries {
         places_(places_for(k)),
         donors_(fit_count(capacity_bytes, bytes_per_gap(k)) * places_) {}
 
+  /// `limit`, or less if that is more than `most_gaps` can use.
+  [[nodiscard]] static std::size_t bytes_within(std::size_t limit, std::uint64_t most_gaps,
+                                                std::size_t k) {
+    return most_gaps < limit / bytes_per_gap(k) ? most_gaps * bytes_per_gap(k) : limit;
+  }
   [[nodiscard]] static constexpr std::size_t bytes_per_gap(std::size_t k) {
     constexpr std::size_t kForItsQuery = 40;  // Here and in a search plan.
     return sizeof(Gap) + places_for(k) * sizeof(Donor) + kForItsQuery;

@@ -46,13 +46,12 @@ Spreads measure_spreads(TableView train, Scale scale, const Collectives& comm) {
   // A mean or a quartile is rounded to the precision of the cells, and far from zero that is no
   // longer small beside their spread. There, the cells are measured again, less their centre.
   constexpr double kFar = 0x1p26;
-  constexpr std::size_t kParts = 4;  // So the copy of the cells takes a quarter of their memory.
   std::vector<std::size_t> far;
   for (std::size_t j = 0; j < train.columns; ++j) {
     if (ranges[j] > 0 && std::abs(first.centres[j]) > kFar * first.units[j]) far.push_back(j);
   }
   for (Range rest{0, far.size()}; !rest.empty();) {
-    const Range part = rest.take(divide_up(train.columns, kParts));
+    const Range part = rest.take(columns_to_copy(train, comm));
     const auto columns = std::span(far).subspan(part.begin, part.size());
     Table moved(train.rows, columns.size());
     parallel_for(train.rows, columns.size(), [&](std::size_t row) {

@@ -101,22 +101,24 @@ class Exchange::Round {
   std::size_t open_ = 0;
 };
 
-Exchange::Exchange(const Communicator& comm, const Model& model, const Kernels& kernels,
-                   const SearchBuffers& buffers, std::size_t k, OnProgress tick)
+Exchange::Exchange(const Communicator& comm, const Index& index, const Router& router,
+                   const Kernels& kernels, const SearchBuffers& buffers, std::size_t k,
+                   OnProgress on_progress)
     : comm_(comm),
-      index_(model.index()),
-      router_(model.router()),
+      index_(index),
+      router_(router),
       kernels_(kernels),
       buffers_(buffers),
-      tick_(std::move(tick)),
+      on_progress_(std::move(on_progress)),
       requests_(comm, kRequestTag),
       replies_(comm, kReplyTag),
       progress_(comm),
       served_(index_.order().size(), k, buffers.serving_bytes),
       served_capacity_(served_.room()) {}
 
-Queries Exchange::make_wave() const {
-  Queries wave(served_.columns(), served_.k(), buffers_.wave_bytes);
+Queries Exchange::make_wave(std::uint64_t most_gaps) const {
+  Queries wave(served_.columns(), served_.k(),
+               Queries::bytes_within(buffers_.wave_bytes, most_gaps, served_.k()));
   if (comm_.size() > 1)
     wave.limit_query_gaps(served_capacity_);  // So any rank can serve any query.
   return wave;
@@ -133,7 +135,7 @@ void Exchange::poll() {
   replies_.progress(buffers_.message_bytes);
   progress_.update(state_);
   if (progress_.total().giving_up > 0) throw Abandoned{};
-  tick_(progress_.total().rows_done);
+  on_progress_(progress_.total().rows_done);
 }
 
 void Exchange::search(Queries& queries, const Plan& plan, Range part, const Poll& poll) {
@@ -163,10 +165,7 @@ bool Exchange::serve() {
 }
 
 void Exchange::find_donors(Queries& wave, Range rows) {
-  const auto reach = [&](double fraction) {
-    state_.rows_done =
-        rows.begin + static_cast<RowNumber>(fraction * static_cast<double>(rows.size()));
-  };
+  const auto reach = [&](double fraction) { state_.rows_done = rows.at(fraction); };
   if (comm_.size() == 1) {
     const Plan plan = plan_queries(index_.tree(), wave);
     search(wave, plan, plan.all(), [&](double fraction) {
@@ -213,21 +212,12 @@ void Exchange::drain() {
     }
   };
   discard_until([&] { return progress_.update(state_), progress_.over(); });
-  // Nobody sends any more. A message that has left has been let in, so it only remains to finish.
+  // No rank starts a send any more. A synchronous send completes only once its receive has begun,
+  // so when all ranks' sends are complete, only those receives remain to be finished.
   SharedProgress sent(comm_);
   discard_until([&] { return requests_.bytes_leaving() + replies_.bytes_leaving() == 0; });
   discard_until([&] { return sent.update({.finished = 1}), sent.over(); });
   discard_until([&] { return requests_.idle() && replies_.idle(); });
-}
-
-void with_exchange(const Communicator& comm, const Model& model, const Kernels& kernels,
-                   const SearchBuffers& buffers, std::size_t k, const Exchange::OnProgress& tick,
-                   const std::function<void(Queries&, const FindDonors&)>& work) {
-  auto exchange = together(comm, [&] { return Exchange(comm, model, kernels, buffers, k, tick); });
-  comm.agree(exchange.run([&] {
-    Queries wave = exchange.make_wave();
-    work(wave, [&](Queries& queries, Range rows) { exchange.find_donors(queries, rows); });
-  }));
 }
 
 }  // namespace kinfill::mpi

@@ -3,17 +3,19 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 #include <omp.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "kinfill/imputer.hpp"
-#include "method/wording.hpp"
+#include "method/option_table.hpp"
 
 namespace kinfill {
 namespace {
@@ -37,9 +39,9 @@ Rows<Cell> rows_of(const Array<Cell>& array) {
     ~BlockIfUnwinding() {
       while (!returned) pause();  // NOLINT(bugprone-infinite-loop)
     }
-  } unless;
+  } guard;
   PyEval_RestoreThread(state);
-  unless.returned = true;
+  guard.returned = true;
 }
 
 /// While it lives, other Python threads run, and this one has `count` OpenMP threads unless that is
@@ -106,12 +108,21 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
   fitted.imputer.transform(rows_of(table), hooks);
 }
 
-template <class Choice>
-void add_choices(const nb::module_& module, const char* title,
-                 std::span<const std::string_view> names) {
-  nb::enum_<Choice> choices(module, title);
-  for (std::size_t i = 0; i < names.size(); ++i)
-    choices.value(std::string(names[i]).c_str(), static_cast<Choice>(i));
+Options options_from(const nb::dict& given) {
+  Options options;
+  for (const auto& [name, value] : given) {
+    const OptionSpec& option = option_named(nb::cast<std::string_view>(name));
+    if (option.is_real()) {
+      option.member.set(options, nb::cast<double>(value));
+    } else if (option.choices.empty()) {
+      option.member.set(options, nb::cast<std::uint64_t>(value));
+    } else {
+      const auto found = std::ranges::find(option.choices, nb::cast<std::string_view>(value));
+      if (found == option.choices.end()) throw InputError("no such " + std::string(option.name));
+      option.member.set(options, static_cast<std::uint64_t>(found - option.choices.begin()));
+    }
+  }
+  return options;
 }
 
 }  // namespace
@@ -128,25 +139,15 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
       PyErr_SetString(PyExc_ValueError, error.what());
     }
   });
-  add_choices<Weights>(module, "Weights", kWeightsNames);
-  add_choices<Scale>(module, "Scale", kScaleNames);
-  add_choices<Aggregate>(module, "Aggregate", kAggregateNames);
+  module.def("choices", [](std::string_view name) {
+    return std::vector(option_named(name).choices.begin(), option_named(name).choices.end());
+  });
   nb::class_<Fitted>(module, "Imputer")
       .def(
           "__init__",
-          [](Fitted* self, const Array<const double>& train, int threads, std::size_t neighbors,
-             Weights weights, Scale scale, double min_shared, Aggregate aggregate,
-             double regression) {
-            const Options options{std::max<std::size_t>(neighbors, 1),
-                                  weights,
-                                  scale,
-                                  min_shared,
-                                  aggregate,
-                                  regression,
-                                  neighbors == 0 ? Strategy::mean : Strategy::neighbors};
-            new (self) Fitted{train, fit(rows_of(train), options, threads)};
+          [](Fitted* self, const Array<const double>& train, int threads, const nb::dict& options) {
+            new (self) Fitted{train, fit(rows_of(train), options_from(options), threads)};
           },
-          "train"_a.noconvert(), "threads"_a, "neighbors"_a, "weights"_a, "scale"_a, "min_shared"_a,
-          "aggregate"_a, "regression"_a)
+          "train"_a.noconvert(), "threads"_a, "options"_a)
       .def("transform", &transform, "table"_a.noconvert(), "threads"_a, "filled"_a.none());
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "method/wording.hpp"
+#include "core/wording.hpp"
 #include "report/figures.hpp"
 #include "report/markup.hpp"
 

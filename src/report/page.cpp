@@ -6,7 +6,8 @@
 #include <numeric>
 
 #include "core/select.hpp"
-#include "method/wording.hpp"
+#include "core/wording.hpp"
+#include "report/advice.hpp"
 #include "report/figures.hpp"
 #include "report/markup.hpp"
 #include "report/style.hpp"
@@ -116,7 +117,7 @@ class Page {
         "It holds for those gaps only so far as they resemble observed cells, and is too low if "
         "rows have near copies, such as repeat visits.</p>",
         counted(evaluation_.hidden_cells), counted(evaluation_.held_out_cells()));
-    for (const std::string& caution : evaluation_.cautions)
+    for (const std::string& caution : cautions_about(evaluation_))
       add("<p><strong>Caution:</strong> {}.</p>", escape(caution));
     add("<table><tr><th>Method</th><th>Error</th><th>S.E.</th>{}</tr>",
         categories ? "<th>Categories right</th>" : "");
@@ -134,7 +135,7 @@ class Page {
     const Options& at = evaluation_.curve.front().options;
     add("</table><h2>Error against k</h2><p class=\"note\">With <code>--scale {} --min-shared "
         "{}</code>. Dashed lines are the baselines{}.{}</p>{}",
-        name_of(at.scale), at.min_shared,
+        option_named("scale").text(at), at.min_shared,
         evaluation_.chosen.options.strategy == Strategy::neighbors
             ? ", and the ring marks these settings"
             : "",

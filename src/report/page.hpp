@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "schema/source.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::report {

@@ -10,7 +10,7 @@
 
 #include "io/number.hpp"
 
-#include "method/wording.hpp"
+#include "core/wording.hpp"
 
 namespace kinfill::schema {
 namespace {

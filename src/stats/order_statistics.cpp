@@ -12,54 +12,11 @@ namespace {
 
 using Words = Collectives::Words;
 
-/// Finds the cell at one place in a column's order, by halving the range of ordinals. Only the
-/// cells that are still in that range are looked at again.
-struct Bisection {
-  std::span<double> open;
-  std::uint64_t place = 0;  ///< Among the open cells of all ranks.
-  std::uint64_t ordinal = 0;
-
-  /// Moves the cells in the lower half to the front, and counts them.
-  [[nodiscard]] std::size_t divide(std::uint64_t bit) const {
-    std::size_t below = 0;
-    for (double& cell : open) {
-      const bool lower = to_ordinal(cell) < (ordinal | bit);
-      std::swap(cell, open[below]);
-      below += lower ? 1 : 0;
-    }
-    return below;
-  }
-};
-
-/// The value at `places[j]` in the order of `columns[j]`, taken over all ranks.
-std::vector<double> select(std::vector<std::vector<double>>& columns, const Words& places,
-                           const Collectives& comm) {
-  std::vector<Bisection> searches;
-  for (std::size_t j = 0; j < columns.size(); ++j) searches.push_back({columns[j], places[j]});
-  Words own(columns.size());
-  for (std::uint64_t bit = std::uint64_t{1} << 63; bit != 0; bit >>= 1) {
-    parallel_for(searches.size(), searches.front().open.size(),
-                 [&](std::size_t j) { own[j] = searches[j].divide(bit); });
-    Words all = own;
-    comm.sum_words(all);
-    for (std::size_t j = 0; j < searches.size(); ++j) {
-      Bisection& search = searches[j];
-      search =
-          search.place < all[j]
-              ? Bisection{search.open.first(own[j]), search.place, search.ordinal}
-              : Bisection{search.open.subspan(own[j]), search.place - all[j], search.ordinal | bit};
-    }
-  }
-  std::vector<double> values;
-  values.reserve(searches.size());
-  for (const Bisection& search : searches) values.push_back(from_ordinal(search.ordinal));
-  return values;
-}
-
-std::vector<double> quantile_of_each(std::vector<std::vector<double>>& lists, double fraction,
+/// `lists` hold ordinals.
+std::vector<double> quantile_of_each(std::span<Words> lists, double fraction,
                                      const Collectives& comm) {
   Words counts;
-  for (const std::vector<double>& list : lists) counts.push_back(list.size());
+  for (const Words& list : lists) counts.push_back(list.size());
   comm.sum_words(counts);
   const auto position = [&](std::uint64_t count) {
     return fraction * static_cast<double>(std::max<std::uint64_t>(count, 1) - 1);
@@ -68,7 +25,10 @@ std::vector<double> quantile_of_each(std::vector<std::vector<double>>& lists, do
     Words places;
     for (const std::uint64_t count : counts)
       places.push_back(static_cast<std::uint64_t>(whole(position(count))));
-    return select(lists, places, comm);
+    std::vector<double> values;
+    std::ranges::transform(select_words(lists, places, comm), std::back_inserter(values),
+                           from_ordinal);
+    return values;
   };
   std::vector<double> values = at(std::floor);
   const std::vector<double> next = at(std::ceil);
@@ -111,6 +71,37 @@ void pool_votes(std::vector<Vote>& votes, const Collectives& comm) {
 
 }  // namespace
 
+Words select_words(std::span<Words> lists, Words places, const Collectives& comm) {
+  // A radix selection: each round settles one digit of every answer, from the top, by a histogram
+  // of the words that have the digits so far. Longer digits take fewer rounds, but more counts.
+  const unsigned digit_bits = lists.size() <= 4096 ? 8 : 4;
+  const std::size_t digits = std::size_t{1} << digit_bits;
+  std::vector<std::span<std::uint64_t>> open(lists.begin(), lists.end());
+  Words found(lists.size());
+  for (unsigned shift = 64; shift > 0 && !lists.empty();) {
+    shift -= digit_bits;
+    Words counts(lists.size() * digits);
+    parallel_for(open.size(), digits + open.front().size(), [&](std::size_t j) {
+      for (const std::uint64_t word : open[j]) ++counts[j * digits + (word >> shift) % digits];
+    });
+    comm.sum_words(counts);
+    parallel_for(open.size(), digits + open.front().size(), [&](std::size_t j) {
+      std::uint64_t digit = 0;
+      for (; digit + 1 < digits && places[j] >= counts[j * digits + digit]; ++digit)
+        places[j] -= counts[j * digits + digit];
+      found[j] |= digit << shift;
+      std::size_t kept = 0;
+      for (std::uint64_t& word : open[j]) {
+        const bool matches = (word >> shift) % digits == digit;
+        std::swap(word, open[j][kept]);
+        kept += matches ? 1 : 0;
+      }
+      open[j] = open[j].first(kept);
+    });
+  }
+  return found;
+}
+
 std::vector<double> column_ranges(TableView table, const Collectives& comm) {
   const std::size_t width = table.columns;
   Words extremes(2 * width);  // The highest cells, and the highest of their negatives.
@@ -137,20 +128,25 @@ std::vector<double> column_ranges(TableView table, const Collectives& comm) {
   return ranges;
 }
 
+std::size_t columns_to_copy(TableView table, const Collectives& comm) {
+  return std::max(divide_up(table.columns, 4),
+                  fit_count(16 * kMiB, comm.max(table.rows) * sizeof(double)));
+}
+
 Table column_quantiles(TableView table, std::span<const double> fractions, const Collectives& comm,
                        const Groups& groups) {
-  constexpr std::size_t kParts = 4;  // So the copy of the cells takes a quarter of their memory.
+  const std::size_t columns_at_once = columns_to_copy(table, comm);
   constexpr std::size_t kMostLists = 1 << 16;
   Table quantiles(groups.count * fractions.size(), table.columns);
   for (Range rest{0, groups.count == 0 ? 0 : table.columns}; !rest.empty();) {
-    const Range part =
-        rest.take(std::min(divide_up(table.columns, kParts), fit_count(kMostLists, groups.count)));
-    std::vector<std::vector<double>> lists(part.size() * groups.count);
+    const Range part = rest.take(std::min(columns_at_once, fit_count(kMostLists, groups.count)));
+    std::vector<Words> lists(part.size() * groups.count);
     parallel_for(part.size(), table.rows, [&](std::size_t j) {
       if (groups.count == 1) lists[j].reserve(table.rows);
       for (std::size_t row = 0; row < table.rows; ++row) {
         const double cell = table[row][part.begin + j];
-        if (!is_gap(cell)) lists[groups.of(table[row]) * part.size() + j].push_back(cell);
+        if (!is_gap(cell))
+          lists[groups.of(table[row]) * part.size() + j].push_back(to_ordinal(cell));
       }
     });
     for (std::size_t f = 0; f < fractions.size(); ++f) {

@@ -22,6 +22,15 @@ namespace kinfill {
   return std::bit_cast<double>(bits ^ (~bits >> 63 | std::numeric_limits<std::int64_t>::min()));
 }
 
+/// For each list, the word that would be at its place if all ranks' parts of it were sorted
+/// together. It reorders the lists.
+[[nodiscard]] Collectives::Words select_words(std::span<Collectives::Words> lists,
+                                              Collectives::Words places, const Collectives& comm);
+
+/// How many columns of this length to copy at once: a quarter of the table, or 16 MiB if that is
+/// more.
+[[nodiscard]] std::size_t columns_to_copy(TableView table, const Collectives& comm);
+
 /// Each column's highest observed value less its lowest; NaN for a column with none.
 [[nodiscard]] std::vector<double> column_ranges(TableView table, const Collectives& comm);
 

@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <numeric>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "job/setup.hpp"
+#include "impute/donor_index.hpp"
 #include "tune/gap_map.hpp"
 #include "tune/score.hpp"
+#include "tune/task.hpp"
 
 namespace kinfill::tune {
 
@@ -26,6 +26,9 @@ struct TableOverview {
   Table mean_filled;  ///< `any_rows`, filled with means.
 };
 
+/// With fewer hidden cells, the settings stay as they were given.
+inline constexpr std::size_t kFewestToChoose = 40;
+
 /// Every error here is from the held-out cells.
 struct Evaluation {
   Score chosen;
@@ -40,17 +43,17 @@ struct Evaluation {
   std::vector<std::uint64_t> held_out;  ///< How many of them, by column.
   std::vector<std::uint64_t> gaps;      ///< The input's real ones, by column.
   std::size_t searches = 0;
-  std::vector<std::string> cautions;      ///< Reasons to doubt the figures, or the choice.
-  std::optional<TableOverview> overview;  ///< If the job has a report.
+  bool was_tuned = false;           ///< Some setting was free to be chosen.
+  bool has_separate_input = false;  ///< The hidden cells are not from the table to be filled.
+  std::optional<TableOverview> overview;
 
   [[nodiscard]] std::uint64_t held_out_cells() const {
     return std::reduce(held_out.begin(), held_out.end());
   }
 };
 
-/// Collective on `comm`. Hides cells, and tries settings on them. The result is the same on any
-/// number of ranks.
-[[nodiscard]] Evaluation evaluate(const mpi::Communicator& comm, const job::Setup& setup,
-                                  const job::Job& job, job::Observer& observer);
+/// Collective on the ranks of `index`, which must not have been built yet. Hides cells, and tries
+/// settings on them. The result is the same on any number of ranks.
+[[nodiscard]] Evaluation evaluate(DonorIndex& index, const Task& task);
 
 }  // namespace kinfill::tune

@@ -4,6 +4,7 @@
 
 #include "core/random.hpp"
 #include "core/select.hpp"
+#include "stats/order_statistics.hpp"
 
 namespace kinfill::tune {
 
@@ -22,19 +23,17 @@ void RowSampler::offer(RowNumber row, std::span<const double> cells) {
   leading_.emplace(ticket, Entry{row, {cells.begin(), cells.end()}});
 }
 
-Sample RowSampler::draw(const mpi::Communicator& comm) && {
-  std::vector<std::uint64_t> tickets;
+Sample RowSampler::draw(const Collectives& comm) && {
+  Collectives::Words tickets;
   for (const auto& [ticket, entry] : leading_) tickets.push_back(ticket);
-  std::uint64_t last = 0;  // The highest number that no more than the winners' tickets are below.
-  for (std::uint64_t bit = std::uint64_t{1} << 63; bit != 0; bit >>= 1) {
-    const auto below =
-        static_cast<std::uint64_t>(std::ranges::lower_bound(tickets, last | bit) - tickets.begin());
-    if (comm.sum(below) <= winners_) last |= bit;
-  }
+  const bool all_win = comm.sum(std::uint64_t{tickets.size()}) <= winners_;
+  const std::uint64_t first_loser =
+      all_win ? UINT64_MAX : select_words({&tickets, 1}, {winners_}, comm).front();
 
   std::vector<RowNumber> rows;
   std::vector<double> cells;
-  for (; !leading_.empty() && leading_.begin()->first < last; leading_.erase(leading_.begin())) {
+  for (; !leading_.empty() && leading_.begin()->first < first_loser;
+       leading_.erase(leading_.begin())) {
     rows.push_back(leading_.begin()->second.row);
     std::ranges::copy(leading_.begin()->second.cells, std::back_inserter(cells));
   }

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "core/collectives.hpp"
 #include "core/table.hpp"
-#include "mpi/communicator.hpp"
 
 namespace kinfill::tune {
 
@@ -24,7 +24,7 @@ class RowSampler {
 
   void offer(RowNumber row, std::span<const double> cells);
   /// Collective on `comm`.
-  [[nodiscard]] Sample draw(const mpi::Communicator& comm) &&;
+  [[nodiscard]] Sample draw(const Collectives& comm) &&;
 
  private:
   [[nodiscard]] std::uint64_t ticket_of(RowNumber row) const;

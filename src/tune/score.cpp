@@ -16,7 +16,7 @@ constexpr double kWorstLoss = 0x1p18;
 
 }  // namespace
 
-Scorer::Scorer(const mpi::Communicator& comm, const Trials& trials, const Roles& roles,
+Scorer::Scorer(const Collectives& comm, const Trials& trials, const Roles& roles,
                std::vector<double> deviations, std::vector<std::uint64_t> gaps)
     : comm_(comm),
       trials_(trials),

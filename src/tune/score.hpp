@@ -15,9 +15,10 @@ namespace kinfill::tune {
 struct Score {
   Options options;
   double error = kGap;  ///< Of numbers: the root mean square, in each column's standard deviations.
-  double standard_error = kGap;     ///< Of `error`, from how it varies among rows.
-  double share_right = kGap;        ///< Of categories.
-  std::vector<double> by_column{};  ///< One or the other.
+  double standard_error = kGap;  ///< Of `error`, from how it varies among rows.
+  double share_right = kGap;     ///< Of categories.
+  /// For a column of numbers its error, and for a category its share right.
+  std::vector<double> by_column{};
 };
 
 /// What the fills of a rank's hidden cells are made from, cell by cell.
@@ -37,7 +38,7 @@ enum class Measure : std::uint8_t {
 class Scorer {
  public:
   /// `deviations` are the training table's, and `gaps` the input's, by column.
-  Scorer(const mpi::Communicator& comm, const Trials& trials, const Roles& roles,
+  Scorer(const Collectives& comm, const Trials& trials, const Roles& roles,
          std::vector<double> deviations, std::vector<std::uint64_t> gaps);
 
   [[nodiscard]] const Trials& trials() const { return trials_; }
@@ -61,7 +62,7 @@ class Scorer {
   [[nodiscard]] double standard_error_of_square(const Options& options, FillParts parts,
                                                 double mean, double weight) const;
 
-  const mpi::Communicator& comm_;
+  const Collectives& comm_;
   const Trials& trials_;
   const Roles& roles_;
   std::vector<double> deviations_;

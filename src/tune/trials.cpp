@@ -122,7 +122,7 @@ Trials make_trials(const Sample& pool, TableView patterns, const Roles& roles, s
   return trials;
 }
 
-void drop_copies(const mpi::Communicator& comm, TableView slice, Sample& pool) {
+void drop_copies(const Collectives& comm, TableView slice, Sample& pool) {
   const TableView rows = pool.cells.view();
   std::unordered_map<std::string_view, std::size_t> places;
   for (std::size_t i = 0; i < rows.rows; ++i) places.emplace(bytes_of(rows[i]), i);

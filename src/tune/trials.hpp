@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -30,6 +31,13 @@ struct Trials {
   return (Random(0, row).next() >> 32) % folds;
 }
 
+/// Into how many parts, up to `most`, the trials go, so that with one part taken out of a table of
+/// `rows` rows, it is much the same.
+[[nodiscard]] inline std::uint64_t fold_count(const Trials& trials, RowNumber rows,
+                                              std::uint64_t most) {
+  return std::clamp<std::uint64_t>(20 * trials.origins.size() / (rows + 1), 1, most);
+}
+
 /// Makes up to `count` trials, of two kinds in turn. One takes the gaps of one of `patterns`, which
 /// are rows with real gaps, and lays them over a row of `pool` that has few others. The other hides
 /// a few cells of any row, so that a few columns that are nearly all gaps do not decide alone.
@@ -38,6 +46,6 @@ struct Trials {
 
 /// Collective on `comm`. Drops from `pool` the rows that the training table has twice, unless most
 /// are such. A copy would give a hidden cell away, though it could never fill a real gap.
-void drop_copies(const mpi::Communicator& comm, TableView slice, Sample& pool);
+void drop_copies(const Collectives& comm, TableView slice, Sample& pool);
 
 }  // namespace kinfill::tune

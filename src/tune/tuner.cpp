@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "method/regression.hpp"
+
 namespace kinfill::tune {
 namespace {
 
@@ -30,7 +32,7 @@ constexpr Candidate kNone{0, 0, UINT64_MAX};
 
 class Tuner {
  public:
-  Tuner(Workbench& bench, const Scorer& scorer, const Options& given, job::TunedOptions free,
+  Tuner(Workbench& bench, const Scorer& scorer, const Options& given, TunedOptions free,
         Evaluation& result)
       : bench_(bench), scorer_(scorer), given_(given), free_(free), result_(result) {
     // Whoever asks for a median does not want it averaged with something else.
@@ -41,7 +43,7 @@ class Tuner {
   /// A search is the costly step, and there is one for each scale and least shared fraction. The
   /// two hardly interact, so each is chosen in turn. A regression needs no search of its own.
   void run() {
-    if (free_.regression || given_.regression > 0) predicted_ = bench_.predict_hidden(scorer_);
+    if (free_.regression || given_.regression > 0) predicted_ = bench_.predict_hidden();
     const double start = free_.min_shared ? kMinShared.front() : given_.min_shared;
     for (const Scale scale : kScales) attempt(free_.scale ? scale : given_.scale, start);
     const Scale scale = best_search_.variants.front().scale;
@@ -114,7 +116,7 @@ class Tuner {
     if (!tried_.emplace(scale, min_shared).second) return;
     ++result_.searches;
     Search search{variants_of(scale, min_shared), {}};
-    search.lent = bench_.lend_to_hidden(scorer_, search.variants);
+    search.lent = bench_.lend_to_hidden(search.variants);
     for (std::size_t v = 0; v < search.variants.size(); ++v) {
       if (search.variants[v] == defaults_) result_.defaults = score(search, v, 0);
     }
@@ -149,7 +151,7 @@ class Tuner {
   const Scorer& scorer_;
   const Options& given_;
   const Options defaults_{.aggregate = given_.aggregate};
-  job::TunedOptions free_;
+  TunedOptions free_;
   Evaluation& result_;
   std::vector<double> predicted_;
   std::set<std::pair<Scale, double>> tried_;
@@ -159,7 +161,7 @@ class Tuner {
 
 }  // namespace
 
-void tune(Workbench& bench, const Scorer& scorer, const Options& given, job::TunedOptions free,
+void tune(Workbench& bench, const Scorer& scorer, const Options& given, TunedOptions free,
           Evaluation& result) {
   Tuner(bench, scorer, given, free, result).run();
 }

@@ -2,104 +2,35 @@
 
 #include <algorithm>
 
-#include "core/collectives.hpp"
 #include "core/parallel.hpp"
 #include "core/select.hpp"
-#include "host/signals.hpp"
+#include "impute/block.hpp"
 
 namespace kinfill::tune {
-namespace {
 
-/// Puts what one hidden cell is lent under each variant in column `at` of `fills`.
-void fill_variants(const Method& method, const Trials& trials, const Hidden& cell,
-                   std::span<Donor> donors, double mean, std::span<const Options> variants,
-                   TableSpan fills, std::size_t at) {
-  const RowNumber origin = trials.origins[cell.trial];
-  donors = {donors.begin(), std::remove_if(donors.begin(), donors.end(), [&](const Donor& donor) {
-              return donor.row == origin;
-            })};
-  std::sort(donors.begin(), donors.end());
-  for (std::size_t v = 0; v < variants.size(); ++v) {
-    fills[v][at] = donors.empty()
-                       ? mean
-                       : method.lend(trials.rows.view()[cell.trial], cell.column,
-                                     donors.first(std::min(donors.size(), variants[v].neighbors)),
-                                     variants[v].weights);
+Metric Workbench::metric_for(const Options& options) {
+  if (!factors_.contains(options.scale)) {
+    factors_[options.scale] =
+        measure_spreads(index_.shard().cells, options.scale, index_.comm()).factors();
   }
+  return {task_.roles, factors_[options.scale], options.min_shared};
 }
 
-}  // namespace
-
-ShardView Workbench::train() const {
-  return model_ ? model_->shard() : ShardView{loaded_.slice.view()};
-}
-
-Method Workbench::fit(const Options& options) const {
-  return {train(), options, setup_.tables.features().roles, comm_};
-}
-
-std::uint64_t Workbench::fold_count(const Trials& trials, std::uint64_t most) const {
-  return std::clamp<std::uint64_t>(20 * trials.origins.size() / (setup_.shape.train_rows + 1), 1,
-                                   most);
-}
-
-void Workbench::search(const Metric& metric, std::size_t k,
-                       const std::function<void(Queries&, const FindDonors&)>& work) {
-  if (model_) {
-    model_->index_again(comm_, metric, k, *setup_.kernels);
-  } else {
-    model_.emplace(comm_, std::move(loaded_.slice), loaded_.own_rows.begin, metric, k,
-                   *setup_.kernels);
-  }
-  mpi::with_exchange(
-      comm_, *model_, *setup_.kernels, setup_.budget.buffers, k,
-      [](RowNumber /*done*/) { host::obey_stop_request(); }, work);
-}
-
-std::vector<double> Workbench::fill_hidden_plainly(const Scorer& scorer, const Options& options) {
-  const Trials& trials = scorer.trials();
-  const std::uint64_t folds = fold_count(trials, 20);
-  const auto set_cells = [&](std::uint64_t fold, bool hidden) {
-    for (const Hidden& cell : trials.cells) {
-      const RowNumber row = trials.origins[cell.trial];
-      if (fold_of(row, folds) != fold || row < loaded_.own_rows.begin ||
-          row >= loaded_.own_rows.end)
-        continue;
-      loaded_.slice.span()[row - loaded_.own_rows.begin][cell.column] = hidden ? kGap : cell.truth;
-    }
-  };
-  const std::span<const Hidden> cells = scorer.own_cells();
-  std::vector<double> fills(cells.size());
-  for (std::uint64_t fold = 0; fold < folds; ++fold) {
-    together(comm_, host::obey_stop_request);
-    set_cells(fold, true);
-    const Method method = fit(options);
-    set_cells(fold, false);
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (fold_of(trials.origins[cells[i].trial], folds) != fold) continue;
-      fills[i] =
-          method.lend(trials.rows.view()[cells[i].trial], cells[i].column, {}, options.weights);
-    }
-  }
-  if (options.strategy == Strategy::mean) means_ = fills;
-  return fills;
-}
-
-std::vector<double> Workbench::predict_hidden(const Scorer& scorer) const {
-  const Trials& trials = scorer.trials();
-  const std::span<const Hidden> cells = scorer.own_cells();
-  const std::uint64_t folds = fold_count(trials, 5);
+std::vector<double> Workbench::predict_hidden() const {
+  const Trials& trials = scorer_.trials();
+  const std::span<const Hidden> cells = scorer_.own_cells();
+  const std::uint64_t folds = fold_count(trials, task_.train_rows, 5);
   Table rows = copy_of(trials.rows.view());
   for (std::uint64_t fold = 0; fold < folds; ++fold) {
-    together(comm_, host::obey_stop_request);
+    together(index_.comm(), task_.tick);
     const auto in_fold = [&](RowNumber row) { return fold_of(row, folds) == fold; };
     std::vector<RowNumber> left_out;
     std::ranges::copy_if(trials.origins, std::back_inserter(left_out), in_fold);
     std::ranges::sort(left_out);
-    const Regression regression(train(), scorer.roles(), comm_, left_out);
+    const Regression regression(index_.shard(), task_.roles, index_.comm(), left_out);
     if (cells.empty()) continue;
     const Range own{cells.front().trial, cells.back().trial + 1};
-    parallel_for(own.size(), 16 * setup_.shape.columns, [&](std::size_t i) {
+    parallel_for(own.size(), 16 * task_.roles.size(), [&](std::size_t i) {
       if (in_fold(trials.origins[own.begin + i])) regression.complete(rows.span()[own.begin + i]);
     });
   }
@@ -108,18 +39,31 @@ std::vector<double> Workbench::predict_hidden(const Scorer& scorer) const {
   return predicted;
 }
 
-Table Workbench::lend_to_hidden(const Scorer& scorer, std::span<const Options> variants) {
-  const Method method = fit({.scale = variants.front().scale,
-                             .min_shared = variants.front().min_shared,
-                             .aggregate = variants.front().aggregate});
-  const Trials& trials = scorer.trials();
-  const std::span<const Hidden> cells = scorer.own_cells();
-  Table fills(variants.size(), cells.size());
+Table Workbench::lend_to_hidden(std::span<const Options> variants) {
+  const Metric metric = metric_for(variants.front());
+  const Trials& trials = scorer_.trials();
+  const std::span<const Hidden> cells = scorer_.own_cells();
+  Table lent(variants.size(), cells.size());
+  const auto lend = [&](std::size_t at, std::span<Donor> donors) {
+    const RowNumber origin = trials.origins[cells[at].trial];
+    donors = {donors.begin(), std::remove_if(donors.begin(), donors.end(), [&](const Donor& donor) {
+                return donor.row == origin;
+              })};
+    std::sort(donors.begin(), donors.end());
+    for (std::size_t v = 0; v < variants.size(); ++v) {
+      const auto nearest = donors.first(std::min(donors.size(), variants[v].neighbors));
+      lent.span()[v][at] = donors.empty()
+                               ? means_[at]
+                               : WeightedDonors(nearest, variants[v].weights, metric)
+                                     .value(task_.roles[cells[at].column], variants[v].aggregate);
+    }
+  };
 
   // One more than the longest list, since a row finds itself.
   const std::size_t k =
-      list_length(std::ranges::max(variants, {}, &Options::neighbors), setup_.shape.train_rows) + 1;
-  search(method.metric, k, [&](Queries& wave, const FindDonors& find_donors) {
+      list_length(std::ranges::max(variants, {}, &Options::neighbors), task_.train_rows) + 1;
+  const auto work = [&](DonorSearch& search) {
+    Queries wave = search.make_wave(cells.size());
     for (std::size_t first = 0, next = 0; first < cells.size(); first = next) {
       for (wave.clear(); next < cells.size() && wave.room() > 0;) {
         const std::uint32_t trial = cells[next].trial;
@@ -129,31 +73,14 @@ Table Workbench::lend_to_hidden(const Scorer& scorer, std::span<const Options> v
           wave.add_gap(cells[next++].column);
         }
       }
-      find_donors(wave, {});
-      parallel_for(next - first, k * variants.size(), [&](std::size_t i) {
-        fill_variants(method, trials, cells[first + i], wave.donors(wave.gaps()[i]),
-                      means_[first + i], variants, fills.span(), first + i);
-      });
+      search.find_donors(wave, {});
+      parallel_for(next - first, k * variants.size(),
+                   [&](std::size_t i) { lend(first + i, wave.donors(wave.gaps()[i])); });
     }
-  });
-  return fills;
-}
-
-Table Workbench::fill(TableView rows, const Options& options) {
-  const Method method = fit(options);
-  const Range own = Range{0, rows.rows}.part(comm_.rank(), comm_.size());
-  Table part = copy_of(rows.slice(own.begin, own.size()));
-  if (options.strategy == Strategy::neighbors) {
-    search(method.metric, list_length(options, setup_.shape.train_rows),
-           [&](Queries& wave, const FindDonors& find_donors) {
-             fill_block(part.span(), method, wave, find_donors);
-           });
-  } else {
-    fill_without_donors(part.span(), method);
-  }
-  Table filled(rows.rows, rows.columns);
-  std::ranges::copy(comm_.concatenate(part.view().cells()), filled.span().data);
-  return filled;
+  };
+  index_.build(metric, k);
+  index_.search([&](RowNumber /*done*/) { task_.tick(); }, work);
+  return lent;
 }
 
 }  // namespace kinfill::tune

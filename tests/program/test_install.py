@@ -42,6 +42,9 @@ def test_the_manual_and_the_completion_have_every_option(prefix):
         assert len(options) > 5
         assert all(option in manual for option in options)
         assert call("bash", "-c", script, command, prefix / "bin/kinfill").split() == options
+    script = script.replace('"$0" --)', '"$0" --scale "")').replace("CWORD=2", "CWORD=3")
+    words = call("bash", "-c", script, "impute", prefix / "bin/kinfill")
+    assert words == "none standard minmax robust\n"
 
 
 def test_the_debian_package_imputes_under_mpirun(filled):

@@ -70,13 +70,33 @@ def test_generate():
     assert np.abs(np.corrcoef(complete.T) - np.eye(6)).max() > 0.5
 
 
-def test_each_folder_uses_only_those_above_it():
-    layers = ["core", "stats", "method", "search", "impute", "mpi", "api", "python", "io"]
-    layers += ["schema", "host", "job", "tune", "report", "cli"]
-    first_user = {"hwy/": "search", "mpi.h": "mpi", "hdf5.h": "io", "boost/": "cli"}
+USES = {
+    "core": [],
+    "stats": ["core"],
+    "method": ["stats"],
+    "search": ["method", "hwy"],
+    "impute": ["search"],
+    "tune": ["impute"],
+    "mpi": ["impute", "mpi.h"],
+    "io": ["core", "hdf5.h"],
+    "schema": ["io", "method"],
+    "host": ["io"],
+    "job": ["mpi", "tune", "schema", "host"],
+    "report": ["tune", "schema"],
+    "api": ["mpi"],
+    "python": ["impute", "nanobind"],
+    "cli": ["job", "report", "boost", "nlohmann"],
+}
+
+
+def reachable(folder):
+    return {folder}.union(*map(reachable, USES.get(folder, [])))
+
+
+def test_each_folder_uses_only_what_it_may():
+    guarded = set().union(*map(reachable, USES))
     for source in (ROOT / "src").rglob("*.[ch]pp"):
-        allowed = layers[: layers.index(source.relative_to(ROOT / "src").parts[0]) + 1]
-        text = source.read_text()
-        assert set(re.findall(r'#include "(\w+)/', text)) <= {*allowed, "kinfill"}, source
-        for header, layer in first_user.items():
-            assert f"#include <{header}" not in text or layer in allowed, source
+        folder = source.relative_to(ROOT / "src").parts[0]
+        included = set(re.findall(r'#include [<"]([\w.]+)[/>]', source.read_text()))
+        assert folder in USES
+        assert included & guarded <= reachable(folder), source

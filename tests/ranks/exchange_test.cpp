@@ -1,17 +1,28 @@
-#include "mpi/exchange.hpp"
-
 #include <gtest/gtest.h>
 #include <omp.h>
 
 #include "core/failure.hpp"
 #include "core/synthetic.hpp"
-#include "impute/block.hpp"
+#include "impute/fitted_imputer.hpp"
+#include "impute/local_index.hpp"
 #include "kinfill/imputer.hpp"
 #include "kinfill/mpi.hpp"
-#include "mpi/model.hpp"
+#include "mpi/distributed_index.hpp"
 #include "stats/shared_sample.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
+#include "tune/evaluate.hpp"
+
+namespace {
+std::size_t reductions = 0;
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): MPI's profiling interface.
+extern "C" int MPI_Allreduce(const void* from, void* to, int count, MPI_Datatype type,
+                             MPI_Op operation, MPI_Comm comm) {
+  ++reductions;
+  return PMPI_Allreduce(from, to, count, type, operation, comm);
+}
 
 namespace kinfill::mpi {
 namespace {
@@ -32,22 +43,17 @@ class Ranks : public ::testing::Test {
     return table.slice(own_rows(table).begin, own_rows(table).size());
   }
 
-  [[nodiscard]] Model fit(TableView train, const Metric& metric, std::size_t k,
-                          const Kernels& kernels) const {
-    return {comm, copy_of(own_part(train)), own_rows(train).begin, metric, k, kernels};
+  [[nodiscard]] std::unique_ptr<DistributedIndex> deal(TableView train) const {
+    auto index = std::make_unique<DistributedIndex>(comm, copy_of(own_part(train)),
+                                                    usable_kernels().front(), kRoomy);
+    index->build(Metric(train.columns), 5);
+    return index;
   }
 
   Tally fill(const testing::Problem& problem, const Kernels& kernels, const SearchBuffers& buffers,
-             TableSpan rows, const Exchange::OnProgress& tick) const {
-    const std::size_t k = list_length(problem.options, problem.train.view().rows);
-    const Method method({own_part(problem.train.view())}, problem.options, problem.roles, comm);
-    const Model model = fit(problem.train.view(), method.metric, k, kernels);
-    Tally tally;
-    with_exchange(comm, model, kernels, buffers, k, tick,
-                  [&](Queries& wave, const FindDonors& find_donors) {
-                    tally = fill_block(rows, method, wave, find_donors);
-                  });
-    return tally;
+             TableSpan rows, const OnProgress& on_progress) const {
+    DistributedIndex index(comm, copy_of(own_part(problem.train.view())), kernels, buffers);
+    return FittedImputer(index, problem.options, problem.roles).fill(rows, on_progress).tally;
   }
 
   mpi::Communicator comm{MPI_COMM_WORLD};
@@ -74,8 +80,8 @@ TEST_F(Ranks, GiveTheReferenceBits) {
 TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
   Table train(10000, 3);
   SyntheticTable(3, 0.1, 1).make(0, train.span().slice(0, 3000));
-  const Model model = fit(train.view(), Metric(3), 5, usable_kernels().front());
-  const ShardView shard = model.shard();
+  const auto index = deal(train.view());
+  const ShardView shard = index->shard();
   EXPECT_LE(shard.cells.rows, 10000 / comm.size() + 3);  // Each of three lines rounds up.
   EXPECT_EQ(comm.sum(std::uint64_t{shard.cells.rows}), 10000U);
   EXPECT_TRUE(std::ranges::is_sorted(shard.numbers));
@@ -88,8 +94,8 @@ TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
 TEST_F(Ranks, ShareTheSameSampleBeforeAndAfterTheDeal) {
   Table train(10000, 3);
   SyntheticTable(3, 0.1, 1).make(0, train.span());
-  const Model model = fit(train.view(), Metric(3), 5, usable_kernels().front());
-  for (const ShardView own : {ShardView{own_part(train.view())}, model.shard()}) {
+  const auto index = deal(train.view());
+  for (const ShardView own : {ShardView{own_part(train.view())}, index->shard()}) {
     EXPECT_TRUE(testing::same_bits(SharedSample(own, 700, {}, comm).gather(numbers_below(3)).view(),
                                    sample_rows(train.view(), 700).view()));
   }
@@ -137,6 +143,28 @@ TEST_F(Ranks, GiveTheLibrarysBitsFromUnevenParts) {
   const DistributedImputer imputer(MPI_COMM_WORLD, own_part(table.view()));
   table.span()[2999][0] = kInfinity;
   EXPECT_THROW(imputer.transform(table.span().slice(first, count)), InputError);
+}
+
+TEST_F(Ranks, TuneAsOneProcessDoesInFewReductions) {
+  Table table(1000, 70);
+  SyntheticTable(70, 0.1, 4).make(0, table.span());
+  const tune::Task task{.roles = Roles(70),
+                        .train_rows = 1000,
+                        .input_rows = 1000,
+                        .gaps = std::vector<std::uint64_t>(70, 100),
+                        .free = {true, true, true, true, true}};
+  LocalIndex local(table.view(), {});
+  const tune::Evaluation expected = tune::evaluate(local, task);
+
+  DistributedIndex index(comm, copy_of(own_part(table.view())), usable_kernels().front(), kRoomy);
+  const std::size_t before = reductions;
+  const tune::Evaluation found = tune::evaluate(index, task);
+  EXPECT_GT(reductions, before);
+  EXPECT_LT(reductions - before, 400U);
+  EXPECT_EQ(found.chosen.options, expected.chosen.options);
+  EXPECT_EQ(found.chosen.error, expected.chosen.error);
+  for (std::size_t b = 0; b < expected.baselines.size(); ++b)
+    EXPECT_EQ(found.baselines[b].error, expected.baselines[b].error);
 }
 
 TEST_F(Ranks, RefuseANullCommunicator) {

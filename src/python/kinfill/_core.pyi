@@ -1,4 +1,3 @@
-import enum
 from collections.abc import Callable
 
 import numpy as np
@@ -6,35 +5,16 @@ from numpy.typing import NDArray
 
 __version__: str
 
-class Weights(enum.Enum):
-    uniform = 0
-    distance = 1
-
-class Scale(enum.Enum):
-    none = 0
-    standard = 1
-    minmax = 2
-    robust = 3
-
-class Aggregate(enum.Enum):
-    mean = 0
-    median = 1
+def choices(option: str) -> list[str]:
+    """The words that an option takes."""
 
 class Imputer:
     """Tables are C-ordered, with NaN for a gap. With 0 threads, OpenMP decides."""
 
     def __init__(
-        self,
-        train: NDArray[np.float64],
-        threads: int,
-        neighbors: int,
-        weights: Weights,
-        scale: Scale,
-        min_shared: float,
-        aggregate: Aggregate,
-        regression: float,
+        self, train: NDArray[np.float64], threads: int, options: dict[str, float | str]
     ) -> None:
-        """Keeps `train`, which must not change. With 0 neighbors, gaps get the column's mean."""
+        """Keeps `train`, which must not change. Options have their names in the run's summary."""
 
     def transform(
         self,

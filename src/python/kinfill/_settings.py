@@ -3,16 +3,14 @@
 import math
 import os
 import sys
-from dataclasses import dataclass
-from enum import Enum
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from kinfill import _core
 
-Choice = TypeVar("Choice", bound=Enum)
+Options = dict[str, float | str]
 
 
 def _require(holds: object, name: str, wanted: str, value: object) -> None:
@@ -20,15 +18,11 @@ def _require(holds: object, name: str, wanted: str, value: object) -> None:
         raise ValueError(f"The '{name}' parameter of KNNImputer must be {wanted}. Got {value!r}.")
 
 
-def _choose(kind: type[Choice], name: str, value: object, otherwise: str = "") -> Choice:
-    names = ", ".join(map(repr, kind.__members__))
-    _require(
-        isinstance(value, str) and value in kind.__members__,
-        name,
-        f"one of {names}{otherwise}",
-        value,
-    )
-    return kind[str(value)]
+def _choose(name: str, value: object, otherwise: str = "") -> str:
+    choices = _core.choices(name)
+    wanted = f"one of {', '.join(map(repr, choices))}{otherwise}"
+    _require(isinstance(value, str) and value in choices, name, wanted, value)
+    return str(value)
 
 
 def _fraction(name: str, value: Any) -> float:
@@ -64,44 +58,33 @@ def threads_of(n_jobs: int | None) -> int:
     return min(int(n_jobs), cpus) if n_jobs > 0 else max(1, cpus + 1 + int(n_jobs))
 
 
-@dataclass(frozen=True)
-class Settings:
-    """What the index is built for."""
-
-    neighbors: int
-    weights: _core.Weights
-    scale: _core.Scale
-    min_shared: float
-    aggregate: _core.Aggregate
-    regression: float
-
-    @classmethod
-    def of(cls, imputer: Any) -> "Settings":
-        k, weights, metric = imputer.n_neighbors, imputer.weights, imputer.metric
-        _require(isinstance(k, Integral) and int(k) >= 1, "n_neighbors", "an int of at least 1", k)
-        _require(
-            callable(metric) or metric == "nan_euclidean",
-            "metric",
-            "'nan_euclidean' or a callable",
-            metric,
+def options_of(imputer: Any) -> Options:
+    """What the index is built for. With a callable metric, the core gives only the means."""
+    k, weights, metric = imputer.n_neighbors, imputer.weights, imputer.metric
+    _require(isinstance(k, Integral) and int(k) >= 1, "n_neighbors", "an int of at least 1", k)
+    _require(
+        callable(metric) or metric == "nan_euclidean",
+        "metric",
+        "'nan_euclidean' or a callable",
+        metric,
+    )
+    for name in ["copy", "add_indicator", "keep_empty_features"]:
+        flag = getattr(imputer, name)
+        _require(isinstance(flag, bool | np.bool_), name, "True or False", flag)
+    plain_weights = "uniform" if weights is None or callable(weights) else weights
+    options: Options = {
+        "neighbors": min(int(k), sys.maxsize),
+        "weights": _choose("weights", plain_weights, " or a callable"),
+        "scale": _choose("scale", imputer.scale or "none"),
+        "min_shared": _fraction("min_shared", imputer.min_shared),
+        "aggregate": _choose("aggregate", imputer.aggregate),
+        "regression": _fraction("regression", imputer.regression),
+    }
+    if callable(metric) and (options["scale"] != "none" or options["min_shared"] != 0):
+        raise ValueError("scale and min_shared do not apply to a callable metric.")
+    is_plain = options["aggregate"] == "mean" and options["regression"] == 0
+    if (callable(metric) or callable(weights)) and not is_plain:
+        raise ValueError(
+            "A callable metric or callable weights need aggregate='mean' and regression=0."
         )
-        for name in ["copy", "add_indicator", "keep_empty_features"]:
-            flag = getattr(imputer, name)
-            _require(isinstance(flag, bool | np.bool_), name, "True or False", flag)
-        plain_weights = "uniform" if weights is None or callable(weights) else weights
-        settings = cls(
-            neighbors=0 if callable(metric) else min(int(k), sys.maxsize),
-            weights=_choose(_core.Weights, "weights", plain_weights, " or a callable"),
-            scale=_choose(_core.Scale, "scale", imputer.scale or "none"),
-            min_shared=_fraction("min_shared", imputer.min_shared),
-            aggregate=_choose(_core.Aggregate, "aggregate", imputer.aggregate),
-            regression=_fraction("regression", imputer.regression),
-        )
-        if callable(metric) and (settings.scale != _core.Scale.none or settings.min_shared > 0):
-            raise ValueError("scale and min_shared do not apply to a callable metric.")
-        is_plain = settings.aggregate == _core.Aggregate.mean and settings.regression == 0
-        if (callable(metric) or callable(weights)) and not is_plain:
-            raise ValueError(
-                "A callable metric or callable weights need aggregate='mean' and regression=0."
-            )
-        return settings
+    return {"method": "mean"} if callable(metric) else options

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinfill import _core
 from kinfill._callables import Metric, Table, WeightFunction, average, fills_by_metric
-from kinfill._settings import Settings, marker_of, means_nan, threads_of
+from kinfill._settings import Options, marker_of, means_nan, options_of, threads_of
 
 PICKLE_FORMAT = 2
 # What a pickle leaves out, as it can be made again from the training table.
@@ -98,7 +98,7 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Keeps a copy of X, and indexes it."""
         before = vars(self).copy()
         try:
-            Settings.of(self)
+            options_of(self)
             self._take(self._with_gaps_as_nan(self._validated(X, reset=True), np.float64))
             self._indexed()
         except BaseException:
@@ -182,18 +182,17 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _take(self, train: Table) -> None:
         self._train = train
-        self._index: tuple[Settings, _core.Imputer] | None = None
+        self._index: tuple[Options, _core.Imputer] | None = None
         by_block = [np.isnan(train[rows]).sum(axis=0) for rows in _blocks(train)]
         self._gaps: NDArray[np.int64] = np.sum(by_block, axis=0)
 
     def _indexed(self) -> _core.Imputer:
         """The index, which is built again after a pickle, or a change to the parameters."""
-        settings, index = Settings.of(self), self._index
-        if index is None or index[0] != settings:
-            threads = threads_of(self.n_jobs)
+        options, index = options_of(self), self._index
+        if index is None or index[0] != options:
             index = self._index = (
-                settings,
-                _core.Imputer(self._train, threads, *vars(settings).values()),
+                options,
+                _core.Imputer(self._train, threads_of(self.n_jobs), options),
             )
         return index[1]
 

@@ -1,10 +1,11 @@
-#include "impute/engine.hpp"
+#include "impute/fitted_imputer.hpp"
 
 #include <gtest/gtest.h>
 #include <omp.h>
 
 #include "core/random.hpp"
 #include "core/synthetic.hpp"
+#include "impute/local_index.hpp"
 #include "kinfill/error.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
@@ -12,16 +13,22 @@
 namespace kinfill {
 namespace {
 
+FittedImputer::Result fill(TableSpan table, TableView train, const Options& options,
+                           const Roles& roles, const LocalIndex::Settings& settings) {
+  LocalIndex index(train, settings);
+  return FittedImputer(index, options, roles).fill(table);
+}
+
 void expect_answer(const testing::Problem& problem, const testing::Answer& answer,
-                   const Engine::Tactics& tactics) {
+                   const LocalIndex::Settings& settings) {
   Table filled = copy_of(problem.input.view());
   const auto result =
-      Engine(problem.train.view(), problem.options, problem.roles, tactics).fill(filled.span());
+      fill(filled.span(), problem.train.view(), problem.options, problem.roles, settings);
   EXPECT_TRUE(testing::same_bits(filled.view(), answer.filled.view()));
   EXPECT_EQ(result.tally, answer.tally);
 }
 
-TEST(Engine, GivesTheReferenceBitsWithEveryKernel) {
+TEST(FittedImputer, GivesTheReferenceBitsWithEveryKernel) {
   for (std::uint64_t seed = 0; seed < testing::seed_count(425); ++seed) {
     const testing::Problem problem = testing::random_problem(seed);
     SCOPED_TRACE(problem.description);
@@ -47,7 +54,7 @@ Table synthetic(std::size_t rows, std::size_t columns, double gap_rate) {
   return table;
 }
 
-TEST(Engine, GivesTheReferenceBitsOverManyFullBatches) {
+TEST(FittedImputer, GivesTheReferenceBitsOverManyFullBatches) {
   for (const std::size_t columns : {6, 40}) {
     const Table table = synthetic(2500, columns, 0.15);
     const testing::Problem problem{
@@ -58,7 +65,7 @@ TEST(Engine, GivesTheReferenceBitsOverManyFullBatches) {
 
 // Checkpoints rely on Method::answer_version to tell whether saved fills are still the answer. If
 // this fails, a fill's bits have changed: raise that version for the cases that are touched.
-TEST(Engine, KeepsTheBitsOfAnswerVersionOne) {
+TEST(FittedImputer, KeepsTheBitsOfAnswerVersionOne) {
   Table table(300, 11);
   Random random(1, 2);
   for (double& cell : table.span().cells())
@@ -71,14 +78,14 @@ TEST(Engine, KeepsTheBitsOfAnswerVersionOne) {
                                  {.strategy = Strategy::mean}}) {
     ASSERT_EQ(Method({table.view()}, options, Roles(11)).answer_version, 1U);
     Table filled = copy_of(table.view());
-    static_cast<void>(Engine(table.view(), options, Roles(11), {}).fill(filled.span()));
+    static_cast<void>(fill(filled.span(), table.view(), options, Roles(11), {}));
     for (const double cell : filled.view().cells())
       digest = Random(digest, std::bit_cast<std::uint64_t>(cell)).next();
   }
   EXPECT_EQ(digest, 8811877489096521422U);
 }
 
-TEST(Engine, MeasuresAColumnFarFromZeroFromItsCentre) {
+TEST(FittedImputer, MeasuresAColumnFarFromZeroFromItsCentre) {
   Table table(2, 1);
   table.span()[0][0] = 0x1p52;
   table.span()[1][0] = 0x1p52 + 1;
@@ -90,27 +97,27 @@ TEST(Engine, MeasuresAColumnFarFromZeroFromItsCentre) {
 
 Work work_on(const Table& table) {
   Table queries = copy_of(table.view().slice(0, 2000));
-  return Engine(table.view(), {}, Roles(table.view().columns), {}).fill(queries.span()).work;
+  return fill(queries.span(), table.view(), {}, Roles(table.view().columns), {}).stats.work;
 }
 
-TEST(Engine, SkipsMostPairsOfANarrowTable) {
+TEST(FittedImputer, SkipsMostPairsOfANarrowTable) {
   const Work work = work_on(synthetic(100000, 4, 0.1));
   EXPECT_LT(work.examined, 700 * 100000 / 20);
   EXPECT_LT(work.refined, work.examined / 20);
 }
 
-TEST(Engine, RefinesFewPairsOfAWideTable) {
+TEST(FittedImputer, RefinesFewPairsOfAWideTable) {
   EXPECT_LT(work_on(synthetic(10000, 100, 0.1)).refined, 2000 * 200);
 }
 
-TEST(Engine, SearchesEqualRowsOnceAndKeepsOnlyKCopies) {
+TEST(FittedImputer, SearchesEqualRowsOnceAndKeepsOnlyKCopies) {
   Table table(50000, 3);
   for (std::size_t row = 0; row < 50000; row += 2) table.span()[row][2] = kGap;
   EXPECT_LE(work_on(table).examined, 10U);
 }
 
-TEST(Engine, RefusesZeroNeighbours) {
-  EXPECT_THROW(Engine(synthetic(3, 2, 0).view(), {.neighbors = 0}, Roles(2), {}), InputError);
+TEST(FittedImputer, RefusesZeroNeighbours) {
+  EXPECT_THROW(fill({}, synthetic(3, 2, 0).view(), {.neighbors = 0}, Roles(2), {}), InputError);
 }
 
 }  // namespace

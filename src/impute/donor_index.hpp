@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "core/collectives.hpp"
+#include "core/shard.hpp"
+#include "method/metric.hpp"
+#include "method/queries.hpp"
+#include "search/index.hpp"
+
+namespace kinfill {
+
+/// Called often, on the calling thread, with about how many rows all ranks have done. It may throw
+/// to give up.
+using OnProgress = std::function<void(RowNumber)>;
+
+/// What one rank's part in a search took.
+struct SearchStats {
+  Work work;
+  std::uint64_t bytes_sent = 0;
+};
+
+/// One rank's way to ask for donors, for as long as a search lasts. None of it is collective.
+class DonorSearch {
+ public:
+  virtual ~DonorSearch() = default;
+
+  /// An empty set of queries, with as much room as the memory allows or `most_gaps` could need.
+  [[nodiscard]] virtual Queries make_wave(std::uint64_t most_gaps) const = 0;
+  /// Completes the donor list of every gap in `wave`, from the whole training table. Meanwhile,
+  /// this rank's count of rows done goes through `rows`.
+  virtual void find_donors(Queries& wave, Range rows) = 0;
+  /// Sets that count between waves, which also lets the rank attend to the others.
+  virtual void report(RowNumber rows_done) = 0;
+};
+
+/// A training table in which donors can be found, wherever its rows lie.
+class DonorIndex {
+ public:
+  virtual ~DonorIndex() = default;
+
+  /// The ranks that hold the rows. `build` and `search` are collective on them.
+  [[nodiscard]] virtual const Collectives& comm() const = 0;
+  /// This rank's rows. Until the first `build`, the ranks' rows follow each other in order.
+  [[nodiscard]] virtual ShardView shard() const = 0;
+
+  /// Readies it to find up to `k` donors by `metric`. It may be called again, with others.
+  virtual void build(const Metric& metric, std::size_t k) = 0;
+  /// Calls `work`, which may ask for donors any number of times, and returns when all ranks have
+  /// done so. If any throws, all do.
+  virtual SearchStats search(const OnProgress& on_progress,
+                             const std::function<void(DonorSearch&)>& work) const = 0;
+};
+
+}  // namespace kinfill

@@ -1,0 +1,89 @@
+#include "impute/fitted_imputer.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "impute/check.hpp"
+
+namespace kinfill {
+namespace {
+
+/// The search of a baseline, which has no use for donors.
+class NoSearch final : public DonorSearch {
+ public:
+  NoSearch(const DonorIndex& index, const OnProgress& on_progress)
+      : index_(index), on_progress_(on_progress) {}
+
+  [[nodiscard]] Queries make_wave(std::uint64_t most_gaps) const override {
+    return {index_.shard().cells.columns, 1, Queries::bytes_within(4 * kMiB, most_gaps, 1)};
+  }
+  void find_donors(Queries& /*wave*/, Range rows) override { report(rows.end); }
+  /// The ranks do not speak to each other here, so this one stands for all.
+  void report(RowNumber rows_done) override { on_progress_(rows_done * index_.comm().size()); }
+
+ private:
+  const DonorIndex& index_;
+  const OnProgress& on_progress_;
+};
+
+Method fit(const DonorIndex& index, const Options& options, Roles roles) {
+  together(index.comm(), [&] { check_options(options, roles); });
+  return {index.shard(), options, std::move(roles), index.comm()};
+}
+
+}  // namespace
+
+Tally Filler::fill(TableSpan block, const Audit& audit) {
+  search_.report(rows_done_);
+  const RowNumber first = std::exchange(rows_done_, rows_done_ + block.rows);
+  const auto find_donors = [&](Queries& wave, Range rows) {
+    search_.find_donors(wave, {first + rows.begin, first + rows.end});
+  };
+  return fill_block(block, method_, wave_, find_donors, audit);
+}
+
+FittedImputer::FittedImputer(DonorIndex& index, const Options& options, Roles roles)
+    : index_(index), method_(fit(index, options, std::move(roles))) {
+  const RowNumber rows = index.comm().sum(RowNumber{index.shard().cells.rows});
+  const std::size_t k = together(index.comm(), [&] { return list_length(options, rows); });
+  if (options.strategy == Strategy::neighbors) index.build(method_.metric, k);
+}
+
+SearchStats FittedImputer::fill_blocks(const OnProgress& on_progress,
+                                       const std::function<void(Filler&)>& work,
+                                       std::uint64_t most_gaps) const {
+  const OnProgress notify = on_progress ? on_progress : [](RowNumber /*done*/) {};
+  const auto with = [&](DonorSearch& search) {
+    Filler filler(method_, search, most_gaps);
+    work(filler);
+  };
+  if (method_.options.strategy == Strategy::neighbors) return index_.search(notify, with);
+  NoSearch none(index_, notify);
+  together(index_.comm(), [&] { with(none); });
+  return {};
+}
+
+FittedImputer::Result FittedImputer::fill(TableSpan table, const OnProgress& on_progress,
+                                          const Audit& audit) const {
+  // What a block needs for each row stays small beside the rows, and its batches are still dense.
+  constexpr std::size_t kMostBlockRows = 1 << 20;
+  Tally tally;
+  const auto work = [&](Filler& filler) {
+    for (Range rest{0, table.rows}; !rest.empty();) {
+      const Range block = rest.take(kMostBlockRows);
+      const Audit by_table_row = [&](Queries& wave, std::span<const LocalRow> in_block) {
+        std::vector<LocalRow> rows(in_block.begin(), in_block.end());
+        for (LocalRow& row : rows) row += static_cast<LocalRow>(block.begin);
+        audit(wave, rows);
+      };
+      tally += filler.fill(table.slice(block.begin, block.size()), audit ? by_table_row : Audit());
+    }
+  };
+  // A few rows should not pay to map the memory that many would use.
+  const std::uint64_t most_gaps =
+      table.cells().size() < kMiB ? count_gaps(table.cells()) : UINT64_MAX;
+  const SearchStats stats = fill_blocks(on_progress, work, most_gaps);
+  return {tally, stats};
+}
+
+}  // namespace kinfill

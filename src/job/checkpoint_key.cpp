@@ -1,0 +1,42 @@
+#include "job/checkpoint_key.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "impute/block.hpp"
+#include "io/fingerprint.hpp"
+
+namespace kinfill::job {
+
+std::uint64_t checkpoint_key(const Setup& setup, const Job& job, Options options,
+                             const LoadedTables& loaded, const StagingFile& staging,
+                             unsigned answer_version) {
+  const schema::Source& input = setup.tables.input();
+  const io::CellType type = staging.cell_type();
+  std::string text =
+      fmt::format("{} {} {} {} {} {} ", loaded.contents, setup.shape.train_rows, setup.shape.rows,
+                  staging.has_whole_rows(), type.size, type.foreign_order);
+
+  // The first options are always there. The rest appear only when they are set, so that adding one
+  // changes no existing key. The format gives the first of those no name.
+  constexpr std::size_t kAlwaysThere = 7;
+  const std::span<const OptionSpec> table = option_table();
+  options.neighbors = list_length(options, setup.shape.train_rows);
+  for (const OptionSpec& option : table.first(kAlwaysThere))
+    text += std::visit([](auto value) { return fmt::format("{} ", value); }, option.get(options));
+  for (const Role role : input.features().roles) text += std::to_string(static_cast<int>(role));
+  for (std::size_t i = kAlwaysThere; i < table.size(); ++i) {
+    if (table[i].is_default(options)) continue;
+    text += fmt::format("{} {} ", i == kAlwaysThere ? "" : table[i].name, table[i].text(options));
+  }
+
+  if (job.donors) {
+    text += fmt::format("{} {} {} {}", job.donors->string(), input.compared_names(),
+                        input.sheet_columns(), setup.tables.train().sheet_columns());
+    for (const auto& [feature, levels] : input.features().levels)
+      text += fmt::format("{}", levels.all());
+  }
+  return io::fingerprint(text, answer_version - 1);
+}
+
+}  // namespace kinfill::job

@@ -1,0 +1,31 @@
+#include "mpi/distributed_index.hpp"
+
+#include "mpi/exchange.hpp"
+
+namespace kinfill::mpi {
+
+void DistributedIndex::build(const Metric& metric, std::size_t k) {
+  router_.reset();
+  index_.reset();
+  if (!cuts_) {
+    RowNumber first_row = shard().cells.rows;
+    comm_.sum_below({&first_row, 1});
+    sample_ = share_sample(comm_, shard().cells);
+    cuts_.emplace(sample_.view(), ColumnOrder(sample_.view(), metric), comm_.size());
+    shard_ = cuts_->deal(comm_, std::move(shard_.cells), first_row);
+  }
+  together(comm_, [&] { index_.emplace(shard(), ColumnOrder(sample_.view(), metric), k); });
+  router_.emplace(comm_, *cuts_, index_.value(), kernels_);
+  k_ = k;
+}
+
+SearchStats DistributedIndex::search(const OnProgress& on_progress,
+                                     const std::function<void(DonorSearch&)>& work) const {
+  auto exchange = together(comm_, [&] {
+    return Exchange(comm_, index_.value(), router_.value(), kernels_, buffers_, k_, on_progress);
+  });
+  comm_.agree(exchange.run([&] { work(exchange); }));
+  return exchange.stats();
+}
+
+}  // namespace kinfill::mpi

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "impute/donor_index.hpp"
+#include "mpi/cuts.hpp"
+#include "mpi/router.hpp"
+#include "mpi/search_buffers.hpp"
+
+namespace kinfill::mpi {
+
+/// A training table that is cut into a shard for each rank. The first `build` deals the rows out,
+/// and any later one keeps those shards.
+class DistributedIndex final : public DonorIndex {
+ public:
+  /// The ranks' slices, in order, are the training table. `comm` must outlive this object.
+  DistributedIndex(const Communicator& comm, Table slice, const Kernels& kernels,
+                   const SearchBuffers& buffers)
+      : comm_(comm), kernels_(kernels), buffers_(buffers), shard_{std::move(slice), {}} {}
+  DistributedIndex(const DistributedIndex&) = delete;
+  DistributedIndex& operator=(const DistributedIndex&) = delete;
+
+  [[nodiscard]] const Collectives& comm() const override { return comm_; }
+  [[nodiscard]] ShardView shard() const override { return shard_.view(); }
+  void build(const Metric& metric, std::size_t k) override;
+  SearchStats search(const OnProgress& on_progress,
+                     const std::function<void(DonorSearch&)>& work) const override;
+
+ private:
+  const Communicator& comm_;
+  const Kernels& kernels_;
+  SearchBuffers buffers_;
+  Shard shard_;
+  /// The same on every rank, so that all order the columns and cut the shards alike.
+  Table sample_;
+  std::optional<Cuts> cuts_;
+  std::size_t k_ = 0;
+  std::optional<Index> index_;
+  std::optional<Router> router_;
+};
+
+}  // namespace kinfill::mpi

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "core/table.hpp"
+#include "method/option_table.hpp"
+#include "method/role.hpp"
+
+namespace kinfill::tune {
+
+using VisitBlock = std::function<void(RowNumber first_row, TableView block)>;
+
+/// What to try settings for, apart from the training table. It is the same on every rank.
+struct Task {
+  Roles roles;
+  RowNumber train_rows = 0;
+  RowNumber input_rows = 0;         ///< Of the table that is to be filled.
+  std::vector<std::uint64_t> gaps;  ///< That table's, by column.
+  /// Shows this rank's share of that table. Empty if it is the training table itself.
+  std::function<void(const VisitBlock&)> read_input{};
+
+  Options given{};
+  TunedOptions free{};
+  std::uint64_t seed = 1;  ///< Picks the cells to hide.
+  bool wants_overview = false;
+  /// Called often. It may throw to give up.
+  std::function<void()> tick = [] {};
+};
+
+}  // namespace kinfill::tune
