@@ -41,13 +41,17 @@ need_python() {
   export PATH=$PWD/build/venv/bin:$PATH
 }
 
-# build_in FOLDER [CMAKE OPTIONS...]
-build_in() {
+# configure_in FOLDER [CMAKE OPTIONS...]
+configure_in() {
   local folder=$1 generator=()
   shift
   [[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
   cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
-  cmake --build "$folder" --parallel "$(nproc)"
+}
+
+# build_in FOLDER [CMAKE OPTIONS...]
+build_in() {
+  configure_in "$@" && cmake --build "$1" --parallel "$(nproc)"
 }
 
 # Builds the Python package too. It needs nanobind in build/venv.

@@ -32,13 +32,14 @@ def read(path: Path) -> bytes:
 
 
 def ranks_of(launcher: int) -> list[int]:
-    """The kinfill processes below a launcher."""
+    """The kinfill processes below a launcher that have not ended."""
     ranks = []
     with contextlib.suppress(OSError):
         for children in Path(f"/proc/{launcher}/task").glob("*/children"):
             for child in map(int, children.read_text().split()):
-                is_rank = Path(f"/proc/{child}/comm").read_text() == "kinfill\n"
-                ranks += [child] if is_rank else ranks_of(child)
+                name, state = Path(f"/proc/{child}/stat").read_text().split()[1:3]
+                if state != "Z":
+                    ranks += [child] if name == "(kinfill)" else ranks_of(child)
     return sorted(ranks)
 
 

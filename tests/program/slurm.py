@@ -54,6 +54,7 @@ class Cluster:
             "SelectTypeParameters": "CR_CPU",
             "SlurmdParameters": "config_overrides",
             "SchedulerParameters": "sched_interval=1,batch_sched_delay=0",
+            "KillWait": 2,
             "MailProg": shutil.which("true"),
             "PartitionName": "all Nodes=ALL Default=YES",
         }
