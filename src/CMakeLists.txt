@@ -64,7 +64,7 @@ target_compile_definitions(kinfill_io PUBLIC H5_USE_110_API) # Later releases ke
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)
 find_library(LZF_LIBRARY lzf)
 if(LZF_INCLUDE_DIR AND LZF_LIBRARY)
-  set_source_files_properties(io/hdf5/lzf.cpp PROPERTIES
+  set_source_files_properties(io/hdf5/wrapper/lzf.cpp PROPERTIES
     COMPILE_DEFINITIONS KINFILL_HAS_LZF INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
   target_link_libraries(kinfill_io PRIVATE ${LZF_LIBRARY})
 endif()

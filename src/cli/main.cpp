@@ -13,7 +13,7 @@
 #include "host/memory.hpp"
 #include "host/signals.hpp"
 #include "io/fingerprint.hpp"
-#include "io/hdf5/hdf5.hpp"
+#include "io/hdf5/wrapper/hdf5.hpp"
 #include "io/publication.hpp"
 #include "mpi/session.hpp"
 #include "search/kernels/kernels.hpp"

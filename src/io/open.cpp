@@ -7,8 +7,7 @@
 #include <system_error>
 
 #include "io/csv/csv_sheet.hpp"
-#include "io/hdf5/hdf5_sheet.hpp"
-#include "io/number.hpp"
+#include "io/hdf5/read/hdf5_sheet.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::io {
@@ -49,12 +48,6 @@ void check_is_text(const Path& file) {
   }
 }
 
-bool has_extension(const Path& file, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::any_of(extensions, [&](std::string_view extension) {
-    return equal_but_for_case(file.extension().string(), extension);
-  });
-}
-
 }  // namespace
 
 bool is_hdf5(const Path& file) {
@@ -82,25 +75,6 @@ std::unique_ptr<Sheet> open_sheet(const TableName& name, std::string_view option
                                  name.file.string(), option));
   }
   return std::make_unique<CsvSheet>(name.file, given);
-}
-
-Format Format::of(const Path& file, const Format& otherwise) {
-  const bool compressed = has_extension(file, {".gz"});
-  const Path name = compressed ? file.stem() : file;
-  if (has_extension(name,
-                    {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4", ".h5ad", ".loom", ".mat"})) {
-    if (compressed)
-      throw InputError(
-          fmt::format("cannot write {}: HDF5 is not gzipped as a whole", file.string()));
-    return {.hdf5 = true, .is_special = has_extension(name, {".h5ad", ".loom", ".mat"})};
-  }
-  if (has_extension(name, {".xlsx", ".xls", ".parquet", ".zip", ".bz2", ".xz", ".zst", ".npy"})) {
-    throw InputError(
-        fmt::format("cannot write {}: name a CSV, gzipped CSV or HDF5 file", file.string()));
-  }
-  if (has_extension(name, {".tsv", ".tab"})) return {.compressed = compressed, .separator = '\t'};
-  return compressed || has_extension(name, {".csv", ".txt"}) ? Format{false, compressed}
-                                                             : otherwise;
 }
 
 }  // namespace kinfill::io

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "core/collectives.hpp"
 #include "core/table.hpp"
 #include "io/file.hpp"
+#include "io/format.hpp"
 #include "io/hint.hpp"
 #include "io/markers.hpp"
 
@@ -44,6 +46,8 @@ enum class Wording : std::uint8_t {
   levels,
 };
 
+class TableWriter;
+
 /// A table, with the rows and columns that its file's own software shows.
 ///
 /// Whatever is wrong with it throws InputError. One thread at a time may use it.
@@ -58,6 +62,7 @@ class Sheet {
   /// The named file, and then every other that the cells come from.
   [[nodiscard]] const std::vector<Path>& files() const { return files_; }
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
+  [[nodiscard]] const Format& format() const { return format_; }
   [[nodiscard]] bool has_names() const;
   /// Its name, or its number if it has none.
   [[nodiscard]] std::string name_of(std::size_t column) const;
@@ -95,6 +100,10 @@ class Sheet {
   /// Where a user would look for a row.
   [[nodiscard]] virtual std::string place_of(RowNumber row) const;
 
+  /// The writer of a copy of its file, with the gaps filled. See `make_writer`.
+  [[nodiscard]] virtual std::unique_ptr<TableWriter> make_copier(
+      const Format& format, bool may_stage_whole_rows) const = 0;
+
   /// Throws if any of the files has changed since it was opened.
   void check_unchanged() const;
   /// Throws if it declares far more cells than its files can hold, which would take for ever to
@@ -110,6 +119,7 @@ class Sheet {
   void add_file(const Path& file);
 
   std::string label_;
+  Format format_;
   std::vector<Path> files_;
   std::vector<Column> columns_;
   RowNumber rows_ = 0;

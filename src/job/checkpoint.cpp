@@ -58,7 +58,7 @@ std::vector<Record> Checkpoint::read_journals(RowNumber rows, bool& discarded) c
   return records;
 }
 
-Resumed Checkpoint::resume(const mpi::Communicator& comm, RowNumber rows) {
+Resumed Checkpoint::resume(const Collectives& comm, RowNumber rows) {
   Resumed resumed;
   const std::vector<Record> records =
       on_root(comm, [&] { return read_journals(rows, resumed.discarded); });
@@ -100,7 +100,7 @@ void Checkpoint::add(Range rows, const Tally& tally, std::uint64_t staged) {
   since_added_ = {};
 }
 
-void Checkpoint::verify(const mpi::Communicator& comm, std::vector<Range> pieces) {
+void Checkpoint::verify(const Collectives& comm, std::vector<Range> pieces) {
   std::ranges::sort(pieces, {}, &Range::begin);
   Range all;
   for (const Range piece : pieces) all.end += piece.size();

@@ -44,13 +44,13 @@ class Checkpoint {
         period_(period) {}
 
   /// Collective on `comm`. Trusts only records of this job whose rows still have their fingerprint.
-  [[nodiscard]] Resumed resume(const mpi::Communicator& comm, RowNumber rows);
+  [[nodiscard]] Resumed resume(const Collectives& comm, RowNumber rows);
 
   /// `staged` is the fingerprint of the rows in the staging file.
   void add(Range rows, const Tally& tally, std::uint64_t staged);
   /// Collective on `comm`. Throws unless every finished row, in any rank's `pieces`, is in the
   /// stage as it was written.
-  void verify(const mpi::Communicator& comm, std::vector<Range> pieces);
+  void verify(const Collectives& comm, std::vector<Range> pieces);
   void save();
   /// Saves once a kill would lose a whole period of work.
   void save_if_due();

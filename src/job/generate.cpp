@@ -7,7 +7,7 @@
 #include "host/process.hpp"
 #include "host/signals.hpp"
 #include "host/threads.hpp"
-#include "io/hdf5/plain_dataset.hpp"
+#include "io/hdf5/write/plain_dataset.hpp"
 #include "io/shared_file.hpp"
 #include "job/workspace.hpp"
 #include "kinfill/error.hpp"

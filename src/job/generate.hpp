@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "io/hdf5/cell_type.hpp"
+#include "io/hdf5/wrapper/cell_type.hpp"
 #include "job/job.hpp"
 #include "mpi/communicator.hpp"
 

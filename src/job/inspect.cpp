@@ -8,7 +8,7 @@
 #include "core/collectives.hpp"
 #include "host/signals.hpp"
 #include "host/threads.hpp"
-#include "io/hdf5/hdf5_sheet.hpp"
+#include "io/hdf5/read/hdf5_sheet.hpp"
 #include "kinfill/options.hpp"
 #include "schema/hints.hpp"
 #include "schema/tables.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/hdf5/find_table.hpp"
+#include "io/hdf5/read/find_table.hpp"
 #include "job/job.hpp"
 #include "mpi/communicator.hpp"
 

@@ -158,9 +158,8 @@ class Run {
     std::vector<Range> pieces = comm_.concatenate(std::span<const Range>(own_pieces_));
     std::ranges::copy(resumed.pieces, std::back_inserter(pieces));
     try {
-      outputs_.close_staging(tick);
-      checkpoint.verify(comm_, pieces);
-      outputs_.write_drafts(std::move(pieces), tick);
+      outputs_.write_drafts(
+          pieces, [&] { checkpoint.verify(comm_, pieces); }, tick);
     } catch (const AgreedFailure& failure) {
       if (failure.cause() != Cause::failure) throw;
       throw AgreedFailure(failure.cause(), fmt::format("could not finish {}: {}",

@@ -20,11 +20,10 @@ namespace fs = std::filesystem;
 
 /// The size of the rows' file.
 std::uint64_t check_space(const Workspace& workspace, const schema::Source& input,
-                          Assembly assembly, std::uint64_t cells) {
+                          const io::TableWriter::Staging& staging, std::uint64_t cells) {
   const std::uint64_t copy = fs::file_size(input.sheet().files().front());
-  const std::uint64_t staged = assembly == Assembly::in_place ? copy : cells;
-  const std::uint64_t draft =
-      assembly == Assembly::in_place ? 0 : copy + (assembly == Assembly::replaced ? cells : 0);
+  const std::uint64_t staged = staging.output_offset ? copy : cells;
+  const std::uint64_t draft = staging.output_offset ? 0 : copy + (staging.copies_rows ? cells : 0);
 
   const io::Path rows = workspace.rows_file();
   const fs::space_info space = fs::space(rows.parent_path());
@@ -44,19 +43,18 @@ std::uint64_t check_space(const Workspace& workspace, const schema::Source& inpu
 
 }  // namespace
 
-StagingFile::StagingFile(const mpi::Communicator& comm, const Workspace& workspace,
-                         const schema::Source& input, const OutputPlan& plan)
-    : input_(input), path_(workspace.rows_file()), has_whole_rows_(plan.matrix != nullptr) {
-  if (const io::Dataset* matrix = plan.matrix) {
-    type_ = io::CellType::of(matrix->type()).value();
-    if (plan.assembly == Assembly::in_place) offset_ = matrix->offset().value_or(0);
-  }
+StagingFile::StagingFile(const Collectives& comm, const Workspace& workspace,
+                         const schema::Source& input, const io::TableWriter::Staging& staging)
+    : input_(input),
+      path_(workspace.rows_file()),
+      has_whole_rows_(staging.whole_rows),
+      type_(staging.type),
+      offset_(staging.output_offset.value_or(0)) {
   workspace.check_shared(comm);
   on_root(comm, [&] {
     // Without a checkpoint, start on a new file: a rank of a killed run may still have the old one.
     if (workspace.journal_files().empty()) workspace.clear();
-    const std::uint64_t size =
-        check_space(workspace, input, plan.assembly, input.rows() * row_bytes());
+    const std::uint64_t size = check_space(workspace, input, staging, input.rows() * row_bytes());
     io::File(workspace.rows_file(), io::File::Mode::update).allocate(size);
   });
   together(comm, [&] {

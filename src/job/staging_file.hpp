@@ -5,20 +5,22 @@
 #include <span>
 
 #include "io/fills.hpp"
-#include "io/hdf5/cell_type.hpp"
+#include "io/hdf5/wrapper/cell_type.hpp"
 #include "io/shared_file.hpp"
-#include "job/output_plan.hpp"
+#include "io/table_writer.hpp"
 #include "job/workspace.hpp"
+#include "schema/source.hpp"
 #include "stats/profile.hpp"
 
 namespace kinfill::job {
 
-/// The file in which ranks put finished rows, row after row. Assembly says what they hold.
+/// The file in which ranks put finished rows, row after row. The output's writer says what
+/// they hold.
 class StagingFile {
  public:
   /// Collective on `comm`. Claims the disk space, so that a lack of it shows before the search.
-  StagingFile(const mpi::Communicator& comm, const Workspace& workspace,
-              const schema::Source& input, const OutputPlan& plan);
+  StagingFile(const Collectives& comm, const Workspace& workspace, const schema::Source& input,
+              const io::TableWriter::Staging& staging);
 
   [[nodiscard]] bool has_whole_rows() const { return has_whole_rows_; }
   [[nodiscard]] io::CellType cell_type() const { return type_; }

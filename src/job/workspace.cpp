@@ -39,7 +39,7 @@ void make_private_folder(const io::Path& folder) {
 
 }  // namespace
 
-Workspace::Workspace(const mpi::Communicator& comm, io::Path output, bool replace,
+Workspace::Workspace(const Collectives& comm, io::Path output, bool replace,
                      std::span<const io::Path> inputs)
     : output_(std::move(output)), folder_(output_.string() + ".kinfill"), replace_(replace) {
   on_root(comm, [&] {
@@ -74,7 +74,7 @@ void Workspace::take_lock() {
   }
 }
 
-void Workspace::check_shared(const mpi::Communicator& comm) const {
+void Workspace::check_shared(const Collectives& comm) const {
   if (comm.size() == 1) return;
   const std::vector<char> owner = on_root(comm, [&] {
     io::File(owner_file(), io::File::Mode::read).sync();

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "core/collectives.hpp"
 #include "io/publication.hpp"
 #include "job/output_lock.hpp"
-#include "mpi/communicator.hpp"
 
 namespace kinfill::job {
 
@@ -14,7 +14,7 @@ namespace kinfill::job {
 class Workspace {
  public:
   /// Collective on `comm`. Locks the output, or throws if it may not be written.
-  Workspace(const mpi::Communicator& comm, io::Path output, bool replace,
+  Workspace(const Collectives& comm, io::Path output, bool replace,
             std::span<const io::Path> inputs);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
@@ -22,7 +22,7 @@ class Workspace {
   ~Workspace();
 
   /// Collective on `comm`. Throws unless the folder that each rank sees is the root's.
-  void check_shared(const mpi::Communicator& comm) const;
+  void check_shared(const Collectives& comm) const;
 
   [[nodiscard]] const io::Path& output() const { return output_; }
   /// Finished rows, which a checkpoint vouches for.

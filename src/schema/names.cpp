@@ -65,13 +65,9 @@ Columns resolve(const Names& names, const std::string& item, std::string_view op
   // ".*" stands for anything too, so that a pattern means the same as a glob or as a regex.
   std::string pattern = item;
   for (std::size_t at = 0; (at = pattern.find(".*")) != std::string::npos;) pattern.erase(at, 1);
-  found = matching(names, [&](const std::string& name) {
+  return matching(names, [&](const std::string& name) {
     return !item.empty() && fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
   });
-  if (!found.empty()) return found;
-  throw InputError(fmt::format("{}: no column matches {}; there are {}, numbered from 0: {}",
-                               option, io::cite(item), names.size(),
-                               mention(names, numbers_below(names.size()))));
 }
 
 std::string lowered(std::string text) {
@@ -88,15 +84,23 @@ Names names_of(const io::Sheet& sheet) {
   return names;
 }
 
-std::vector<bool> pick(const Names& names, const Lists& lists, std::string_view option) {
+std::vector<bool> pick(const Names& names, const Lists& lists, std::string_view option,
+                       const Names& others) {
   std::vector<bool> picked(names.size());
   for (const std::string& list : lists) {
     // A name with a comma in it can be given by itself.
-    const char between = std::ranges::count(names, list) > 0 ? '\0' : ',';
+    const char between =
+        std::ranges::count(names, list) + std::ranges::count(others, list) > 0 ? '\0' : ',';
     std::istringstream items(list.empty() ? " " : list);
     for (std::string item; std::getline(items, item, between);) {
       item.erase(item.find_last_not_of(' ') + 1).erase(0, item.find_first_not_of(' '));
-      for (const std::uint32_t column : resolve(names, item, option)) picked[column] = true;
+      const Columns found = resolve(names, item, option);
+      if (found.empty() && (others.empty() || resolve(others, item, option).empty())) {
+        throw InputError(fmt::format("{}: no column matches {}; there are {}, numbered from 0: {}",
+                                     option, io::cite(item), names.size(),
+                                     mention(names, numbers_below(names.size()))));
+      }
+      for (const std::uint32_t column : found) picked[column] = true;
     }
   }
   return picked;

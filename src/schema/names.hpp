@@ -17,9 +17,9 @@ using Names = std::vector<std::string>;
 [[nodiscard]] Names names_of(const io::Sheet& sheet);
 
 /// Which columns the lists pick out, by name, pattern, number or range. Throws InputError, naming
-/// `option`, for an item that matches none or could mean two things.
+/// `option`, for an item that could mean two things, or that matches none of `names` or `others`.
 [[nodiscard]] std::vector<bool> pick(const Names& names, const Lists& lists,
-                                     std::string_view option);
+                                     std::string_view option, const Names& others = {});
 
 /// A list that picks out just these columns.
 [[nodiscard]] std::string list_of(const Names& names, std::span<const std::uint32_t> columns);

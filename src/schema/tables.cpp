@@ -69,10 +69,14 @@ void check_numbers(const io::Sheet& sheet, std::size_t column) {
   if (sheet.columns()[column].mixed) throw InputError(sheet.objection_to(column));
 }
 
-Columns columns_in_use(const io::Sheet& sheet, const Roles& roles, const Choices& choices) {
+/// `other` is the job's other table, if any. A column that is ignored need be in only one of them.
+Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Roles& roles,
+                       const Choices& choices) {
   const Names names = names_of(sheet);
   const std::vector<bool> listed = pick(names, choices.columns, "--columns");
-  const std::vector<bool> ignored = pick(names, choices.ignore, "--ignore");
+  const std::vector<bool> ignored =
+      pick(names, choices.ignore, "--ignore",
+           other != nullptr && !choices.ignore.empty() ? names_of(*other) : Names());
   Columns used;
   for (std::uint32_t j = 0; j < names.size(); ++j) {
     const io::Column& column = sheet.columns()[j];
@@ -164,12 +168,13 @@ Tables::Tables(const Collectives& comm, std::unique_ptr<io::Sheet> input, const 
 void Tables::choose(const Choices& choices) {
   const io::Sheet& sheet = *input_sheet_;
   const auto samples_of = [&](const io::Sheet& each) {
-    return columns_in_use(each, Roles(each.columns().size()), choices);
+    return columns_in_use(each, &each == &sheet ? train_sheet_.get() : &sheet,
+                          Roles(each.columns().size()), choices);
   };
   const Names names = choices.transpose ? row_names(sheet) : names_of(sheet);
   const Roles roles = cast_roles(names, choices);
-  Columns used =
-      choices.transpose ? numbers_below(names.size()) : columns_in_use(sheet, roles, choices);
+  Columns used = choices.transpose ? numbers_below(names.size())
+                                   : columns_in_use(sheet, train_sheet_.get(), roles, choices);
 
   if (train_sheet_ && choices.transpose) {
     train_.emplace(

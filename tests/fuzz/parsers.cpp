@@ -12,7 +12,7 @@
 #include "io/csv/census.hpp"
 #include "io/csv/dialect.hpp"
 #include "io/csv/splitter.hpp"
-#include "io/hdf5/pickle.hpp"
+#include "io/hdf5/conventions/pickle.hpp"
 #include "io/number.hpp"
 
 namespace kinfill::testing {

@@ -200,3 +200,12 @@ def test_a_scale_does_not_depend_on_a_columns_distance_from_zero(scale):
     save("in.h5", table)
     impute("--scale", scale, "--donors", "far.csv", ranks=2)
     np.testing.assert_allclose(read_csv("far.csv").iloc[:, 2:], read_csv("near.csv").iloc[:, 2:])
+
+
+def test_an_ignored_column_may_be_in_the_training_table_alone():
+    Path("train.csv").write_text("a,y,b\n1,0,10\n5,1,50\n")
+    Path("new.csv").write_text("a,b\n4,\n")
+    words = ["impute", "new.csv", "out.csv", "--train", "train.csv", "-k", 1, "--ignore"]
+    assert "no column matches 'z'" in refused(*words, "z")
+    run(*words, "y")
+    assert Path("out.csv").read_text() == "a,b\n4,50\n"

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "fuzz/parsers.hpp"
-#include "io/hdf5/pickle.hpp"
+#include "io/hdf5/conventions/pickle.hpp"
 #include "io/number.hpp"
 #include "support/random_tables.hpp"
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "io/csv/text_writer.hpp"
 #include "io/number.hpp"
 
 namespace kinfill::io {
@@ -12,6 +11,7 @@ namespace kinfill::io {
 CsvSheet::CsvSheet(const Path& file, csv::DialectOptions given)
     : given_(std::move(given)), for_numbers_(file), for_text_(file) {
   label_ = file.string();
+  format_.compressed = for_numbers_.is_compressed();
   add_file(file);
 
   // A very wide table needs a longer look to show a few lines.
@@ -105,53 +105,6 @@ std::string CsvSheet::place_of(RowNumber row) const {
                       });
                     });
   return fmt::format("line {}", line);
-}
-
-std::string CsvSheet::splice(const csv::Passage& passage, const Fills& fills) const {
-  const Table block = fills.read(passage.piece.rows);
-  if (count_gaps(block.view().cells()) == block.view().cells().size())
-    return std::string(passage.text);
-
-  std::string out;
-  out.reserve(passage.text.size() * 5 / 4);
-  const char* copied = passage.text.data();
-  std::string text;
-  passage.for_each_row(dialect_.separator, [&](RowNumber row, Record record) {
-    if (row >= passage.piece.rows.end || record.size() < columns_.size())
-      return;  // It has changed.
-    const auto cells = block.view()[row - passage.piece.rows.begin];
-    for (std::size_t j = 0; j < cells.size(); ++j) {
-      if (is_gap(cells[j])) continue;
-      const std::size_t column = fills.targets[j].column;
-      text.clear();
-      if (fills.targets[j].levels == nullptr) {
-        append_number(text, cells[j], marks_[column]);
-      } else {
-        text = fills.level(j, cells[j]);
-        if (columns_[column].kind == Kind::number && parse_number(text)) {
-          std::ranges::replace(text, '.', marks_[column]);
-        }
-      }
-      const csv::Field& field = record[column];
-      out.append(copied, field.raw.data());
-      csv::append_field(out, text, dialect_.separator, field.quoted());
-      copied = field.raw.end();
-    }
-  });
-  return out.append(copied, passage.text.end());
-}
-
-void CsvSheet::write_filled(const Collectives& comm, const Fills& fills, const Path& target,
-                            bool compress, const Tick& tick) const {
-  const auto head = [&] { return std::string(for_numbers_.read({0, dialect_.first_row_at})); };
-  csv::write_parts(comm, target, compress, head, pieces_.size(), [&](Range some) {
-    tick();
-    std::vector<std::string> parts(some.size());
-    csv::visit_pieces(for_numbers_, label_, pieces_, some, [&](const csv::Passage& passage) {
-      parts[passage.number - some.begin] = splice(passage, fills);
-    });
-    return parts;
-  });
 }
 
 }  // namespace kinfill::io

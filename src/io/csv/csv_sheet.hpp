@@ -8,7 +8,6 @@
 #include "io/csv/census.hpp"
 #include "io/csv/dialect.hpp"
 #include "io/csv/pieces.hpp"
-#include "io/fills.hpp"
 #include "io/sheet.hpp"
 
 namespace kinfill::io {
@@ -26,13 +25,11 @@ class CsvSheet final : public Sheet {
   [[nodiscard]] Range take_text_rows(Range& rest, std::size_t columns) const override;
   [[nodiscard]] std::string place_of(RowNumber row) const override;
 
-  [[nodiscard]] bool is_compressed() const { return for_numbers_.is_compressed(); }
-
-  /// Collective on `comm`. Writes the file again, with nothing changed but the filled cells.
-  void write_filled(const Collectives& comm, const Fills& fills, const Path& target, bool compress,
-                    const Tick& tick) const;
+  [[nodiscard]] std::unique_ptr<TableWriter> make_copier(const Format& format,
+                                                         bool may_stage_whole_rows) const override;
 
  private:
+  class Copier;
   using Record = std::span<const csv::Field>;
 
   [[nodiscard]] std::vector<csv::Census> take_census(Range own, std::span<std::uint64_t> row_counts,
@@ -42,7 +39,6 @@ class CsvSheet final : public Sheet {
   void visit_rows(csv::TextFile& file, Range rows,
                   const std::function<void(RowNumber, Record)>& visit) const;
   [[nodiscard]] std::string level_in(std::size_t column, std::string_view text) const;
-  [[nodiscard]] std::string splice(const csv::Passage& passage, const Fills& fills) const;
 
   csv::DialectOptions given_;
   csv::Dialect dialect_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/open.hpp"
+#include "io/sheet.hpp"
 
 namespace kinfill::io::csv {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "io/hdf5/cell_type.hpp"
-#include "io/hdf5/text_type.hpp"
+#include "io/hdf5/wrapper/cell_type.hpp"
+#include "io/hdf5/wrapper/text_type.hpp"
 #include "io/sheet.hpp"
 
 namespace kinfill::io {
