@@ -11,7 +11,7 @@
 /// such cell, they are NaN. Each function is collective on `comm`.
 namespace kinfill {
 
-/// Correctly rounded.
+/// The mean of each column's observed cells, correctly rounded.
 [[nodiscard]] std::vector<double> column_means(TableView table, const Collectives& comm = {});
 
 /// The standard deviations of the population. No cell is further than `reach` from its mean.

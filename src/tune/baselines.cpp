@@ -18,6 +18,7 @@ struct FoldedColumn {
   std::uint32_t column;
   std::uint64_t fold;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that orderings are compared with.
   auto operator<=>(const FoldedColumn&) const = default;
 };
 

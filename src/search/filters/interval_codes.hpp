@@ -51,7 +51,7 @@ class Donors {
   [[nodiscard]] const LeafCodes& operator[](const Leaf& leaf) const {
     return own_.codes[leaf.number];
   }
-  /// The metric's.
+  /// Metric::factors, in the order in which the filter takes the columns.
   [[nodiscard]] const PairValues* factors() const { return factors_.data(); }
 
  private:

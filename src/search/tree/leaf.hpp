@@ -17,7 +17,7 @@ namespace kinfill {
 using Lane = std::uint16_t;
 
 inline constexpr std::size_t kLeafRows = 128;
-/// The widest vector.
+/// The bytes in the widest vector of any instruction set.
 inline constexpr std::size_t kBlockBytes = 64;
 inline constexpr std::size_t kBlockRows = kBlockBytes / sizeof(Lane);
 
