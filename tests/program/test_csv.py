@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import reference
-from harness import gappy, impute, load, read_csv, refused, run, same_bits, save
+from harness import KINFILL, gappy, impute, load, read_csv, refused, run, same_bits, save
 
 NAMES = ["name", "a", "b", "c"]
 TABLE = (gappy(40, 3) * [1, 100, 10000]).round(2)
@@ -160,12 +160,18 @@ def test_other_files_are_named(content, cause):
         (b"a,b\n1,2\n" * 3, b"x" * 999 + b",", "limit of 64 MiB"),
     ],
 )
-def test_input_past_a_limit_is_refused_quickly(start, repeated, cause):
+def test_input_past_a_limit_is_refused_quickly(start, repeated, cause, monkeypatch):
     member = gzip.compress(repeated * (2**24 // len(repeated)))
     Path("in.csv.gz").write_bytes(gzip.compress(start) + member * 500)  # 8 GiB
 
+    # AddressSanitizer reserves terabytes of addresses, so it has to apply the cap itself.
+    sanitized = b"__asan_init" in KINFILL.read_bytes()
+    mib = 1536
+    monkeypatch.setenv("ASAN_OPTIONS", f"detect_leaks=0:hard_rss_limit_mb={mib}")
+
     def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (2**30 + 2**29,) * 2)
+        if not sanitized:
+            resource.setrlimit(resource.RLIMIT_AS, (mib * 2**20,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     assert cause in refused("impute", "in.csv.gz", "out.csv", preexec_fn=cap)
