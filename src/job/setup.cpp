@@ -7,6 +7,7 @@
 #include "impute/block.hpp"
 #include "impute/check.hpp"
 #include "job/destination.hpp"
+#include "tune/evaluate.hpp"
 
 namespace kinfill::job {
 namespace {
@@ -60,11 +61,13 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
   const bool may_regress =
       (job.options.regression > 0 || job.free.regression) && Regression::objection(roles).empty();
   const std::uint64_t regression = may_regress ? Regression::bytes_for(shape.columns) : 0;
+  const std::uint64_t tuning =
+      job.evaluates() ? tune::bytes_for(std::max(shape.rows, shape.train_rows), shape.columns) : 0;
   const auto plan = [&] {
     const std::uint64_t decoded =
         std::max(input.sheet().decoded_bytes(), tables.train().sheet().decoded_bytes());
     return together(comm, [&] {
-      return plan_budget(shape, 3 * decoded + tables.resident_bytes() + regression, limit);
+      return plan_budget(shape, 3 * decoded + tables.resident_bytes() + regression + tuning, limit);
     });
   };
   plan();  // A table that cannot fit is not worth reading for its levels.

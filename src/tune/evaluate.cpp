@@ -11,8 +11,11 @@ namespace kinfill::tune {
 namespace {
 
 /// Every rank has each sample whole, so they are kept small.
+constexpr std::uint64_t kMostSampleBytes = 16 * kMiB;
+constexpr std::uint64_t kMostTrials = 16'000;
+
 std::size_t rows_that_fit(const Task& task, std::size_t wanted) {
-  return std::min(wanted, fit_count(16 * kMiB, task.roles.size() * sizeof(double)));
+  return std::min(wanted, fit_count(kMostSampleBytes, task.roles.size() * sizeof(double)));
 }
 
 /// As many as a few seconds allow, or for a long table, a small part of what imputing it takes.
@@ -20,7 +23,7 @@ std::size_t trial_count(const Task& task) {
   constexpr std::uint64_t kCellPairs = 24'000'000'000;
   const std::uint64_t affordable =
       std::max(fit_count(kCellPairs, task.train_rows * task.roles.size()), task.input_rows / 100);
-  return rows_that_fit(task, std::clamp<std::uint64_t>(affordable, 1000, 16000));
+  return rows_that_fit(task, std::clamp<std::uint64_t>(affordable, 1000, kMostTrials));
 }
 
 /// What one pass over the input gives. The map and `any_rows` are empty unless an overview is
@@ -84,6 +87,15 @@ TableOverview make_overview(DonorIndex& index, const Task& task, const Options& 
 }
 
 }  // namespace
+
+std::uint64_t bytes_for(RowNumber rows, std::size_t columns) {
+  // The trials, a working copy of them, and the overview's five tables.
+  constexpr std::uint64_t kSamples = 7;
+  // Spreads, scores and statistics, as measured on a million columns.
+  constexpr std::uint64_t kBytesPerColumn = 200;
+  const std::uint64_t sample = std::min(rows, kMostTrials) * columns * sizeof(double);
+  return kSamples * std::min(sample, kMostSampleBytes) + kBytesPerColumn * columns;
+}
 
 Evaluation evaluate(DonorIndex& index, const Task& task) {
   const Collectives& comm = index.comm();

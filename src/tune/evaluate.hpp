@@ -52,6 +52,10 @@ struct Evaluation {
   }
 };
 
+/// The memory that `evaluate` and a report take on each rank, beyond that of a search, for tables
+/// of up to `rows` rows.
+[[nodiscard]] std::uint64_t bytes_for(RowNumber rows, std::size_t columns);
+
 /// Collective on the ranks of `index`, which must not have been built yet. Hides cells, and tries
 /// settings on them. The result is the same on any number of ranks.
 [[nodiscard]] Evaluation evaluate(DonorIndex& index, const Task& task);

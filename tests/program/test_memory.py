@@ -19,14 +19,14 @@ def _remove_large_files():
         os.remove(name)
 
 
-def check_peak(source, target, *options, ranks=None):
+def check_peak(source, target, *options, ranks=None, beyond_bound=0):
     words = ["impute", source, target, *options]
     plan = run(*words, "--dry-run", ranks=ranks).stdout
     amount, unit = re.search(r"Memory: +up to (\S+) (.)iB", plan).groups()
     run(*words, "--summary", "run.json", ranks=ranks)
     summary = json.loads(Path("run.json").read_text())
     shard = 8 * summary["train_rows"] * summary["columns"] / summary["ranks"]
-    assert summary["peak_memory_bytes"] <= 2.5 * shard + 2**28
+    assert summary["peak_memory_bytes"] <= 2.5 * shard + 2**28 + beyond_bound
     assert summary["peak_memory_bytes"] <= float(amount) * {"M": 2**20, "G": 2**30}[unit]
 
 
@@ -62,6 +62,13 @@ def test_a_million_columns(source, target, options, ranks):
         lines = [(f"c{j}" for j in range(1_000_000)), *(map(str, row) for row in table.tolist())]
         Path(source).write_text("".join(",".join(line) + "\n" for line in lines))
     check_peak(source, target, *options, ranks=ranks)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(4, 1_000_000), (30, 200_000)])
+def test_tuning_and_a_report_on_very_wide_tables(rows, columns):
+    save("in.h5", gappy(rows, columns, 0.1))
+    documented = 112 * 2**20 + 200 * columns
+    check_peak("in.h5", "out.h5", "--auto", "--report", "page.html", beyond_bound=documented)
 
 
 NOTE = "x" * 100_000
