@@ -171,7 +171,7 @@ std::vector<ColumnDataset> column_datasets(hid_t file, const std::string& group)
       }
     }
     if (!h5::exists(file, column.values)) continue;
-    const Id object(H5Oopen(file, column.values.c_str(), H5P_DEFAULT));
+    const Id object = h5::open_object(file, column.values);
     if (H5Iget_type(object) != H5I_DATASET || netcdf::is_bare_dimension(object)) continue;
     const std::vector<hsize_t> extent = h5::extent_of(object);
     if (extent.empty() || extent.size() > 2 ||

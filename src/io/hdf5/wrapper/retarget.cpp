@@ -59,7 +59,7 @@ void retarget_references(hid_t file, hobj_ref_t from, hobj_ref_t to) {
   links.push_back({"/", H5L_TYPE_HARD});
   for (const auto& [path, type] : links) {
     if (type != H5L_TYPE_HARD) continue;
-    const Id object(H5Oopen(file, path.c_str(), H5P_DEFAULT));
+    const Id object = h5::open_object(file, path);
     for (const std::string& name : Attribute::names(object)) {
       Attribute attribute(object, name);
       if (attribute.has_references() &&
