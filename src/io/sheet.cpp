@@ -40,8 +40,7 @@ void Sheet::check_is_stored() const {
   if (cells / kMostCellsPerByte <= bytes) return;
   throw InputError(
       fmt::format("{} declares {} rows of {} columns in only {} bytes, so nearly all were never "
-                  "written; shrink "
-                  "the dataset to the rows that it holds",
+                  "written; shrink the dataset to the rows that it holds",
                   label_, rows_, columns_.size(), bytes));
 }
 

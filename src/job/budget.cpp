@@ -64,8 +64,8 @@ Budget plan_budget(const Shape& shape, std::uint64_t extra_bytes, const host::Me
                                  kMaxLocalRows, divide_up(shape.train_rows, kMaxLocalRows)));
   }
 
-  constexpr double kMostWorkingBytes =
-      4096.0 * kMiB;  // More gains little, and messages stay short.
+  // More gains little, and messages stay short.
+  constexpr double kMostWorkingBytes = 4096.0 * kMiB;
   const double bound = 2.5 * rows * row_bytes + 256 * kMiB;
   const double working =
       std::clamp(std::min(bound, 0.95 * allowed) - resident, kLeastWorkingBytes, kMostWorkingBytes);

@@ -49,7 +49,7 @@ class Checkpoint {
   /// `staged` is the fingerprint of the rows in the staging file.
   void add(Range rows, const Tally& tally, std::uint64_t staged);
   /// Collective on `comm`. Throws unless every finished row, in any rank's `pieces`, is in the
-  /// stage as it was written.
+  /// staging file as it was written.
   void verify(const Collectives& comm, std::vector<Range> pieces);
   void save();
   /// Saves once a kill would lose a whole period of work.

@@ -14,7 +14,7 @@ namespace kinfill {
 
 /// The options, fitted to a training table: all that decides a fill, other than the donors.
 struct Method {
-  /// Collective on `comm`, who hold the rest of `train`.
+  /// Collective on `comm`, whose ranks hold the rest of `train`.
   Method(ShardView train, const Options& chosen, Roles column_roles, const Collectives& comm = {})
       : Method(train, chosen, std::move(column_roles),
                measure_spreads(train.cells, chosen.scale, comm), comm) {}

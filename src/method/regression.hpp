@@ -27,8 +27,8 @@ class Regression {
 
   /// Predicts nothing.
   Regression() = default;
-  /// Collective on `comm`, who hold the rest of `train`. The rows numbered in `left_out`, which
-  /// ascends, have no part in it.
+  /// Collective on `comm`, whose ranks hold the rest of `train`. The rows numbered in `left_out`,
+  /// which ascends, have no part in it.
   Regression(ShardView train, std::span<const Role> roles, const Collectives& comm,
              std::span<const RowNumber> left_out = {});
 

@@ -43,9 +43,8 @@ void check_launcher(std::size_t world_size) {
   if (copies <= 1 || (by_srun && std::getenv("SLURM_PTY_PORT") != nullptr)) return;
   throw InputError(fmt::format(
       "the launcher started {} copies of kinfill that cannot reach each other, so each would do "
-      "the "
-      "whole job; launch it with the mpirun of {}, or with srun --mpi=pmix (pmi2 for MPICH). For "
-      "separate jobs, start each with: env {}=1 kinfill ...",
+      "the whole job; launch it with the mpirun of {}, or with srun --mpi=pmix (pmi2 for MPICH). "
+      "For separate jobs, start each with: env {}=1 kinfill ...",
       copies, library_version(), *name));
 }
 // NOLINTEND(concurrency-mt-unsafe)

@@ -27,7 +27,7 @@ class Profile {
   explicit Profile(std::size_t columns = 0);
 
   void add(TableView block);
-  /// Collective on `comm`. Takes in their rows.
+  /// Collective on `comm`. Takes in the other ranks' rows.
   void merge_all(const Collectives& comm);
 
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
