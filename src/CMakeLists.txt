@@ -26,7 +26,8 @@ kinfill_layer(core OpenMP::OpenMP_CXX fmt::fmt)
 kinfill_layer(stats kinfill_core)
 kinfill_layer(method kinfill_stats)
 kinfill_layer(search kinfill_method hwy::hwy)
-kinfill_layer(impute kinfill_search)
+add_subdirectory(cuda)
+kinfill_layer(impute kinfill_cuda)
 kinfill_layer(tune kinfill_impute)
 # The kernels keep arrays of vectors, which needs a length known when compiling.
 target_compile_definitions(kinfill_search PRIVATE

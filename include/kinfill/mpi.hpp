@@ -21,9 +21,10 @@ namespace kinfill {
 class KINFILL_EXPORT DistributedImputer {
  public:
   /// The training table is every rank's `own_rows`, in the order of the ranks. A rank may have
-  /// none, but all give the same width and options. The rows are copied, and dealt out afresh.
-  /// `comm` must outlive the last transform.
-  DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options = {});
+  /// none, but all give the same width, options and device. The rows are copied, and dealt out
+  /// afresh. `comm` must outlive the last transform.
+  DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options = {},
+                     Device device = Device::cpu);
 
   /// Fills the gaps of this rank's `table` in place, and returns the count over all ranks.
   Tally transform(TableSpan table) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <span>
 
@@ -19,8 +20,11 @@ struct Rows {
   [[nodiscard]] Rows slice(std::size_t first, std::size_t count) const {
     return {data + first * columns, count, columns};
   }
-  // NOLINTNEXTLINE(google-explicit-constructor): adds const, as std::span does.
-  operator Rows<const Cell>() const { return {data, rows, columns}; }
+  /// Adds const, as std::span does.
+  template <std::same_as<const Cell> Constant>
+  operator Rows<Constant>() const {  // NOLINT(google-explicit-constructor)
+    return {data, rows, columns};
+  }
 };
 
 using TableView = Rows<const double>;

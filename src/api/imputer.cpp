@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "impute/check.hpp"
@@ -36,23 +37,24 @@ void report_fills(const Metric& metric, Queries& wave, std::span<const LocalRow>
 }  // namespace
 
 struct Imputer::Fitted {
-  Fitted(TableView train, const Options& options)
-      : index(train, settings_for(train)), imputer(index, options, Roles(train.columns)) {}
+  Fitted(TableView train, const Options& options, Device device)
+      : index(train, Backend::on(device, {}, std::array{Rank{0}}), wave_bytes_for(train, device)),
+        imputer(index, options, Roles(train.columns)) {}
 
-  static LocalIndex::Settings settings_for(TableView train) {
-    LocalIndex::Settings settings;
-    settings.wave_bytes += std::min(train.cells().size_bytes() / 2, 32 * kMiB);  // Denser batches.
-    return settings;
+  /// Larger waves make denser batches on a CPU, and leave a GPU idle less often.
+  static std::size_t wave_bytes_for(TableView train, Device device) {
+    const std::size_t most = device == Device::cuda ? 448 * kMiB : 32 * kMiB;
+    return LocalIndex::kUsualWaveBytes + std::min(train.cells().size_bytes() / 2, most);
   }
 
   LocalIndex index;
   FittedImputer imputer;
 };
 
-Imputer::Imputer(TableView train, const Options& options) : train_(train) {
+Imputer::Imputer(TableView train, const Options& options, Device device) : train_(train) {
   survive_forks();
   check_table(train, train.columns, "the training table");
-  fitted_ = std::make_shared<const Fitted>(train, options);
+  fitted_ = std::make_shared<const Fitted>(train, options, device);
 }
 
 Tally Imputer::transform(TableSpan table, const Hooks& hooks) const {

@@ -51,10 +51,10 @@ void on_own_communicator(MPI_Comm shared, const Work& work) {
 }  // namespace
 
 struct DistributedImputer::Fitted {
-  Fitted(const mpi::Communicator& own, TableView own_rows, const Options& options)
+  Fitted(const mpi::Communicator& own, TableView own_rows, const Options& options, Device device)
       : comm(own),
-        index(comm, together(own, [&] { return copy_of(own_rows); }), usable_kernels().front(),
-              kBuffers),
+        index(comm, together(own, [&] { return copy_of(own_rows); }),
+              Backend::on(device, own, own.node_mates()), kBuffers),
         imputer(index, options, Roles(own_rows.columns)) {}
 
   /// Each call puts its own duplicate here, since the destructor could not free one that was kept.
@@ -63,18 +63,19 @@ struct DistributedImputer::Fitted {
   FittedImputer imputer;
 };
 
-DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options)
+DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options,
+                                       Device device)
     : comm_(comm) {
   on_own_communicator(comm, [&](const mpi::Communicator& own) {
     const std::size_t columns = own.max(own_rows.columns);
-    std::string settings;
+    std::string settings(name_of(device));
     for (const OptionSpec& option : option_table()) settings += option.text(options) + " ";
     const bool alike = own.all_equal(std::hash<std::string>{}(settings));
     together(own, [&] {
       if (!alike) throw InputError("the ranks have different options");
       check_table(own_rows, columns, "rank " + std::to_string(own.rank()) + "'s training table");
     });
-    fitted_ = std::make_shared<const Fitted>(own, own_rows, options);
+    fitted_ = std::make_shared<const Fitted>(own, own_rows, options, device);
   });
 }
 

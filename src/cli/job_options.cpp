@@ -77,6 +77,7 @@ po::options_description run_options() {
       ("seed", value("N", "1"), "picks the cells that are hidden to measure that")
       ("summary", value("FILE"), "write the run's figures as JSON")
       ("threads", value("N"), "threads for each rank; by default its fair share of the CPUs")
+      ("device", value("NAME", "cpu"), "or cuda, to search on one NVIDIA GPU for each rank")
       ("isa", value("NAME"), "avx512, avx2, sse4 or portable; by default the best this CPU has")
       ("force", "replace files that exist")
       ("quiet", "print only errors and warnings")
@@ -98,6 +99,7 @@ job::Job common_job(const Arguments& arguments, bool tuning) {
   }
   job.tunes = tuning;
   job.seed = arguments.whole("seed", 0, UINT64_MAX);
+  job.device = static_cast<Device>(arguments.choice("device", device_names()));
   job.isa = arguments.text("isa");
   if (arguments.has("threads")) job.threads = arguments.whole("threads", 1, kMaxThreads);
   job.force = arguments.has("force");

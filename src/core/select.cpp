@@ -14,16 +14,21 @@ std::vector<std::uint32_t> numbers_below(std::size_t count) {
   return numbers;
 }
 
-std::vector<LocalRow> rows_with_gaps(TableView table, std::size_t fewest, std::size_t most) {
-  Buffer<bool> wanted(table.rows);
+Buffer<std::uint32_t> gaps_by_row(TableView table) {
+  Buffer<std::uint32_t> gaps(table.rows);
   parallel_for(table.rows, table.columns, [&](std::size_t row) {
-    const std::size_t gaps = count_gaps(table[row]);
-    wanted[row] = gaps >= fewest && gaps <= most;
+    gaps[row] = static_cast<std::uint32_t>(count_gaps(table[row]));
   });
-  std::vector<LocalRow> rows(static_cast<std::size_t>(std::ranges::count(wanted.span(), true)));
+  return gaps;
+}
+
+std::vector<LocalRow> rows_with_gaps(const Buffer<std::uint32_t>& gaps, std::size_t fewest,
+                                     std::size_t most) {
+  const auto wanted = [&](std::uint32_t count) { return count >= fewest && count <= most; };
+  std::vector<LocalRow> rows(static_cast<std::size_t>(std::ranges::count_if(gaps.span(), wanted)));
   for (std::size_t row = 0, next = 0; next < rows.size(); ++row) {
     rows[next] = static_cast<LocalRow>(row);
-    next += wanted[row] ? 1 : 0;
+    next += wanted(gaps[row]) ? 1 : 0;
   }
   return rows;
 }
@@ -44,7 +49,10 @@ void ObservedCells::erase_from(TableSpan table) const {
 
 Table copy_of(TableView table) {
   Table copy(table.rows, table.columns);
-  std::ranges::copy(table.cells(), copy.span().data);
+  parallel_pieces(table.cells().size(), 2 * kMiB / sizeof(double), [&](Range piece) {
+    std::ranges::copy(table.cells().subspan(piece.begin, piece.size()),
+                      copy.span().data + piece.begin);
+  });
   return copy;
 }
 

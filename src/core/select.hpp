@@ -10,9 +10,12 @@ namespace kinfill {
 /// 0, 1, 2 and so on.
 [[nodiscard]] std::vector<std::uint32_t> numbers_below(std::size_t count);
 
-/// The rows, in order, whose number of gaps is from `fewest` to `most`.
-[[nodiscard]] std::vector<LocalRow> rows_with_gaps(TableView table, std::size_t fewest,
-                                                   std::size_t most);
+/// How many gaps each row has.
+[[nodiscard]] Buffer<std::uint32_t> gaps_by_row(TableView table);
+
+/// The rows, in order, whose number of `gaps` is from `fewest` to `most`.
+[[nodiscard]] std::vector<LocalRow> rows_with_gaps(const Buffer<std::uint32_t>& gaps,
+                                                   std::size_t fewest, std::size_t most);
 
 /// The place of the i-th of `count` items sampled from `size`, where `count <= size`.
 ///

@@ -24,7 +24,8 @@ class BlockFiller {
         wave_(wave),
         find_donors_(find_donors),
         audit_(audit),
-        rows_(rows_with_gaps(block, 1, block.columns)),
+        gap_counts_(gaps_by_row(block)),
+        rows_(rows_with_gaps(gap_counts_, 1, block.columns)),
         group_(group_duplicates(block, rows_)),
         copies_(rows_.size()) {
     if (audit) std::iota(group_.data(), group_.data() + group_.size(), 0);
@@ -33,16 +34,8 @@ class BlockFiller {
 
   Tally run() {
     wave_.clear();
-    std::vector<std::uint32_t> gaps(block_.columns + 1);
     for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (group_[i] != i) continue;
-      const auto row = block_[rows_[i]];
-      std::size_t count = 0;
-      for (std::uint32_t j = 0; j < row.size(); ++j) {
-        gaps[count] = j;
-        count += is_gap(row[j]) ? 1 : 0;
-      }
-      enqueue(i, std::span(gaps).first(count));
+      if (group_[i] == i) enqueue(i);
     }
     fill_wave(block_.rows);
 
@@ -53,29 +46,45 @@ class BlockFiller {
   }
 
  private:
-  void enqueue(std::size_t i, std::span<const std::uint32_t> gaps) {
+  void enqueue(std::size_t i) {
     const auto row = block_[rows_[i]];
-    if (gaps.size() > wave_.room_in_query()) fill_wave(rows_[i]);
-    if (gaps.size() <= wave_.room_in_query()) return add_query(i, row.data(), gaps);
+    const std::size_t gaps = gap_counts_[rows_[i]];
+    if (gaps > wave_.room_in_query()) fill_wave(rows_[i]);
+    if (gaps <= wave_.room_in_query()) return add_query(i, row.data(), gaps);
 
     // The row needs several waves, and the later ones must not see the fills of the earlier.
     const std::vector<double> original(row.begin(), row.end());
-    for (Range rest{0, gaps.size()}; !rest.empty();) {
+    for (Range rest{0, gaps}; !rest.empty();) {
       const Range part = rest.take(wave_.room_in_query());
-      add_query(i, original.data(), gaps.subspan(part.begin, part.size()));
-      fill_wave(rows_[i]);
+      add_query(i, original.data(), part.size());
+      fill_wave(rows_[i], part.begin);
     }
   }
 
-  void add_query(std::size_t i, const double* cells, std::span<const std::uint32_t> gaps) {
+  void add_query(std::size_t i, const double* cells, std::size_t gaps) {
     in_wave_.push_back(static_cast<LocalRow>(i));
-    wave_.add_query(cells);
-    for (const std::uint32_t column : gaps) wave_.add_gap(column);
+    wave_.add_query(cells, gaps);
   }
 
-  /// The wave holds the queries up to row `end` of the block.
-  void fill_wave(std::size_t end) {
+  /// Gives a query the gaps of its row, after the first `skipped`.
+  void list_gaps(QueryId query, std::size_t skipped) {
+    const auto row = wave_.row(query);
+    const std::span<Gap> gaps = wave_.gaps(query);
+    std::uint32_t column = 0;
+    for (; skipped > 0; ++column) skipped -= is_gap(row[column]) ? 1 : 0;
+    for (std::size_t found = 0; found < gaps.size(); ++column) {
+      gaps[found].column = column;
+      found += is_gap(row[column]) ? 1 : 0;
+    }
+    for (Gap& gap : gaps) gap = {.limit = {}, .column = gap.column};
+  }
+
+  /// The wave holds the queries up to row `end` of the block. If it has part of one row, earlier
+  /// waves have had `gaps_done` of its gaps.
+  void fill_wave(std::size_t end, std::size_t gaps_done = 0) {
     if (wave_.size() == 0) return;
+    parallel_for(wave_.size(), block_.columns,
+                 [&](std::size_t query) { list_gaps(static_cast<QueryId>(query), gaps_done); });
     find_donors_(wave_, {rows_[in_wave_.front()], end});
     std::mutex adding;
     const std::size_t donors_per_query = wave_.gaps().size() / wave_.size() * wave_.k();
@@ -123,6 +132,7 @@ class BlockFiller {
   Queries& wave_;
   const FindDonors& find_donors_;
   const Audit& audit_;
+  Buffer<std::uint32_t> gap_counts_;  ///< By row of the block.
   std::vector<LocalRow> rows_;  ///< Those with gaps. The arrays below hold positions in this one.
   Buffer<LocalRow> group_;
   Buffer<LocalRow> copies_;

@@ -8,7 +8,7 @@
 #include "core/shard.hpp"
 #include "method/metric.hpp"
 #include "method/queries.hpp"
-#include "search/index.hpp"
+#include "search/shard_index.hpp"
 
 namespace kinfill {
 

@@ -11,14 +11,12 @@ class LocalIndex::Search final : public DonorSearch {
 
   [[nodiscard]] Queries make_wave(std::uint64_t most_gaps) const override {
     return {owner_.train_.columns, owner_.k_,
-            Queries::bytes_within(owner_.settings_.wave_bytes, most_gaps, owner_.k_)};
+            Queries::bytes_within(owner_.wave_bytes_, most_gaps, owner_.k_)};
   }
 
   void find_donors(Queries& wave, Range rows) override {
-    const Index& index = owner_.index_.value();
-    const Plan plan = plan_queries(index.tree(), wave);
-    stats.work += index.search(wave, plan, plan.all(), *owner_.settings_.kernels,
-                               [&](double fraction) { on_progress_(rows.at(fraction)); });
+    stats.work +=
+        owner_.index_->search_all(wave, [&](double fraction) { on_progress_(rows.at(fraction)); });
   }
 
   void report(RowNumber rows_done) override { on_progress_(rows_done); }
@@ -32,7 +30,8 @@ class LocalIndex::Search final : public DonorSearch {
 
 void LocalIndex::build(const Metric& metric, std::size_t k) {
   const Table sample = sample_rows(train_, ColumnOrder::sample_size(train_.columns));
-  index_.emplace(shard(), ColumnOrder(sample.view(), metric), k, settings_.filter);
+  index_.reset();  // So that two are never held at once.
+  index_ = backend_.index(shard(), ColumnOrder(sample.view(), metric), k);
   k_ = k;
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
+#include "impute/backend.hpp"
 #include "impute/donor_index.hpp"
 
 namespace kinfill {
@@ -10,14 +11,11 @@ namespace kinfill {
 /// search it at once.
 class LocalIndex final : public DonorIndex {
  public:
-  /// Choices that affect speed and memory, but never the answer.
-  struct Settings {
-    const Kernels* kernels = &usable_kernels().front();
-    std::optional<FilterKind> filter{};
-    std::size_t wave_bytes = 64 * kMiB;
-  };
+  static constexpr std::size_t kUsualWaveBytes = 64 * kMiB;
 
-  LocalIndex(TableView train, const Settings& settings) : train_(train), settings_(settings) {}
+  explicit LocalIndex(TableView train, Backend backend = {},
+                      std::size_t wave_bytes = kUsualWaveBytes)
+      : train_(train), backend_(std::move(backend)), wave_bytes_(wave_bytes) {}
 
   [[nodiscard]] const Collectives& comm() const override { return alone_; }
   [[nodiscard]] ShardView shard() const override { return {train_}; }
@@ -30,9 +28,10 @@ class LocalIndex final : public DonorIndex {
 
   Collectives alone_;
   TableView train_;
-  Settings settings_;
+  Backend backend_;
+  std::size_t wave_bytes_;
   std::size_t k_ = 0;
-  std::optional<Index> index_;
+  std::unique_ptr<ShardIndex> index_;
 };
 
 }  // namespace kinfill

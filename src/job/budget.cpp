@@ -8,7 +8,7 @@
 #include "host/process.hpp"
 #include "impute/block.hpp"
 #include "kinfill/error.hpp"
-#include "search/index.hpp"
+#include "search/tree_index.hpp"
 
 namespace kinfill::job {
 namespace {
@@ -21,9 +21,9 @@ constexpr double kLeastWorkingBytes = 24 * kMiB;
 
 /// A training row, its codes with their padding, its part of the tree, and its number.
 double resident_bytes_per_row(const Shape& shape) {
-  const double per_cell = shape.columns < Index::kLeastColumnsForProducts    ? 10.8
-                          : shape.columns < Index::kLeastColumnsForFineCodes ? 13
-                                                                             : 15.3;
+  const double per_cell = shape.columns < TreeIndex::kLeastColumnsForProducts    ? 10.8
+                          : shape.columns < TreeIndex::kLeastColumnsForFineCodes ? 13
+                                                                                 : 15.3;
   return per_cell * static_cast<double>(shape.columns) + 18;
 }
 

@@ -41,7 +41,7 @@ struct Trial {
 Trial try_on(TableView train, TableView queries, const Job& job, const Setup& setup) {
   Table filled = copy_of(queries);
   Stopwatch watch;
-  LocalIndex index(train, {.kernels = setup.kernels});
+  LocalIndex index(train, setup.backend);
   const FittedImputer imputer(index, job.options, setup.tables.features().roles);
   const double fit_seconds = watch.lap();
   const Work work = imputer.fill(filled.span()).stats.work;

@@ -68,7 +68,7 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
     contents[1] = read(tables.input(), setup.budget.block_rows, nullptr, true);
   }
   comm.sum_words(contents);
-  index.emplace(comm, std::move(slice), *setup.kernels, setup.budget.buffers);
+  index.emplace(comm, std::move(slice), setup.backend, setup.budget.buffers);
 }
 
 tune::Evaluation LoadedTables::evaluate(const Setup& setup, const Job& job, Observer& observer) {

@@ -26,23 +26,23 @@ void check_destinations(const Job& job, std::vector<io::Path> keep) {
 }
 
 /// What can be refused or settled before any file is read, which may take long.
-const Kernels* prepare(const mpi::Communicator& comm, std::span<const Rank> mates, const Job& job,
-                       Observer& observer) {
-  const Kernels* kernels = together(
-      comm, [&] { return job.isa.empty() ? &usable_kernels().front() : &find_kernels(job.isa); });
+Backend prepare(const mpi::Communicator& comm, std::span<const Rank> mates, const Job& job,
+                Observer& observer) {
+  Backend backend = Backend::on(job.device, comm, mates);
+  if (!job.isa.empty()) backend.kernels = together(comm, [&] { return &find_kernels(job.isa); });
   on_root(comm, [&] {
     check_destinations(job,
                        {job.tables.input.file, job.tables.train.value_or(job.tables.input).file});
   });
   host::set_threads(comm, mates, job.threads, std::bind_front(&Observer::warn, &observer));
-  return kernels;
+  return backend;
 }
 
 }  // namespace
 
 Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
     : mates(comm.node_mates()),
-      kernels(prepare(comm, mates, job, observer)),
+      backend(prepare(comm, mates, job, observer)),
       tables(comm, schema::open_input(comm, job.tables, host::obey_stop_request), job.tables,
              host::obey_stop_request) {
   on_root(comm, [&] { check_destinations(job, tables.files()); });
@@ -52,10 +52,15 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
     check_options(job.options, roles);
     static_cast<void>(list_length(job.options, tables.train().rows()));
   });
-  shape = {input.rows(),          tables.train().rows(),
-           input.columns(),       comm.size(),
-           thread_count(),        kernels->isa,
-           input.sheet().label(), group_column(roles).has_value()};
+  shape = {input.rows(),
+           tables.train().rows(),
+           input.columns(),
+           comm.size(),
+           thread_count(),
+           backend.kernels->isa,
+           input.sheet().label(),
+           group_column(roles).has_value(),
+           backend.gpu ? backend.gpu->name : ""};
 
   const host::MemoryLimit limit = host::tightest_memory_limit(comm, mates);
   const bool may_regress =

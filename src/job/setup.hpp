@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "core/stopwatch.hpp"
+#include "impute/backend.hpp"
 #include "job/budget.hpp"
 #include "mpi/communicator.hpp"
 #include "schema/tables.hpp"
-#include "search/kernels/kernels.hpp"
 
 namespace kinfill::job {
 
@@ -20,7 +20,7 @@ struct Setup {
 
   Stopwatch started;
   std::vector<Rank> mates;
-  const Kernels* kernels;
+  Backend backend;
   schema::Tables tables;
   Shape shape;
   Budget budget;

@@ -32,7 +32,8 @@ class Queries {
       : columns_(columns),
         k_(k),
         places_(places_for(k)),
-        donors_(fit_count(capacity_bytes, bytes_per_gap(k)) * places_) {}
+        gaps_(fit_count(capacity_bytes, bytes_per_gap(k))),
+        donors_(gaps_.size() * places_) {}
 
   /// `limit`, or less if that is more than `most_gaps` can use.
   [[nodiscard]] static std::size_t bytes_within(std::size_t limit, std::uint64_t most_gaps,
@@ -48,7 +49,7 @@ class Queries {
   [[nodiscard]] std::size_t columns() const { return columns_; }
   [[nodiscard]] std::size_t k() const { return k_; }
   /// How many more gaps fit.
-  [[nodiscard]] std::size_t room() const { return donors_.size() / places_ - gaps_.size(); }
+  [[nodiscard]] std::size_t room() const { return gaps_.size() - first_gap_.back(); }
 
   /// How many of those may belong to the next query.
   [[nodiscard]] std::size_t room_in_query() const { return std::min(room(), most_query_gaps_); }
@@ -56,23 +57,22 @@ class Queries {
 
   void clear() {
     rows_.clear();
-    gaps_.clear();
     first_gap_.resize(1);
   }
-  /// Starts a query, to which `add_gap` then adds some or all of the row's gaps.
-  void add_query(const double* row) {
+  /// Starts a query, for some or all of the row's gaps. They must fit. The caller sets the first
+  /// `gap_count` through `gaps`, from any thread, and appends any others with `add_gap`.
+  void add_query(const double* row, std::size_t gap_count = 0) {
     rows_.push_back(row);
-    first_gap_.push_back(first_gap_.back());
+    first_gap_.push_back(static_cast<std::uint32_t>(first_gap_.back() + gap_count));
   }
   void add_gap(std::uint32_t column, DonorKey limit = {}) {
-    gaps_.push_back({limit, column, 0});
-    ++first_gap_.back();
+    gaps_[first_gap_.back()++] = {limit, column, 0};
   }
 
   [[nodiscard]] std::span<const double> row(QueryId query) const {
     return {rows_[query], columns_};
   }
-  [[nodiscard]] std::span<Gap> gaps() { return gaps_; }
+  [[nodiscard]] std::span<Gap> gaps() { return gaps_.span().first(first_gap_.back()); }
   [[nodiscard]] std::span<Gap> gaps(QueryId query) {
     return {gaps_.data() + first_gap_[query], gaps_.data() + first_gap_[query + 1]};
   }
@@ -121,7 +121,7 @@ class Queries {
   std::size_t most_query_gaps_ = std::numeric_limits<std::size_t>::max();
   std::vector<const double*> rows_;
   std::vector<std::uint32_t> first_gap_{0};
-  std::vector<Gap> gaps_;
+  Buffer<Gap> gaps_;
   Buffer<Donor> donors_;
 };
 

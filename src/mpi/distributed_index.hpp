@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
+#include "impute/backend.hpp"
 #include "impute/donor_index.hpp"
 #include "mpi/cuts.hpp"
 #include "mpi/router.hpp"
@@ -14,9 +16,12 @@ namespace kinfill::mpi {
 class DistributedIndex final : public DonorIndex {
  public:
   /// The ranks' slices, in order, are the training table. `comm` must outlive this object.
-  DistributedIndex(const Communicator& comm, Table slice, const Kernels& kernels,
+  DistributedIndex(const Communicator& comm, Table slice, Backend backend,
                    const SearchBuffers& buffers)
-      : comm_(comm), kernels_(kernels), buffers_(buffers), shard_{std::move(slice), {}} {}
+      : comm_(comm),
+        backend_(std::move(backend)),
+        buffers_(buffers),
+        shard_{std::move(slice), {}} {}
   DistributedIndex(const DistributedIndex&) = delete;
   DistributedIndex& operator=(const DistributedIndex&) = delete;
 
@@ -28,14 +33,14 @@ class DistributedIndex final : public DonorIndex {
 
  private:
   const Communicator& comm_;
-  const Kernels& kernels_;
+  Backend backend_;
   SearchBuffers buffers_;
   Shard shard_;
   /// The same on every rank, so that all order the columns and cut the shards alike.
   Table sample_;
   std::optional<Cuts> cuts_;
   std::size_t k_ = 0;
-  std::optional<Index> index_;
+  std::unique_ptr<ShardIndex> index_;
   std::optional<Router> router_;
 };
 

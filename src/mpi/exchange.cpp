@@ -31,7 +31,7 @@ class Exchange::Round {
     send_requests();
     std::vector<QueryId> ids;
     for (const std::size_t position : bits::Members(routes[own])) ids.push_back(plan.ids[position]);
-    own_plan_ = plan_queries(exchange.index_.tree(), wave, ids);
+    own_plan_ = exchange.index_.plan(wave, ids);
   }
 
   void run() {
@@ -43,7 +43,8 @@ class Exchange::Round {
       send_requests();
       if (exchange_.serve()) continue;  // Somebody is waiting for that, so it goes first.
       if (!own.empty()) {
-        exchange_.search(wave_, own_plan_, own.take(part), [&](double) { exchange_.poll(); });
+        exchange_.work_ += exchange_.index_.search(wave_, own_plan_, own.take(part),
+                                                   [&](double) { exchange_.poll(); });
       } else if (!merged) {
         rest();
       }
@@ -101,19 +102,18 @@ class Exchange::Round {
   std::size_t open_ = 0;
 };
 
-Exchange::Exchange(const Communicator& comm, const Index& index, const Router& router,
-                   const Kernels& kernels, const SearchBuffers& buffers, std::size_t k,
+Exchange::Exchange(const Communicator& comm, const ShardIndex& index, const Router& router,
+                   const SearchBuffers& buffers, std::size_t columns, std::size_t k,
                    OnProgress on_progress)
     : comm_(comm),
       index_(index),
       router_(router),
-      kernels_(kernels),
       buffers_(buffers),
       on_progress_(std::move(on_progress)),
       requests_(comm, kRequestTag),
       replies_(comm, kReplyTag),
       progress_(comm),
-      served_(index_.order().size(), k, buffers.serving_bytes),
+      served_(columns, k, buffers.serving_bytes),
       served_capacity_(served_.room()) {}
 
 Queries Exchange::make_wave(std::uint64_t most_gaps) const {
@@ -138,10 +138,6 @@ void Exchange::poll() {
   on_progress_(progress_.total().rows_done);
 }
 
-void Exchange::search(Queries& queries, const Plan& plan, Range part, const Poll& poll) {
-  work_ += index_.search(queries, plan, part, kernels_, poll);
-}
-
 /// Searches for all the requests that have arrived at once, which makes for tighter batches.
 bool Exchange::serve() {
   if (replies_.bytes_leaving() >= buffers_.serving_bytes / 2) return false;
@@ -153,8 +149,7 @@ bool Exchange::serve() {
   }
   if (messages.empty()) return false;
 
-  const Plan plan = plan_queries(index_.tree(), served_);
-  search(served_, plan, plan.all(), [&](double) { poll(); });
+  work_ += index_.search_all(served_, [&](double) { poll(); });
   std::span<Gap> gaps = served_.gaps();
   for (const Message& message : messages) {
     const std::size_t count = Request(message.bytes).gaps.size();
@@ -167,8 +162,7 @@ bool Exchange::serve() {
 void Exchange::find_donors(Queries& wave, Range rows) {
   const auto reach = [&](double fraction) { state_.rows_done = rows.at(fraction); };
   if (comm_.size() == 1) {
-    const Plan plan = plan_queries(index_.tree(), wave);
-    search(wave, plan, plan.all(), [&](double fraction) {
+    work_ += index_.search_all(wave, [&](double fraction) {
       reach(fraction);
       poll();
     });

@@ -21,8 +21,8 @@ namespace kinfill::mpi {
 /// to the shards that might beat them.
 class Exchange final : public DonorSearch {
  public:
-  Exchange(const Communicator& comm, const Index& index, const Router& router,
-           const Kernels& kernels, const SearchBuffers& buffers, std::size_t k,
+  Exchange(const Communicator& comm, const ShardIndex& index, const Router& router,
+           const SearchBuffers& buffers, std::size_t columns, std::size_t k,
            OnProgress on_progress);
 
   /// Collective. Runs `work`, which may call `find_donors` any number of times, and then serves
@@ -45,12 +45,10 @@ class Exchange final : public DonorSearch {
   void poll();
   bool serve();
   void drain();
-  void search(Queries& queries, const Plan& plan, Range part, const Poll& poll);
 
   Communicator comm_;
-  const Index& index_;
+  const ShardIndex& index_;
   const Router& router_;
-  const Kernels& kernels_;
   SearchBuffers buffers_;
   OnProgress on_progress_;
   Mailbox requests_;

@@ -25,11 +25,10 @@ struct Reached {
 
 }  // namespace
 
-Router::Router(const Communicator& comm, const Cuts& cuts, const Index& index,
-               const Kernels& kernels)
-    : cuts_(cuts), order_(index.order()), kernels_(kernels) {
-  const Outline own = outline_top(index.outline(), index.tree(),
-                                  std::min(kMostBytesForOne, kBytesForAllOutlines / comm.size()));
+Router::Router(const Communicator& comm, const Cuts& cuts, ColumnOrder order,
+               const ShardIndex& index, const Kernels& kernels)
+    : cuts_(cuts), order_(std::move(order)), kernels_(kernels) {
+  const Outline own = index.outline(std::min(kMostBytesForOne, kBytesForAllOutlines / comm.size()));
   MessageWriter writer;
   writer.put_array(own.nodes);
   writer.put_array(own.sides);

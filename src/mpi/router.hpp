@@ -5,7 +5,8 @@
 
 #include "mpi/communicator.hpp"
 #include "mpi/cuts.hpp"
-#include "search/index.hpp"
+#include "search/kernels/kernels.hpp"
+#include "search/shard_index.hpp"
 
 namespace kinfill::mpi {
 
@@ -16,10 +17,13 @@ using Routes = std::vector<std::vector<bits::Word>>;
 class Router {
  public:
   /// Collective on `comm`.
-  Router(const Communicator& comm, const Cuts& cuts, const Index& index, const Kernels& kernels);
+  Router(const Communicator& comm, const Cuts& cuts, ColumnOrder order, const ShardIndex& index,
+         const Kernels& kernels);
 
   /// Orders a wave so that similar queries come together.
-  [[nodiscard]] Plan plan(const Queries& wave) const { return plan_queries(cuts_.tree(), wave); }
+  [[nodiscard]] Plan plan(const Queries& wave) const {
+    return plan_queries(cuts_.tree(), wave, numbers_below(wave.size()));
+  }
 
   /// Sends each query to its home: the shard likeliest to hold its donors.
   [[nodiscard]] Routes home_routes(const Plan& plan) const;
@@ -36,7 +40,7 @@ class Router {
   }
 
   const Cuts& cuts_;
-  const ColumnOrder& order_;
+  ColumnOrder order_;
   const Kernels& kernels_;
   std::vector<Outline> outlines_;
 };

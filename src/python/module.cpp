@@ -44,12 +44,11 @@ Rows<Cell> rows_of(const Array<Cell>& array) {
   guard.returned = true;
 }
 
-/// While it lives, other Python threads run, and this one has `count` OpenMP threads unless that is
-/// 0.
+/// While it lives, other Python threads run, and this one has `count` OpenMP threads.
 class Working {
  public:
   explicit Working(int count) : before_(omp_get_max_threads()), state_(PyEval_SaveThread()) {
-    if (count > 0) omp_set_num_threads(count);
+    omp_set_num_threads(count);
   }
   Working(const Working&) = delete;
   Working& operator=(const Working&) = delete;
@@ -76,9 +75,9 @@ struct Fitted {
   Imputer imputer;
 };
 
-Imputer fit(TableView train, const Options& options, int threads) {
+Imputer fit(TableView train, const Options& options, Device device, int threads) {
   const Working working(threads);
-  return Imputer(train, options);
+  return Imputer(train, options, device);
 }
 
 void transform(const Fitted& fitted, const Array<double>& table, int threads,
@@ -108,6 +107,17 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
   fitted.imputer.transform(rows_of(table), hooks);
 }
 
+std::span<const std::string_view> choices_of(std::string_view name) {
+  return name == "device" ? device_names() : option_named(name).choices;
+}
+
+std::uint64_t place_of(std::string_view name, std::string_view choice) {
+  const auto choices = choices_of(name);
+  const auto found = std::ranges::find(choices, choice);
+  if (found == choices.end()) throw InputError("no such " + std::string(name));
+  return static_cast<std::uint64_t>(found - choices.begin());
+}
+
 Options options_from(const nb::dict& given) {
   Options options;
   for (const auto& [name, value] : given) {
@@ -117,9 +127,7 @@ Options options_from(const nb::dict& given) {
     } else if (option.choices.empty()) {
       option.member.set(options, nb::cast<std::uint64_t>(value));
     } else {
-      const auto found = std::ranges::find(option.choices, nb::cast<std::string_view>(value));
-      if (found == option.choices.end()) throw InputError("no such " + std::string(option.name));
-      option.member.set(options, static_cast<std::uint64_t>(found - option.choices.begin()));
+      option.member.set(options, place_of(option.name, nb::cast<std::string_view>(value)));
     }
   }
   return options;
@@ -140,14 +148,17 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     }
   });
   module.def("choices", [](std::string_view name) {
-    return std::vector(option_named(name).choices.begin(), option_named(name).choices.end());
+    return std::vector(choices_of(name).begin(), choices_of(name).end());
   });
+  module.def("default_threads", omp_get_max_threads);
   nb::class_<Fitted>(module, "Imputer")
       .def(
           "__init__",
-          [](Fitted* self, const Array<const double>& train, int threads, const nb::dict& options) {
-            new (self) Fitted{train, fit(rows_of(train), options_from(options), threads)};
+          [](Fitted* self, const Array<const double>& train, int threads, const nb::dict& options,
+             std::string_view device) {
+            const auto chosen = static_cast<Device>(place_of("device", device));
+            new (self) Fitted{train, fit(rows_of(train), options_from(options), chosen, threads)};
           },
-          "train"_a.noconvert(), "threads"_a, "options"_a)
+          "train"_a.noconvert(), "threads"_a, "options"_a, "device"_a)
       .def("transform", &transform, "table"_a.noconvert(), "threads"_a, "filled"_a.none());
 }

@@ -75,7 +75,8 @@ USES = {
     "stats": ["core"],
     "method": ["stats"],
     "search": ["method", "hwy"],
-    "impute": ["search"],
+    "cuda": ["search", "cuda_runtime_api.h", "cub"],
+    "impute": ["cuda"],
     "tune": ["impute"],
     "mpi": ["impute", "mpi.h"],
     "io": ["core", "hdf5.h"],
@@ -95,7 +96,7 @@ def reachable(folder):
 
 def test_each_folder_uses_only_what_it_may():
     guarded = set().union(*map(reachable, USES))
-    for source in (ROOT / "src").rglob("*.[ch]pp"):
+    for source in (ROOT / "src").rglob("*.[ch][pu]*"):
         folder = source.relative_to(ROOT / "src").parts[0]
         included = set(re.findall(r'#include [<"]([\w.]+)[/>]', source.read_text()))
         assert folder in USES

@@ -44,15 +44,15 @@ class Ranks : public ::testing::Test {
   }
 
   [[nodiscard]] std::unique_ptr<DistributedIndex> deal(TableView train) const {
-    auto index = std::make_unique<DistributedIndex>(comm, copy_of(own_part(train)),
-                                                    usable_kernels().front(), kRoomy);
+    auto index =
+        std::make_unique<DistributedIndex>(comm, copy_of(own_part(train)), Backend{}, kRoomy);
     index->build(Metric(train.columns), 5);
     return index;
   }
 
-  Tally fill(const testing::Problem& problem, const Kernels& kernels, const SearchBuffers& buffers,
+  Tally fill(const testing::Problem& problem, const Backend& backend, const SearchBuffers& buffers,
              TableSpan rows, const OnProgress& on_progress) const {
-    DistributedIndex index(comm, copy_of(own_part(problem.train.view())), kernels, buffers);
+    DistributedIndex index(comm, copy_of(own_part(problem.train.view())), backend, buffers);
     return FittedImputer(index, problem.options, problem.roles).fill(rows, on_progress).tally;
   }
 
@@ -70,8 +70,8 @@ TEST_F(Ranks, GiveTheReferenceBits) {
     const bool cramped = seed % 4 == 0 && problem.options.neighbors <= 20;
 
     Table filled = copy_of(input);
-    const Tally tally =
-        fill(problem, kernels, cramped ? kCramped : kRoomy, filled.span(), [](RowNumber) {});
+    const Tally tally = fill(problem, {.kernels = &kernels}, cramped ? kCramped : kRoomy,
+                             filled.span(), [](RowNumber) {});
     EXPECT_TRUE(testing::same_bits(filled.view(), answer.filled.view()));
     EXPECT_EQ(tally, answer.tally);
   }
@@ -110,7 +110,7 @@ TEST_F(Ranks, AllEndWhenOneFailsAtAnyMoment) {
     Table rows = copy_of(table.view());
     std::size_t ticks = 0;
     try {
-      fill(problem, usable_kernels().front(), kCramped, rows.span(), [&](RowNumber) {
+      fill(problem, Backend{}, kCramped, rows.span(), [&](RowNumber) {
         if (comm.rank() == moment % comm.size() && ticks++ == moment) throw InputError("the cause");
       });
       ADD_FAILURE() << "no failure at moment " << moment;
@@ -153,10 +153,10 @@ TEST_F(Ranks, TuneAsOneProcessDoesInFewReductions) {
                         .input_rows = 1000,
                         .gaps = std::vector<std::uint64_t>(70, 100),
                         .free = {true, true, true, true, true}};
-  LocalIndex local(table.view(), {});
+  LocalIndex local(table.view());
   const tune::Evaluation expected = tune::evaluate(local, task);
 
-  DistributedIndex index(comm, copy_of(own_part(table.view())), usable_kernels().front(), kRoomy);
+  DistributedIndex index(comm, copy_of(own_part(table.view())), Backend{}, kRoomy);
   const std::size_t before = reductions;
   const tune::Evaluation found = tune::evaluate(index, task);
   EXPECT_GT(reductions, before);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/select.hpp"
+#include "impute/local_index.hpp"
 #include "support/random_tables.hpp"
 
 namespace kinfill::testing {
@@ -34,5 +35,9 @@ struct Answer {
 [[nodiscard]] Answer reference_answer(const Problem& problem, TableView input);
 
 [[nodiscard]] ::testing::AssertionResult same_bits(TableView actual, TableView expected);
+
+/// Expects one process to give `answer` for the problem's input.
+Work expect_answer(const Problem& problem, const Answer& answer, const Backend& backend,
+                   std::size_t wave_bytes = LocalIndex::kUsualWaveBytes);
 
 }  // namespace kinfill::testing

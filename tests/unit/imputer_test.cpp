@@ -14,18 +14,9 @@ namespace kinfill {
 namespace {
 
 FittedImputer::Result fill(TableSpan table, TableView train, const Options& options,
-                           const Roles& roles, const LocalIndex::Settings& settings) {
-  LocalIndex index(train, settings);
+                           const Roles& roles) {
+  LocalIndex index(train);
   return FittedImputer(index, options, roles).fill(table);
-}
-
-void expect_answer(const testing::Problem& problem, const testing::Answer& answer,
-                   const LocalIndex::Settings& settings) {
-  Table filled = copy_of(problem.input.view());
-  const auto result =
-      fill(filled.span(), problem.train.view(), problem.options, problem.roles, settings);
-  EXPECT_TRUE(testing::same_bits(filled.view(), answer.filled.view()));
-  EXPECT_EQ(result.tally, answer.tally);
 }
 
 TEST(FittedImputer, GivesTheReferenceBitsWithEveryKernel) {
@@ -38,12 +29,12 @@ TEST(FittedImputer, GivesTheReferenceBitsWithEveryKernel) {
       SCOPED_TRACE(kernels.isa);
       for (const FilterKind filter :
            {FilterKind::interval, FilterKind::product, FilterKind::product_then_fine}) {
-        expect_answer(problem, answer, {.kernels = &kernels, .filter = filter});
+        testing::expect_answer(problem, answer, {.kernels = &kernels, .filter = filter});
       }
     }
-    expect_answer(problem, answer, {.filter = FilterKind::none});
+    testing::expect_answer(problem, answer, {.filter = FilterKind::none});
     // Waves so small that they split rows.
-    expect_answer(problem, answer, {.filter = {}, .wave_bytes = 4096});
+    testing::expect_answer(problem, answer, {}, 4096);
     if (HasFailure()) return;
   }
 }
@@ -59,7 +50,7 @@ TEST(FittedImputer, GivesTheReferenceBitsOverManyFullBatches) {
     const Table table = synthetic(2500, columns, 0.15);
     const testing::Problem problem{
         copy_of(table.view()), copy_of(table.view()), {}, Roles(columns), {}};
-    expect_answer(problem, testing::reference_answer(problem, table.view()), {});
+    testing::expect_answer(problem, testing::reference_answer(problem, table.view()), {});
   }
 }
 
@@ -78,7 +69,7 @@ TEST(FittedImputer, KeepsTheBitsOfAnswerVersionOne) {
                                  {.strategy = Strategy::mean}}) {
     ASSERT_EQ(Method({table.view()}, options, Roles(11)).answer_version, 1U);
     Table filled = copy_of(table.view());
-    static_cast<void>(fill(filled.span(), table.view(), options, Roles(11), {}));
+    static_cast<void>(fill(filled.span(), table.view(), options, Roles(11)));
     for (const double cell : filled.view().cells())
       digest = Random(digest, std::bit_cast<std::uint64_t>(cell)).next();
   }
@@ -97,7 +88,7 @@ TEST(FittedImputer, MeasuresAColumnFarFromZeroFromItsCentre) {
 
 Work work_on(const Table& table) {
   Table queries = copy_of(table.view().slice(0, 2000));
-  return fill(queries.span(), table.view(), {}, Roles(table.view().columns), {}).stats.work;
+  return fill(queries.span(), table.view(), {}, Roles(table.view().columns)).stats.work;
 }
 
 TEST(FittedImputer, SkipsMostPairsOfANarrowTable) {
@@ -117,7 +108,7 @@ TEST(FittedImputer, SearchesEqualRowsOnceAndKeepsOnlyKCopies) {
 }
 
 TEST(FittedImputer, RefusesZeroNeighbours) {
-  EXPECT_THROW(fill({}, synthetic(3, 2, 0).view(), {.neighbors = 0}, Roles(2), {}), InputError);
+  EXPECT_THROW(fill({}, synthetic(3, 2, 0).view(), {.neighbors = 0}, Roles(2)), InputError);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ Task task_for(TableView table, TunedOptions free = {true, true, true, true, true
 }
 
 Evaluation evaluate_on(TableView table, const Task& task) {
-  LocalIndex index(table, {});
+  LocalIndex index(table);
   return evaluate(index, task);
 }
 

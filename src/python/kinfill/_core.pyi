@@ -8,11 +8,14 @@ __version__: str
 def choices(option: str) -> list[str]:
     """The words that an option takes."""
 
+def default_threads() -> int:
+    """How many OpenMP would give the calling thread."""
+
 class Imputer:
-    """Tables are C-ordered, with NaN for a gap. With 0 threads, OpenMP decides."""
+    """Tables are C-ordered, with NaN for a gap."""
 
     def __init__(
-        self, train: NDArray[np.float64], threads: int, options: dict[str, float | str]
+        self, train: NDArray[np.float64], threads: int, options: dict[str, float | str], device: str
     ) -> None:
         """Keeps `train`, which must not change. Options have their names in the run's summary."""
 

@@ -52,10 +52,17 @@ def marker_of(missing_values: Any) -> float | None:
 def threads_of(n_jobs: int | None) -> int:
     """Negative numbers count back from all the CPUs, as in joblib."""
     if n_jobs is None:
-        return 0
+        return _core.default_threads()
     _require(isinstance(n_jobs, Integral) and n_jobs != 0, "n_jobs", "None or an int but 0", n_jobs)
     cpus = len(os.sched_getaffinity(0))
     return min(int(n_jobs), cpus) if n_jobs > 0 else max(1, cpus + 1 + int(n_jobs))
+
+
+def device_of(imputer: Any) -> str:
+    device = _choose("device", imputer.device)
+    if callable(imputer.metric) and device != "cpu":
+        raise ValueError("A callable metric needs device='cpu'.")
+    return device
 
 
 def options_of(imputer: Any) -> Options:

@@ -1,29 +1,24 @@
 """The scikit-learn estimator. Pickles name this module, so it must stay."""
 
-from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.impute import MissingIndicator
-from sklearn.utils import Tags
+from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinfill import _core
+from kinfill._blocks import blocks, map_blocks
 from kinfill._callables import Metric, Table, WeightFunction, average, fills_by_metric
-from kinfill._settings import Options, marker_of, means_nan, options_of, threads_of
+from kinfill._settings import Options, device_of, marker_of, means_nan, options_of, threads_of
 
 PICKLE_FORMAT = 2
 # What a pickle leaves out, as it can be made again from the training table.
 DERIVED = ("_index", "_gaps")
+# A table that is not C-ordered float64 is filled through a copy of this size.
 BLOCK_CELLS = 1 << 22
-
-
-def _blocks(table: NDArray[Any]) -> Iterator[slice]:
-    """Rows in runs that are small enough to copy."""
-    step = max(1, BLOCK_CELLS // table.shape[1])
-    return (slice(first, first + step) for first in range(0, len(table), step))
 
 
 class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -57,6 +52,8 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         The share of each fill that comes from a linear regression on the row's other columns.
     n_jobs : int, default=None
         Threads. None leaves it to OpenMP, which takes every CPU unless told otherwise.
+    device : {"cpu", "cuda"}, default="cpu"
+        Where donors are searched for. The result has the same bits on both.
 
     Attributes
     ----------
@@ -80,6 +77,7 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         aggregate: Literal["mean", "median"] = "mean",
         regression: float = 0.0,
         n_jobs: int | None = None,
+        device: Literal["cpu", "cuda"] = "cpu",
     ) -> None:
         self.missing_values = missing_values
         self.n_neighbors = n_neighbors
@@ -93,13 +91,15 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.aggregate = aggregate
         self.regression = regression
         self.n_jobs = n_jobs
+        self.device = device
 
     def fit(self, X: ArrayLike, y: object = None) -> "KNNImputer":
         """Keeps a copy of X, and indexes it."""
         before = vars(self).copy()
         try:
             options_of(self)
-            self._take(self._with_gaps_as_nan(self._validated(X, reset=True), np.float64))
+            train = self._with_gaps_as_nan(self._validated(X, reset=True), np.float64)
+            self._take(train, threads_of(self.n_jobs))
             self._indexed()
         except BaseException:
             self.__dict__ = before  # A fit that fails changes nothing.
@@ -125,7 +125,7 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if table.dtype == np.float64 and table.flags.c_contiguous:
             self._fill(table)
         else:
-            for rows in _blocks(table):
+            for rows in blocks(table, BLOCK_CELLS):
                 block = np.array(table[rows], dtype=np.float64, order="C")
                 self._fill(block)
                 table[rows] = block
@@ -160,39 +160,52 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["_format"] > PICKLE_FORMAT:
             raise ValueError("This KNNImputer was saved by a later release of kinfill; upgrade.")
+        self.device = "cpu"  # A pickle need not name one.
         self.__dict__.update({name: value for name, value in state.items() if name != "_format"})
         if "_train" in state:
-            self._take(np.require(state["_train"], np.float64, ["C", "A"]))
+            self._take(np.require(state["_train"], np.float64, ["C", "A"]), threads=1)
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> NDArray[Any]:
-        finite = "allow-nan" if marker_of(self.missing_values) is None else True
         floats = (np.float64, np.float32, np.float16)
-        return np.asarray(
-            validate_data(self, X, reset=reset, dtype=floats, ensure_all_finite=finite)
+        given = np.asarray(
+            validate_data(self, X, reset=reset, dtype=floats, ensure_all_finite=False)
         )
+        allow_nan = marker_of(self.missing_values) is None
+        map_blocks(
+            lambda rows: assert_all_finite(given[rows], allow_nan=allow_nan, input_name="X"),
+            given,
+            threads_of(self.n_jobs),
+        )
+        return given
 
     def _with_gaps_as_nan(
         self, given: NDArray[Any], dtype: Any, in_place: bool = False
     ) -> NDArray[Any]:
-        table = given if in_place else np.array(given, dtype=dtype, order="C")
-        if (marker := marker_of(self.missing_values)) is not None:
-            for rows in _blocks(table):
+        table = given if in_place else np.empty(given.shape, dtype)
+        marker = marker_of(self.missing_values)
+
+        def convert(rows: slice) -> None:
+            if not in_place:
+                table[rows] = given[rows]
+            if marker is not None:
                 table[rows][given[rows] == marker] = np.nan
+
+        map_blocks(convert, table, threads_of(self.n_jobs))
         return table
 
-    def _take(self, train: Table) -> None:
+    def _take(self, train: Table, threads: int) -> None:
         self._train = train
-        self._index: tuple[Options, _core.Imputer] | None = None
-        by_block = [np.isnan(train[rows]).sum(axis=0) for rows in _blocks(train)]
+        self._index: tuple[tuple[Options, str], _core.Imputer] | None = None
+        by_block = map_blocks(lambda rows: np.isnan(train[rows]).sum(axis=0), train, threads)
         self._gaps: NDArray[np.int64] = np.sum(by_block, axis=0)
 
     def _indexed(self) -> _core.Imputer:
         """The index, which is built again after a pickle, or a change to the parameters."""
-        options, index = options_of(self), self._index
-        if index is None or index[0] != options:
+        settings, index = (options_of(self), device_of(self)), self._index
+        if index is None or index[0] != settings:
             index = self._index = (
-                options,
-                _core.Imputer(self._train, threads_of(self.n_jobs), options),
+                settings,
+                _core.Imputer(self._train, threads_of(self.n_jobs), *settings),
             )
         return index[1]
 

@@ -4,7 +4,6 @@
 
 #include "core/bits.hpp"
 #include "core/parallel.hpp"
-#include "core/select.hpp"
 
 namespace kinfill {
 
@@ -41,10 +40,6 @@ Plan plan_queries(const Tree& tree, const Queries& queries, std::span<const Quer
     plan.homes.push_back(entry.home);
   }
   return plan;
-}
-
-Plan plan_queries(const Tree& tree, const Queries& queries) {
-  return plan_queries(tree, queries, numbers_below(queries.size()));
 }
 
 }  // namespace kinfill

@@ -8,10 +8,10 @@
 
 namespace kinfill {
 
-/// Queries in an order that puts similar ones together, each with its home leaf in some tree.
+/// Queries in an order that puts similar ones together.
 struct Plan {
   std::vector<QueryId> ids;
-  std::vector<NodeId> homes;
+  std::vector<NodeId> homes;  ///< The leaf that each falls in, if the order is that of a tree.
 
   [[nodiscard]] Range all() const { return {0, ids.size()}; }
   [[nodiscard]] std::span<const QueryId> ids_in(Range part) const {
@@ -21,8 +21,5 @@ struct Plan {
 
 [[nodiscard]] Plan plan_queries(const Tree& tree, const Queries& queries,
                                 std::span<const QueryId> ids);
-
-/// Plans every query of the set.
-[[nodiscard]] Plan plan_queries(const Tree& tree, const Queries& queries);
 
 }  // namespace kinfill

@@ -1,49 +1,27 @@
-#include "search/index.hpp"
+#include "search/tree_index.hpp"
 
 #include <atomic>
 #include <mutex>
 #include <utility>
 
-#include "core/duplicates.hpp"
 #include "core/select.hpp"
 #include "search/batches.hpp"
 #include "search/sweep.hpp"
 
 namespace kinfill {
-namespace {
-
-/// The rows that could win a place in a list of k.
-///
-/// A donor needs one cell to share and another to lend. Identical rows tie, and ties go to the
-/// lowest row, so only the first k copies matter.
-std::vector<LocalRow> possible_donors(TableView table, std::size_t k) {
-  if (table.columns < 2) return {};
-  std::vector<LocalRow> rows = rows_with_gaps(table, 0, table.columns - 2);
-  const Buffer<LocalRow> group = group_duplicates(table, rows);
-  Buffer<LocalRow> copies(rows.size());
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    rows[kept] = rows[i];
-    kept += copies[group[i]]++ < k ? 1 : 0;
-  }
-  rows.resize(kept);
-  return rows;
-}
-
-}  // namespace
 
 /// One batch's way through the tree: each query to its home leaf first, where it gets limits that
 /// are nearly final, and then outwards.
-class Index::Walk {
+class TreeIndex::Walk {
  public:
-  Walk(const Index& index, const Kernels& kernels, Batch& batch, std::span<const NodeId> homes,
+  Walk(const TreeIndex& index, Batch& batch, std::span<const NodeId> homes,
        const std::function<void()>& poll)
       : index_(index),
-        kernels_(kernels),
+        kernels_(index.kernels_),
         batch_(batch),
         homes_(homes),
         poll_(poll),
-        sweep_(index.outline_, kernels, batch, *this) {}
+        sweep_(index.outline_, kernels_, batch, *this) {}
 
   void run() {
     batch_.stage_columns = index_.tuner_->columns();
@@ -98,7 +76,7 @@ class Index::Walk {
     sweep_.from(node.children[kHigh], low);
   }
 
-  const Index& index_;
+  const TreeIndex& index_;
   const Kernels& kernels_;
   Batch& batch_;
   std::span<const NodeId> homes_;
@@ -107,8 +85,10 @@ class Index::Walk {
   Sweep<Walk> sweep_;
 };
 
-Index::Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<FilterKind> filter)
+TreeIndex::TreeIndex(ShardView shard, ColumnOrder order, std::size_t k, const Kernels& kernels,
+                     std::optional<FilterKind> filter)
     : shard_(shard),
+      kernels_(kernels),
       order_(std::move(order)),
       tree_(shard.cells, possible_donors(shard.cells, k), order_, kLeafRows),
       leaves_(tree_, shard.cells),
@@ -128,7 +108,7 @@ Index::Index(ShardView shard, ColumnOrder order, std::size_t k, std::optional<Fi
 }
 
 /// Searches for a few of the shard's own rows, to see how well the product filter serves them.
-FilterKind Index::choose_filter(std::size_t k) const {
+FilterKind TreeIndex::choose_filter(std::size_t k) const {
   constexpr std::size_t kProbes = 16;
   constexpr std::size_t kMostNeighbors = 8;  // Long lists need exact keys under any filter.
   constexpr std::size_t kMostGaps = 64;
@@ -145,8 +125,7 @@ FilterKind Index::choose_filter(std::size_t k) const {
     }
     if (gaps() == 0) queries.add_gap(order_.all().front());
   }
-  const Plan plan = plan_queries(tree_, queries);
-  const Work work = search(queries, plan, plan.all(), usable_kernels().front());
+  const Work work = search_all(queries);
 
   const std::uint64_t avoidable = work.refined - std::min(work.refined, 20 * neighbors * probes);
 
@@ -164,8 +143,7 @@ FilterKind Index::choose_filter(std::size_t k) const {
   return avoidable <= work.examined / kPairsPerKey ? FilterKind::product : FilterKind::interval;
 }
 
-Work Index::search(Queries& queries, const Plan& plan, Range part, const Kernels& kernels,
-                   const Poll& poll) const {
+Work TreeIndex::search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const {
   Work total;
   std::mutex adding;
   std::atomic<std::size_t> done = 0;
@@ -177,7 +155,7 @@ Work Index::search(Queries& queries, const Plan& plan, Range part, const Kernels
   parallel_batches(order_, part.size(), [&](Batch& batch, Range piece) {
     piece = {part.begin + piece.begin, part.begin + piece.end};
     batch.load(queries, plan.ids_in(piece));
-    Walk(*this, kernels, batch, std::span(plan.homes).subspan(piece.begin), own_poll).run();
+    Walk(*this, batch, std::span(plan.homes).subspan(piece.begin), own_poll).run();
     done += piece.size();
     own_poll();
     const std::scoped_lock lock(adding);

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/select.hpp"
+#include "method/queries.hpp"
+#include "search/tree/outline.hpp"
+#include "search/tree/plan.hpp"
+
+namespace kinfill {
+
+/// How much a search did.
+struct Work {
+  std::uint64_t examined = 0;  ///< Query-donor pairs given to the filter.
+  std::uint64_t refined = 0;   ///< Those that got an exact key.
+
+  Work& operator+=(const Work& other) {
+    examined += other.examined;
+    refined += other.refined;
+    return *this;
+  }
+};
+
+/// Called now and then, on the calling thread, with the fraction of a search that is done. It may
+/// throw to abandon the search.
+using Poll = std::function<void(double)>;
+
+/// Finds the best donors in one shard, which must outlive it. Any number of threads may search.
+class ShardIndex {
+ public:
+  virtual ~ShardIndex() = default;
+
+  /// What other ranks may know of the shard, in about `bytes`.
+  [[nodiscard]] virtual Outline outline(std::size_t bytes) const = 0;
+
+  /// Puts some queries in the order in which they are best searched.
+  [[nodiscard]] virtual Plan plan(const Queries& queries, std::span<const QueryId> ids) const = 0;
+
+  /// Offers each query in `part` of such a plan every row that might make its lists.
+  virtual Work search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const = 0;
+
+  Work search_all(Queries& queries, const Poll& poll = {}) const {
+    const Plan whole = plan(queries, numbers_below(queries.size()));
+    return search(queries, whole, whole.all(), poll);
+  }
+};
+
+/// The rows that could win a place in a list of k, in order.
+///
+/// A donor needs one cell to share and another to lend. Identical rows tie, and ties go to the
+/// lowest row, so only the first k copies matter.
+[[nodiscard]] std::vector<LocalRow> possible_donors(TableView table, std::size_t k);
+
+}  // namespace kinfill

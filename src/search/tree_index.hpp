@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "search/filters/stage_tuner.hpp"
+#include "search/kernels/kernels.hpp"
+#include "search/shard_index.hpp"
+
+namespace kinfill {
+
+enum class FilterKind : std::uint8_t { none, interval, product, product_then_fine };
+
+/// Searches a shard on the CPU, where a tree rules out most rows and a filter most of the rest.
+class TreeIndex final : public ShardIndex {
+ public:
+  /// Codes are padded to a block of rows, so for fewer they would take more memory than the cells.
+  static constexpr std::size_t kLeastRowsForFilter = kBlockRows / 2;
+  static constexpr std::size_t kLeastColumnsForProducts = 20;
+  static constexpr std::size_t kLeastColumnsForFineCodes = 200;
+
+  /// Builds in parallel, for lists of at most `k` donors. Unless told which filter to use, it takes
+  /// the one that is faster on these rows.
+  TreeIndex(ShardView shard, ColumnOrder order, std::size_t k, const Kernels& kernels,
+            std::optional<FilterKind> filter);
+
+  [[nodiscard]] Outline outline(std::size_t bytes) const override {
+    return outline_top(outline_, tree_, bytes);
+  }
+  [[nodiscard]] Plan plan(const Queries& queries, std::span<const QueryId> ids) const override {
+    return plan_queries(tree_, queries, ids);
+  }
+  Work search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const override;
+
+ private:
+  class Walk;
+
+  [[nodiscard]] FilterKind choose_filter(std::size_t k) const;
+
+  ShardView shard_;
+  const Kernels& kernels_;
+  ColumnOrder order_;
+  Tree tree_;
+  Leaves leaves_;
+  Outline outline_;
+  std::optional<interval::Donors> intervals_;
+  std::optional<product::Donors> products_;
+  std::optional<fine::Donors> fine_;
+  std::unique_ptr<StageTuner> tuner_ = std::make_unique<StageTuner>();
+};
+
+}  // namespace kinfill
