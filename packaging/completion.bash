@@ -14,7 +14,7 @@ _kinfill() {
     --type) choices='float64 float32' ;;
     *)
       if ((COMP_CWORD == 1)); then
-        choices='impute inspect tune generate --help --version'
+        choices='impute fit inspect tune generate --help --version'
       elif [[ $word == -* ]]; then
         choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
           sed -nE 's/^  (-. \[ )?(--[a-z-]+).*/\2/p')

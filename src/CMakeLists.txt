@@ -1,14 +1,23 @@
-# One library for each folder. docs/design.md says which may use which.
-function(kinfill_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+function(kinfill_static_library name sources)
   add_library(kinfill_${name} STATIC ${sources})
   target_include_directories(kinfill_${name} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(kinfill_${name} PUBLIC ${ARGN})
 endfunction()
 
+# The part of io that knows no file format, and so needs no library.
+set(sheet_sources access file hint number publication sheet)
+list(TRANSFORM sheet_sources REPLACE .+ ${CMAKE_CURRENT_SOURCE_DIR}/io/\\0.cpp)
+
+# One library for each folder. docs/design.md says which may use which.
+function(kinfill_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(REMOVE_ITEM sources ${sheet_sources})
+  kinfill_static_library(${name} "${sources}" ${ARGN})
+endfunction()
+
 # A library for other projects, with the layers below it hidden inside.
-function(kinfill_shared_library target source exported_name file_name)
-  add_library(${target} SHARED ${source})
+function(kinfill_shared_library target sources exported_name file_name)
+  add_library(${target} SHARED ${sources})
   add_library(kinfill::${exported_name} ALIAS ${target})
   target_link_libraries(${target} PRIVATE ${ARGN})
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -29,6 +38,10 @@ kinfill_layer(search kinfill_method hwy::hwy)
 add_subdirectory(cuda)
 kinfill_layer(impute kinfill_cuda)
 kinfill_layer(tune kinfill_impute)
+kinfill_static_library(sheet "${sheet_sources}" kinfill_core)
+kinfill_layer(schema kinfill_method kinfill_sheet)
+kinfill_layer(model kinfill_tune kinfill_schema)
+kinfill_layer(report kinfill_tune kinfill_schema)
 # The kernels keep arrays of vectors, which needs a length known when compiling.
 target_compile_definitions(kinfill_search PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
@@ -36,7 +49,7 @@ target_compile_definitions(kinfill_search PRIVATE
 set_source_files_properties(search/kernels/kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 
-kinfill_shared_library(kinfill_library api/imputer.cpp kinfill kinfill kinfill_impute)
+kinfill_shared_library(kinfill_library "api/imputer.cpp;api/model.cpp" kinfill kinfill kinfill_model)
 if(KINFILL_PYTHON)
   add_subdirectory(python)
 endif()
@@ -57,9 +70,9 @@ find_package(ZLIB REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 kinfill_layer(mpi kinfill_impute MPI::MPI_CXX)
-kinfill_shared_library(kinfill_mpi_library api/mpi.cpp mpi kinfill_mpi kinfill_mpi)
+kinfill_shared_library(kinfill_mpi_library api/mpi.cpp mpi kinfill_mpi kinfill_mpi kinfill_model)
 target_link_libraries(kinfill_mpi_library PUBLIC MPI::MPI_CXX)
-kinfill_layer(io kinfill_core HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY})
+kinfill_layer(io kinfill_sheet HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY})
 target_include_directories(kinfill_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(kinfill_io PUBLIC H5_USE_110_API) # Later releases keep it on request.
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)
@@ -69,10 +82,8 @@ if(LZF_INCLUDE_DIR AND LZF_LIBRARY)
     COMPILE_DEFINITIONS KINFILL_HAS_LZF INCLUDE_DIRECTORIES ${LZF_INCLUDE_DIR})
   target_link_libraries(kinfill_io PRIVATE ${LZF_LIBRARY})
 endif()
-kinfill_layer(schema kinfill_method kinfill_io)
 kinfill_layer(host kinfill_io)
-kinfill_layer(job kinfill_mpi kinfill_tune kinfill_schema kinfill_host Threads::Threads)
-kinfill_layer(report kinfill_tune kinfill_schema)
+kinfill_layer(job kinfill_mpi kinfill_model kinfill_host Threads::Threads)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kinfill ${cli_sources})

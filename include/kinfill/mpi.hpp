@@ -6,6 +6,7 @@
 
 #include "kinfill/error.hpp"
 #include "kinfill/export.hpp"
+#include "kinfill/model.hpp"
 #include "kinfill/options.hpp"
 #include "kinfill/rows.hpp"
 
@@ -28,6 +29,32 @@ class KINFILL_EXPORT DistributedImputer {
 
   /// Fills the gaps of this rank's `table` in place, and returns the count over all ranks.
   Tally transform(TableSpan table) const;
+
+ private:
+  struct Fitted;
+  MPI_Comm comm_;
+  std::shared_ptr<const Fitted> fitted_;
+};
+
+/// A Model whose training rows are spread over a communicator, with the same bits and the same
+/// file.
+///
+/// All but `options` and the destructor are collective, on the terms of DistributedImputer.
+class KINFILL_EXPORT DistributedModel {
+ public:
+  /// All ranks give the same names, roles and `fitting`. Each may have its own lists of levels.
+  DistributedModel(MPI_Comm comm, TableView own_rows, std::span<const Column> columns,
+                   const Fitting& fitting = {}, Device device = Device::cpu);
+  /// Each rank reads its share of the file.
+  DistributedModel(MPI_Comm comm, const std::filesystem::path& file, Device device = Device::cpu);
+
+  [[nodiscard]] const Options& options() const;
+
+  /// Fills the gaps of this rank's `table`, and returns the count over all ranks.
+  Tally transform(TableSpan table, std::span<Column> columns) const;
+
+  /// Rank 0 writes the file.
+  void save(const std::filesystem::path& file) const;
 
  private:
   struct Fitted;

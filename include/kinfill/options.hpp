@@ -52,6 +52,26 @@ struct Options {
   bool operator==(const Options&) const = default;
 };
 
+/// Which options are left to be chosen by trial.
+struct TunedOptions {
+  bool neighbors = false;
+  bool weights = false;
+  bool scale = false;
+  bool min_shared = false;
+  bool regression = false;
+
+  [[nodiscard]] static constexpr TunedOptions all() { return {true, true, true, true, true}; }
+  bool operator==(const TunedOptions&) const = default;
+};
+
+/// What a column's cells mean.
+enum class Role : std::uint8_t {
+  number,
+  rounded,   ///< A number whose fills are whole.
+  category,  ///< Values that are only equal or not, and are filled by vote.
+  group,     ///< Donors come from a row's own group. A table has at most one such column.
+};
+
 /// What became of the gaps.
 struct Tally {
   std::uint64_t from_donors = 0;

@@ -1,10 +1,5 @@
 #include "kinfill/imputer.hpp"
 
-#include <omp.h>
-#include <pthread.h>
-
-#include <algorithm>
-#include <array>
 #include <vector>
 
 #include "impute/check.hpp"
@@ -13,13 +8,6 @@
 
 namespace kinfill {
 namespace {
-
-/// GCC's OpenMP would wait for ever, in a child, for threads that only its parent has. So they are
-/// sent home before each fork, and start again when they are next needed.
-void survive_forks() {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
-}
 
 void report_fills(const Metric& metric, Queries& wave, std::span<const LocalRow> rows,
                   const Hooks& hooks) {
@@ -38,21 +26,13 @@ void report_fills(const Metric& metric, Queries& wave, std::span<const LocalRow>
 
 struct Imputer::Fitted {
   Fitted(TableView train, const Options& options, Device device)
-      : index(train, Backend::on(device, {}, std::array{Rank{0}}), wave_bytes_for(train, device)),
-        imputer(index, options, Roles(train.columns)) {}
-
-  /// Larger waves make denser batches on a CPU, and leave a GPU idle less often.
-  static std::size_t wave_bytes_for(TableView train, Device device) {
-    const std::size_t most = device == Device::cuda ? 448 * kMiB : 32 * kMiB;
-    return LocalIndex::kUsualWaveBytes + std::min(train.cells().size_bytes() / 2, most);
-  }
+      : index(train, device), imputer(index, options, Roles(train.columns)) {}
 
   LocalIndex index;
   FittedImputer imputer;
 };
 
 Imputer::Imputer(TableView train, const Options& options, Device device) : train_(train) {
-  survive_forks();
   check_table(train, train.columns, "the training table");
   fitted_ = std::make_shared<const Fitted>(train, options, device);
 }

@@ -1,5 +1,7 @@
 #include "kinfill/mpi.hpp"
 
+#include <fmt/format.h>
+
 #include <optional>
 
 #include "core/collectives.hpp"
@@ -8,6 +10,7 @@
 #include "impute/check.hpp"
 #include "impute/fitted_imputer.hpp"
 #include "method/option_table.hpp"
+#include "model/public_columns.hpp"
 #include "mpi/distributed_index.hpp"
 
 namespace kinfill {
@@ -48,6 +51,15 @@ void on_own_communicator(MPI_Comm shared, const Work& work) {
   throw std::runtime_error(failure->what());
 }
 
+/// Collective. `more` is anything else that the ranks must agree on.
+void check_alike(const mpi::Communicator& comm, const Options& options, Device device,
+                 std::string more = {}) {
+  more += name_of(device);
+  for (const OptionSpec& option : option_table()) more += " " + option.text(options);
+  if (!comm.all_equal(std::hash<std::string>{}(more)))
+    throw AgreedFailure(Cause::bad_input, "the ranks have different options");
+}
+
 }  // namespace
 
 struct DistributedImputer::Fitted {
@@ -68,11 +80,8 @@ DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const 
     : comm_(comm) {
   on_own_communicator(comm, [&](const mpi::Communicator& own) {
     const std::size_t columns = own.max(own_rows.columns);
-    std::string settings(name_of(device));
-    for (const OptionSpec& option : option_table()) settings += option.text(options) + " ";
-    const bool alike = own.all_equal(std::hash<std::string>{}(settings));
+    check_alike(own, options, device);
     together(own, [&] {
-      if (!alike) throw InputError("the ranks have different options");
       check_table(own_rows, columns, "rank " + std::to_string(own.rank()) + "'s training table");
     });
     fitted_ = std::make_shared<const Fitted>(own, own_rows, options, device);
@@ -91,6 +100,63 @@ Tally DistributedImputer::transform(TableSpan table) const {
     tally = own.sum(imputer.fill(table).tally);
   });
   return tally;
+}
+
+struct DistributedModel::Fitted {
+  /// `source` is what a SheetImputer is made from.
+  template <class... Source>
+  Fitted(const mpi::Communicator& own, Device device, const Source&... source)
+      : comm(own), imputer(comm, source..., [&](Table& own_rows) {
+          return std::make_unique<mpi::DistributedIndex>(
+              comm, std::move(own_rows), Backend::on(device, comm, comm.node_mates()), kBuffers);
+        }) {}
+
+  mutable mpi::Communicator comm;  ///< As in DistributedImputer.
+  model::SheetImputer imputer;
+};
+
+DistributedModel::DistributedModel(MPI_Comm comm, TableView own_rows,
+                                   std::span<const Column> columns, const Fitting& fitting,
+                                   Device device)
+    : comm_(comm) {
+  on_own_communicator(comm, [&](const mpi::Communicator& own) {
+    std::string agreed = std::to_string(fitting.seed);
+    for (const OptionSpec& option : option_table())
+      agreed += option.tuned != nullptr && fitting.tuned.*option.tuned ? '1' : '0';
+    for (const Column& column : columns) {
+      const bool is_unused = is_number(column.role) && !column.levels.empty();
+      agreed += fmt::format("{} {} {},", column.name, static_cast<int>(column.role), is_unused);
+    }
+    check_alike(own, fitting.options, device, agreed);
+    fitted_ = std::make_shared<const Fitted>(own, device, own_rows, model::coded_columns(columns),
+                                             model::request_for(columns, fitting));
+  });
+}
+
+DistributedModel::DistributedModel(MPI_Comm comm, const std::filesystem::path& file, Device device)
+    : comm_(comm) {
+  on_own_communicator(comm, [&](const mpi::Communicator& own) {
+    check_alike(own, {}, device);
+    fitted_ = std::make_shared<const Fitted>(own, device, model::ModelFile(own, file, [] {}));
+  });
+}
+
+const Options& DistributedModel::options() const { return fitted_->imputer.description().options; }
+
+Tally DistributedModel::transform(TableSpan table, std::span<Column> columns) const {
+  Tally tally;
+  on_own_communicator(comm_, [&](const mpi::Communicator& own) {
+    fitted_->comm = own;
+    tally = model::transform(fitted_->imputer, table, columns);
+  });
+  return tally;
+}
+
+void DistributedModel::save(const std::filesystem::path& file) const {
+  on_own_communicator(comm_, [&](const mpi::Communicator& own) {
+    fitted_->comm = own;
+    fitted_->imputer.save(file);
+  });
 }
 
 }  // namespace kinfill

@@ -23,12 +23,13 @@ struct Command {
 };
 
 [[nodiscard]] Command impute_command();
+[[nodiscard]] Command fit_command();
 [[nodiscard]] Command inspect_command();
 [[nodiscard]] Command tune_command();
 [[nodiscard]] Command generate_command();
 
-[[nodiscard]] inline std::array<Command, 4> all_commands() {
-  return {impute_command(), inspect_command(), tune_command(), generate_command()};
+[[nodiscard]] inline std::array<Command, 5> all_commands() {
+  return {impute_command(), fit_command(), inspect_command(), tune_command(), generate_command()};
 }
 
 }  // namespace kinfill::cli

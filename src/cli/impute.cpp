@@ -7,7 +7,9 @@
 #include "cli/table_options.hpp"
 #include "core/collectives.hpp"
 #include "core/wording.hpp"
+#include "host/signals.hpp"
 #include "job/run.hpp"
+#include "kinfill/error.hpp"
 #include "report/page.hpp"
 
 namespace kinfill::cli {
@@ -25,11 +27,11 @@ kinfill impute omics.tsv out.tsv --columns 'LFQ.*' --missing 0 --transpose
 mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json)";
 
 po::options_description describe_options() {
-  po::options_description method = method_options(false);
+  po::options_description donors = train_options();
   po::options_description run = run_options();
-  method.add_options()(
-      "auto", "choose k and the other settings that are not given, as 'kinfill tune' does");
   // clang-format off
+  donors.add_options()
+      ("model", value("MODEL"), "take donors, columns and settings from what 'kinfill fit' saved");
   run.add_options()
       ("indicator", value("FILE"), "write a table with 1 for each filled cell")
       ("donors", value("FILE"), "write each fill's donors, distances and spread")
@@ -37,7 +39,7 @@ po::options_description describe_options() {
       ("dry-run", "print the shards, memory and a time estimate, and write nothing");
   // clang-format on
   po::options_description options;
-  return options.add(method).add(train_options()).add(table_options()).add(run);
+  return options.add(method_options(false)).add(donors).add(table_options()).add(run);
 }
 
 job::Job make_job(const Arguments& arguments) {
@@ -45,16 +47,37 @@ job::Job make_job(const Arguments& arguments) {
   job.output = arguments.text("OUTPUT");
   if (arguments.has("indicator")) job.indicator = arguments.text("indicator");
   if (arguments.has("donors")) job.donors = arguments.text("donors");
-  if (job.options.strategy != Strategy::neighbors)
-    refuse_with_method(arguments, "auto", job.options);
-  if (job.options.strategy == Strategy::constant)
-    refuse_with_method(arguments, "categorical", job.options);
   job.checkpoint_seconds = arguments.real("checkpoint-every", 0, 1e9);
   return job;
 }
 
+/// Collective on `comm`. Opens the model, and refuses the options that it has already settled.
+void take_model(const mpi::Communicator& comm, const Arguments& arguments, job::Job& job) {
+  const io::Path file = arguments.text("model");
+  job.model = std::make_shared<model::ModelFile>(comm, file, host::obey_stop_request);
+  job.options = job.model->description().options;
+  job.tables.train = {file, ""};
+  std::vector<std::string> settled{"train", "train-dataset", "categorical",
+                                   "round", "group-by",      "transpose"};
+  // Transposed, these choose the input's samples.
+  if (!job.model->description().columns.transposed)
+    settled.insert(settled.end(), {"columns", "ignore"});
+  const po::options_description method = method_options(false);
+  for (const auto& option : method.options()) settled.push_back(option->long_name());
+  together(comm, [&] {
+    for (const std::string& flag : settled) {
+      if (!arguments.was_given(flag.c_str())) continue;
+      throw InputError(
+          fmt::format("--{} does not go with --model, whose donors, columns and settings were "
+                      "fixed by 'kinfill fit'",
+                      flag));
+    }
+  });
+}
+
 void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
-  const job::Job job = together(comm, [&] { return make_job(arguments); });
+  job::Job job = together(comm, [&] { return make_job(arguments); });
+  if (arguments.has("model")) take_model(comm, arguments, job);
   const job::Setup setup(comm, job, console);
   setup.announce(console);
   if (arguments.has("dry-run")) {

@@ -9,6 +9,14 @@
 namespace kinfill::cli {
 namespace {
 
+/// Throws InputError if `flag`, which the method in `options` has no use for, was given.
+void refuse_with_method(const Arguments& arguments, const std::string& flag,
+                        const Options& options) {
+  if (!arguments.was_given(flag.c_str())) return;
+  throw InputError(
+      fmt::format("--{} does not go with --method {}", flag, name_of(options.strategy)));
+}
+
 Options parse_options(const Arguments& arguments) {
   Options options;
   for (const OptionSpec& option : option_table()) {
@@ -33,13 +41,6 @@ Options parse_options(const Arguments& arguments) {
 
 }  // namespace
 
-void refuse_with_method(const Arguments& arguments, const std::string& flag,
-                        const Options& options) {
-  if (!arguments.was_given(flag.c_str())) return;
-  throw InputError(
-      fmt::format("--{} does not go with --method {}", flag, name_of(options.strategy)));
-}
-
 po::options_description method_options(bool tuning) {
   po::options_description options("The method");
   const auto add = [&](const OptionSpec& option) {
@@ -57,6 +58,10 @@ po::options_description method_options(bool tuning) {
   }
   for (const OptionSpec& option : option_table()) {
     if (option.method != Strategy::neighbors && !tuning) add(option);
+  }
+  if (!tuning) {
+    options.add_options()(
+        "auto", "choose k and the other settings that are not given, as 'kinfill tune' does");
   }
   return options;
 }
@@ -77,7 +82,7 @@ po::options_description run_options() {
       ("seed", value("N", "1"), "picks the cells that are hidden to measure that")
       ("summary", value("FILE"), "write the run's figures as JSON")
       ("threads", value("N"), "threads for each rank; by default its fair share of the CPUs")
-      ("device", value("NAME", "cpu"), "or cuda, to search on one NVIDIA GPU for each rank")
+      ("device", value("NAME", "cpu"), "cpu, or cuda to search on one NVIDIA GPU for each rank")
       ("isa", value("NAME"), "avx512, avx2, sse4 or portable; by default the best this CPU has")
       ("force", "replace files that exist")
       ("quiet", "print only errors and warnings")
@@ -93,6 +98,10 @@ job::Job common_job(const Arguments& arguments, bool tuning) {
   if (arguments.has("summary")) job.summary = arguments.text("summary");
   if (arguments.has("report")) job.report = arguments.text("report");
   job.options = parse_options(arguments);
+  if (job.options.strategy != Strategy::neighbors)
+    refuse_with_method(arguments, "auto", job.options);
+  if (job.options.strategy == Strategy::constant)
+    refuse_with_method(arguments, "categorical", job.options);
   for (const OptionSpec& option : option_table()) {
     if (option.tuned != nullptr)
       job.free.*option.tuned = tuning && !arguments.was_given(report::flag_of(option).c_str());

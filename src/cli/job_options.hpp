@@ -11,10 +11,6 @@ namespace kinfill::cli {
 [[nodiscard]] po::options_description method_options(bool tuning);
 [[nodiscard]] po::options_description run_options();
 
-/// Throws InputError if `flag`, which the method in `options` has no use for, was given.
-void refuse_with_method(const Arguments& arguments, const std::string& flag,
-                        const Options& options);
-
 /// From those options and the table's. With `tuning`, the settings that were not given are free.
 [[nodiscard]] job::Job common_job(const Arguments& arguments, bool tuning);
 

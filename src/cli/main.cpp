@@ -44,7 +44,8 @@ void check_ranks_agree(const mpi::Communicator& comm, const Arguments& arguments
   for (const po::option& option : arguments.given()) {
     const std::string& name = option.string_key;
     if (name == "threads" || name == "isa" || name == "quiet") continue;
-    const bool is_path = name == "INPUT" || name == "OUTPUT" || name == "train";
+    const bool is_path = name == "INPUT" || name == "OUTPUT" || name == "train" ||
+                         name == "TRAIN" || name == "model";
     digest += io::fingerprint(is_path ? name : fmt::format("{} {}", name, option.value));
   }
   if (comm.all_equal(digest)) return;
@@ -73,7 +74,7 @@ void dispatch(const mpi::Communicator& comm, std::span<const std::string> words,
   throw AgreedFailure(
       Cause::bad_input,
       fmt::format(
-          "{}; use impute, inspect, tune or generate, or see 'kinfill --help'",
+          "{}; use impute, fit, inspect, tune or generate, or see 'kinfill --help'",
           words.empty() ? "no command given" : fmt::format("unknown command '{}'", command)));
 }
 

@@ -45,7 +45,8 @@ po::options_description table_options() {
 
 schema::Choices table_choices(const Arguments& arguments) {
   schema::Choices choices;
-  choices.input = {arguments.text("INPUT"), arguments.text("dataset")};
+  choices.input = {arguments.text(arguments.has("TRAIN") ? "TRAIN" : "INPUT"),
+                   arguments.text("dataset")};
   if (arguments.has("train") || arguments.has("train-dataset")) {
     choices.train = {arguments.text(arguments.has("train") ? "train" : "INPUT"),
                      arguments.text("train-dataset")};

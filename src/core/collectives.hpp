@@ -86,6 +86,9 @@ class Collectives {
   }
 };
 
+/// For a process that has no other ranks.
+inline const Collectives kAlone;
+
 /// Collective on `comm`. Runs `work`, which must make no collective call, and returns its
 /// result if it succeeded on every rank.
 template <class Work>

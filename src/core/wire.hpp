@@ -5,6 +5,7 @@
 #include <cstring>
 #include <ranges>
 #include <span>
+#include <stdexcept>
 #include <type_traits>
 #include <vector>
 
@@ -57,7 +58,7 @@ class MessageWriter {
   Bytes bytes_;
 };
 
-/// Reads what a MessageWriter wrote, in the same order.
+/// Reads what a MessageWriter wrote, in the same order. Throws std::out_of_range at the end of it.
 class MessageReader {
  public:
   explicit MessageReader(std::span<const std::byte> bytes) : rest_(bytes) {}
@@ -67,7 +68,7 @@ class MessageReader {
   template <Plain T>
   T get() {
     T value;
-    std::memcpy(&value, take(sizeof value), sizeof value);
+    std::memcpy(&value, take(1, sizeof value), sizeof value);
     return value;
   }
 
@@ -75,7 +76,7 @@ class MessageReader {
   template <Plain T>
   std::span<const T> get_array() {
     const auto count = get<std::uint64_t>();
-    return {reinterpret_cast<const T*>(take(count * sizeof(T))), count};
+    return {reinterpret_cast<const T*>(take(count, sizeof(T))), count};
   }
 
   template <Plain T>
@@ -85,9 +86,11 @@ class MessageReader {
   }
 
  private:
-  const std::byte* take(std::size_t size) {
+  const std::byte* take(std::size_t count, std::size_t size) {
+    if (count > rest_.size() / kWireAlignment * kWireAlignment / size)
+      throw std::out_of_range("a message is cut short");
     const std::byte* start = rest_.data();
-    rest_ = rest_.subspan(round_up(size, kWireAlignment));
+    rest_ = rest_.subspan(round_up(count * size, kWireAlignment));
     return start;
   }
 

@@ -1,8 +1,36 @@
 #include "impute/local_index.hpp"
 
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+
 #include "core/select.hpp"
 
 namespace kinfill {
+namespace {
+
+/// GCC's OpenMP would wait for ever, in a child, for threads that only its parent has. So they are
+/// sent home before each fork, and start again when they are next needed.
+void survive_forks() {
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+}
+
+/// Larger waves make denser batches on a CPU, and leave a GPU idle less often.
+std::size_t wave_bytes_for(TableView train, Device device) {
+  const std::size_t most = device == Device::cuda ? 448 * kMiB : 32 * kMiB;
+  return LocalIndex::kUsualWaveBytes + std::min(train.cells().size_bytes() / 2, most);
+}
+
+}  // namespace
+
+LocalIndex::LocalIndex(TableView train, Device device)
+    : LocalIndex(train, Backend::on(device, kAlone, std::array{Rank{0}}),
+                 wave_bytes_for(train, device)) {
+  survive_forks();
+}
 
 class LocalIndex::Search final : public DonorSearch {
  public:

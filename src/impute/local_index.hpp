@@ -17,7 +17,10 @@ class LocalIndex final : public DonorIndex {
                       std::size_t wave_bytes = kUsualWaveBytes)
       : train_(train), backend_(std::move(backend)), wave_bytes_(wave_bytes) {}
 
-  [[nodiscard]] const Collectives& comm() const override { return alone_; }
+  /// As the libraries make it. This also lets the process fork afterwards.
+  LocalIndex(TableView train, Device device);
+
+  [[nodiscard]] const Collectives& comm() const override { return kAlone; }
   [[nodiscard]] ShardView shard() const override { return {train_}; }
   void build(const Metric& metric, std::size_t k) override;
   SearchStats search(const OnProgress& on_progress,
@@ -26,7 +29,6 @@ class LocalIndex final : public DonorIndex {
  private:
   class Search;
 
-  Collectives alone_;
   TableView train_;
   Backend backend_;
   std::size_t wave_bytes_;

@@ -61,6 +61,12 @@ Publication::~Publication() {
   for (const Path& folder : own_folders_) fs::remove_all(folder, ignored);
 }
 
+Path Publication::draft_for(const Path& target) {
+  std::string folder = folder_of(target) / ".kinfill-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) fail({errno, std::generic_category()}, target);
+  return own_folders_.emplace_back(folder) / "draft";
+}
+
 void Publication::add(const Path& draft, const Path& target) {
   std::vector<Path> models = sources_;
   models.push_back(target);
@@ -72,9 +78,7 @@ void Publication::add(const Path& draft, const Path& target) {
 void Publication::add_text(const Path& target, std::string text) {
   if (is_stream(target)) return void(streams_.emplace_back(target, std::move(text)));
   const Path resolved = follow_links(target);
-  std::string folder = folder_of(resolved) / ".kinfill-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) fail({errno, std::generic_category()}, target);
-  const Path draft = own_folders_.emplace_back(folder) / "draft";
+  const Path draft = draft_for(resolved);
   try {
     const File file(draft, File::Mode::create_new);
     file.write(0, std::as_bytes(std::span(text)));

@@ -31,6 +31,8 @@ class Publication {
   Publication& operator=(const Publication&) = delete;
   ~Publication();
 
+  /// A name for the draft of `target`, in a folder beside it that goes when this object does.
+  [[nodiscard]] Path draft_for(const Path& target);
   /// `draft` is complete, and lies on the file system of `target`, in a folder closed to others.
   void add(const Path& draft, const Path& target);
   /// `target` may be a stream, which is written last, or a link, which is followed.

@@ -24,6 +24,11 @@ Range Sheet::take_text_rows(Range& rest, std::size_t columns) const {
                    std::min(fit_count(kMostCells, columns), fit_count(kMostTextBytes, row_bytes_)));
 }
 
+std::unique_ptr<TableWriter> Sheet::make_copier(const Format& /*format*/,
+                                                bool /*may_stage_whole_rows*/) const {
+  throw std::logic_error(label_ + " cannot be copied");
+}
+
 void Sheet::add_file(const Path& file) {
   if (!files_.empty() && std::filesystem::absolute(files_.back()) == file) return;
   files_.push_back(file);

@@ -100,9 +100,10 @@ class Sheet {
   /// Where a user would look for a row.
   [[nodiscard]] virtual std::string place_of(RowNumber row) const;
 
-  /// The writer of a copy of its file, with the gaps filled. See `make_writer`.
-  [[nodiscard]] virtual std::unique_ptr<TableWriter> make_copier(
-      const Format& format, bool may_stage_whole_rows) const = 0;
+  /// The writer of a copy of its file, with the gaps filled. See `make_writer`. Only the sheets of
+  /// files that can be imputed have one.
+  [[nodiscard]] virtual std::unique_ptr<TableWriter> make_copier(const Format& format,
+                                                                 bool may_stage_whole_rows) const;
 
   /// Throws if any of the files has changed since it was opened.
   void check_unchanged() const;

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "io/number.hpp"
-#include "io/table_writer.hpp"
 
 namespace kinfill::io {
 
@@ -12,11 +11,6 @@ View::View(const Sheet& source, const Fills& fills) : source_(source), fills_(fi
   label_ = source.label();
   rows_ = source.rows();
   columns_.assign(source.columns().begin(), source.columns().end());
-}
-
-std::unique_ptr<TableWriter> View::make_copier(const Format& /*format*/,
-                                               bool /*may_stage_whole_rows*/) const {
-  throw std::logic_error("a view has no file to copy");
 }
 
 void View::for_each_fill(Range rows, ColumnNumbers columns,

@@ -15,8 +15,6 @@ class View : public Sheet {
   [[nodiscard]] Range take_text_rows(Range& rest, std::size_t columns) const final {
     return source_.take_text_rows(rest, columns);
   }
-  [[nodiscard]] std::unique_ptr<TableWriter> make_copier(const Format& format,
-                                                         bool may_stage_whole_rows) const final;
 
  protected:
   /// Calls `put(position, target, fill)` for each filled cell, by its position among those asked

@@ -9,6 +9,7 @@
 #include "host/signals.hpp"
 #include "host/threads.hpp"
 #include "io/hdf5/read/hdf5_sheet.hpp"
+#include "job/open.hpp"
 #include "kinfill/options.hpp"
 #include "schema/hints.hpp"
 #include "schema/tables.hpp"
@@ -108,7 +109,7 @@ Inspection inspect(const mpi::Communicator& comm, const schema::Choices& choices
   // Ranks that differ here see different files, which opening them will report.
   if (comm.all_equal(result.must_choose ? 1 : 0) && result.must_choose) return result;
 
-  auto sheet = schema::open_input(comm, choices, host::obey_stop_request);
+  auto sheet = open_input(comm, choices);
   together(comm, [&] { sheet->check_is_stored(); });
   result.label = sheet->label();
   result.rows = sheet->rows();
@@ -139,7 +140,7 @@ Inspection inspect(const mpi::Communicator& comm, const schema::Choices& choices
     result.hints = sheet->hints();
     return result;
   }
-  schema::Tables tables(comm, std::move(sheet), workable, host::obey_stop_request);
+  schema::Tables tables(comm, sheet, nullptr, workable);
   tables.find_levels(comm, host::obey_stop_request);
   result.hints =
       schema::find_hints(tables.input(), profile_of(comm, tables.input(), progress), false);

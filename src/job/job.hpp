@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,15 +10,17 @@
 #include <vector>
 
 #include "method/option_table.hpp"
+#include "model/model_file.hpp"
 #include "schema/choices.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::job {
 
-/// What the user asked `impute` or `tune` for.
+/// What the user asked `impute`, `fit` or `tune` for.
 struct Job {
   schema::Choices tables;
-  io::Path output;  ///< Empty for `tune`.
+  std::shared_ptr<const model::ModelFile> model;  ///< In place of a training table.
+  io::Path output;                                ///< Empty for `tune`.
   std::optional<io::Path> indicator;
   std::optional<io::Path> donors;
   /// The caller makes the text of these two. They are checked along with the output.

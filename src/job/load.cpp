@@ -60,10 +60,8 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
   };
 
   Table slice = together(comm, [&] { return Table(share_of(tables.train()).size(), columns); });
-  contents[0] =
-      read(tables.train(), fit_count(1024 * kMiB, columns * sizeof(double)), &slice,
-           job.free.scale || job.options.regression == 1 || job.options.scale != Scale::none ||
-               job.options.strategy != Strategy::neighbors);
+  contents[0] = read(tables.train(), fit_count(1024 * kMiB, columns * sizeof(double)), &slice,
+                     is_scale_moot(job.options, job.free));
   if (tables.has_separate_train()) {
     contents[1] = read(tables.input(), setup.budget.block_rows, nullptr, true);
   }
@@ -75,14 +73,12 @@ tune::Evaluation LoadedTables::evaluate(const Setup& setup, const Job& job, Obse
   tune::Task task{.roles = setup.tables.features().roles,
                   .train_rows = setup.shape.train_rows,
                   .input_rows = setup.shape.rows,
-                  .gaps = {},
+                  .gaps = profile.gaps_by_column(),
                   .given = job.options,
                   .free = job.free,
                   .seed = job.seed,
                   .wants_overview = job.report.has_value(),
                   .tick = host::obey_stop_request};
-  for (std::size_t j = 0; j < profile.columns(); ++j)
-    task.gaps.push_back(profile.rows() - profile[j].observed);
   profile = Profile();
   if (setup.tables.has_separate_train()) {
     task.read_input = [&, &comm = index.value().comm()](const tune::VisitBlock& visit) {

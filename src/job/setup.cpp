@@ -1,12 +1,16 @@
 #include "job/setup.hpp"
 
+#include <fmt/format.h>
+
 #include "core/collectives.hpp"
 #include "core/parallel.hpp"
+#include "core/wording.hpp"
 #include "host/signals.hpp"
 #include "host/threads.hpp"
 #include "impute/block.hpp"
 #include "impute/check.hpp"
 #include "job/destination.hpp"
+#include "job/open.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::job {
@@ -38,13 +42,29 @@ Backend prepare(const mpi::Communicator& comm, std::span<const Rank> mates, cons
   return backend;
 }
 
+/// Such a level matches no donor's, and is often another spelling of one that would.
+void warn_of_new_levels(const schema::Tables& tables, const schema::FittedColumns& fitted,
+                        Observer& observer) {
+  for (const auto& [feature, levels] : tables.features().levels) {
+    const schema::Levels& known =
+        fitted.features.levels.at(tables.train().sheet_columns()[feature]);
+    if (levels.all().size() == known.all().size()) continue;
+    const auto first = std::ranges::find_if(levels.all(), [&](const std::string& level) {
+      return known.code_of(level) > known.all().size();
+    });
+    observer.warn(fmt::format("column {} has {} that the model never saw, such as {}",
+                              io::cite(tables.input().name_of(feature)),
+                              counted(levels.all().size() - known.all().size(), "value"),
+                              io::cite(*first)));
+  }
+}
+
 }  // namespace
 
 Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
     : mates(comm.node_mates()),
       backend(prepare(comm, mates, job, observer)),
-      tables(comm, schema::open_input(comm, job.tables, host::obey_stop_request), job.tables,
-             host::obey_stop_request) {
+      tables(open_tables(comm, job)) {
   on_root(comm, [&] { check_destinations(job, tables.files()); });
   const schema::Source& input = tables.input();
   const Roles& roles = tables.features().roles;
@@ -78,6 +98,7 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
   plan();  // A table that cannot fit is not worth reading for its levels.
   together(comm, [&] { input.sheet().check_is_stored(); });
   tables.find_levels(comm, host::obey_stop_request);
+  if (job.model) warn_of_new_levels(tables, job.model->description().columns, observer);
   budget = plan();
   seconds = started.seconds();
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <stdexcept>
 #include <type_traits>
 
@@ -98,6 +99,23 @@ std::string OptionSpec::text(const Options& options) const {
   const Value value = get(options);
   if (!choices.empty()) return std::string(choices[std::get<std::uint64_t>(value)]);
   return std::visit([](auto number) { return fmt::format("{}", number); }, value);
+}
+
+bool OptionSpec::parse(std::string_view text, Options& options) const {
+  Value value = get(options);
+  const auto read_number = [&](auto& number) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc{} && end == text.end();
+  };
+  if (choices.empty()) {
+    if (!std::visit(read_number, value)) return false;
+  } else {
+    const auto found = std::ranges::find(choices, text);
+    if (found == choices.end()) return false;
+    value = static_cast<std::uint64_t>(found - choices.begin());
+  }
+  member.set(options, value);
+  return true;
 }
 
 std::span<const OptionSpec> option_table() { return kTable; }

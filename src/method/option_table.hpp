@@ -11,17 +11,6 @@
 
 namespace kinfill {
 
-/// Which options are left to be chosen by trial.
-struct TunedOptions {
-  bool neighbors = false;
-  bool weights = false;
-  bool scale = false;
-  bool min_shared = false;
-  bool regression = false;
-
-  bool operator==(const TunedOptions&) const = default;
-};
-
 /// One member of Options. The command line, its completion, the checks, JSON, Python and the
 /// checkpoint's key all learn of it from here.
 struct OptionSpec {
@@ -53,7 +42,16 @@ struct OptionSpec {
   }
   /// Its value, as a user would type it.
   [[nodiscard]] std::string text(const Options& options) const;
+  /// Sets it from such text. False if that is no value of its type.
+  [[nodiscard]] bool parse(std::string_view text, Options& options) const;
 };
+
+/// Whether the columns' own units matter no more, given these settings and those still to be
+/// chosen.
+[[nodiscard]] inline bool is_scale_moot(const Options& options, const TunedOptions& free) {
+  return free.scale || options.regression == 1 || options.scale != Scale::none ||
+         options.strategy != Strategy::neighbors;
+}
 
 /// New options go at the end, since checkpoints depend on the order.
 [[nodiscard]] std::span<const OptionSpec> option_table();

@@ -6,16 +6,12 @@
 #include <span>
 #include <vector>
 
+#include "kinfill/options.hpp"
+
 namespace kinfill {
 
-/// What a column's cells mean.
-enum class Role : std::uint8_t {
-  number,
-  rounded,   ///< A number whose fills are whole.
-  category,  ///< Made by `category_cell`.
-  group,     ///< A whole number from 0, and never a gap. A table has at most one such column.
-};
-
+/// In the search, a category's cell is made by `category_cell`, and a group's is a whole number
+/// from 0 and never a gap.
 using Roles = std::vector<Role>;
 
 [[nodiscard]] inline bool is_number(Role role) { return role <= Role::rounded; }

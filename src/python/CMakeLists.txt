@@ -3,9 +3,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp ../api/imputer.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp model.cpp ../api/imputer.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
-target_link_libraries(_core PRIVATE kinfill_impute)
+target_link_libraries(_core PRIVATE kinfill_model kinfill_report)
 target_compile_definitions(_core PRIVATE KINFILL_VERSION="${PROJECT_VERSION}")
 set_target_properties(_core PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/kinfill)

@@ -1,74 +1,26 @@
 // The compiled part of the Python package. kinfill/_core.pyi describes it.
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 #include <omp.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
-#include <memory>
 #include <optional>
+#include <system_error>
 #include <vector>
 
 #include "kinfill/imputer.hpp"
 #include "method/option_table.hpp"
+#include "python/bindings.hpp"
+#include "python/working.hpp"
 
-namespace kinfill {
+namespace kinfill::python {
 namespace {
 
-namespace nb = nanobind;
 using namespace nb::literals;
-
-template <class Cell>
-using Array = nb::ndarray<Cell, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-
-template <class Cell>
-Rows<Cell> rows_of(const Array<Cell>& array) {
-  return {array.data(), array.shape(0), array.shape(1)};
-}
-
-/// Once Python is exiting, it ends a daemon thread that asks for the GIL, by unwinding it. That
-/// would abort the process from a destructor, so the thread waits here for the end instead.
-[[gnu::noinline]] void take_gil(PyThreadState* state) {
-  struct BlockIfUnwinding {
-    bool returned = false;
-    ~BlockIfUnwinding() {
-      while (!returned) pause();  // NOLINT(bugprone-infinite-loop)
-    }
-  } guard;
-  PyEval_RestoreThread(state);
-  guard.returned = true;
-}
-
-/// While it lives, other Python threads run, and this one has `count` OpenMP threads.
-class Working {
- public:
-  explicit Working(int count) : before_(omp_get_max_threads()), state_(PyEval_SaveThread()) {
-    omp_set_num_threads(count);
-  }
-  Working(const Working&) = delete;
-  Working& operator=(const Working&) = delete;
-  ~Working() {
-    omp_set_num_threads(before_);
-    take_gil(state_);
-  }
-
-  template <class Call>
-  void in_python(const Call& call) const {
-    take_gil(state_);
-    const std::unique_ptr<PyThreadState, void (*)(PyThreadState*)> held(
-        state_, [](PyThreadState*) { PyEval_SaveThread(); });
-    call();
-  }
-
- private:
-  int before_;
-  PyThreadState* state_;
-};
 
 struct Fitted {
   Array<const double> train;  ///< Keeps the cells alive.
@@ -82,17 +34,9 @@ Imputer fit(TableView train, const Options& options, Device device, int threads)
 
 void transform(const Fitted& fitted, const Array<double>& table, int threads,
                const std::optional<nb::callable>& filled) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::milliseconds kBetweenLooks{50};  // Taking the GIL may mean a wait.
-  const Working working(threads);
+  Working working(threads);
   Hooks hooks;
-  hooks.poll = [&, next = Clock::now() + kBetweenLooks]() mutable {
-    if (Clock::now() < next) return;
-    working.in_python([] {
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    });
-    next = Clock::now() + kBetweenLooks;
-  };
+  hooks.poll = [&] { working.obey_signals(); };
   if (filled) {
     hooks.filled = [&](std::size_t row, std::size_t column, std::span<const Neighbor> neighbors) {
       std::vector<double> distances;
@@ -111,33 +55,41 @@ std::span<const std::string_view> choices_of(std::string_view name) {
   return name == "device" ? device_names() : option_named(name).choices;
 }
 
-std::uint64_t place_of(std::string_view name, std::string_view choice) {
+[[noreturn]] void refuse(std::string_view name, std::string_view wanted, nb::handle value) {
   const auto choices = choices_of(name);
-  const auto found = std::ranges::find(choices, choice);
-  if (found == choices.end()) throw InputError("no such " + std::string(name));
-  return static_cast<std::uint64_t>(found - choices.begin());
+  throw InputError(fmt::format(
+      "{} must be {}, not {}", name,
+      choices.empty() ? std::string(wanted) : fmt::format("'{}'", fmt::join(choices, "' or '")),
+      nb::repr(value).c_str()));
 }
+
+}  // namespace
 
 Options options_from(const nb::dict& given) {
   Options options;
   for (const auto& [name, value] : given) {
     const OptionSpec& option = option_named(nb::cast<std::string_view>(name));
-    if (option.is_real()) {
-      option.member.set(options, nb::cast<double>(value));
-    } else if (option.choices.empty()) {
-      option.member.set(options, nb::cast<std::uint64_t>(value));
-    } else {
-      option.member.set(options, place_of(option.name, nb::cast<std::string_view>(value)));
+    double real = 0;  // Through a double, so that a float32 keeps its value.
+    if (option.is_real() && nb::try_cast(value, real)) {
+      option.member.set(options, real);
+    } else if (!option.parse(nb::str(value).c_str(), options)) {
+      refuse(option.name, option.is_real() ? "a number" : "a whole number", value);
     }
   }
   return options;
 }
 
-}  // namespace
-}  // namespace kinfill
+Device device_from(std::string_view name) {
+  const auto found = std::ranges::find(device_names(), name);
+  if (found == device_names().end()) refuse("device", "", nb::cast(name));
+  return static_cast<Device>(found - device_names().begin());
+}
+
+}  // namespace kinfill::python
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace kinfill;
+  using namespace kinfill::python;
   module.attr("__version__") = KINFILL_VERSION;
   nb::set_leak_warnings(false);  // Daemon threads may still hold imputers at exit.
   nb::register_exception_translator([](const std::exception_ptr& exception, void* /*unused*/) {
@@ -145,19 +97,27 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
       std::rethrow_exception(exception);
     } catch (const InputError& error) {
       PyErr_SetString(PyExc_ValueError, error.what());
+    } catch (const std::system_error& error) {
+      PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code().value(), error.what()).ptr());
     }
   });
   module.def("choices", [](std::string_view name) {
     return std::vector(choices_of(name).begin(), choices_of(name).end());
   });
   module.def("default_threads", omp_get_max_threads);
+  module.def("option_names", [] {
+    std::vector<std::string_view> names;
+    for (const OptionSpec& option : option_table()) names.push_back(option.name);
+    return names;
+  });
+  bind_model(module);
   nb::class_<Fitted>(module, "Imputer")
       .def(
           "__init__",
           [](Fitted* self, const Array<const double>& train, int threads, const nb::dict& options,
              std::string_view device) {
-            const auto chosen = static_cast<Device>(place_of("device", device));
-            new (self) Fitted{train, fit(rows_of(train), options_from(options), chosen, threads)};
+            new (self) Fitted{
+                train, fit(rows_of(train), options_from(options), device_from(device), threads)};
           },
           "train"_a.noconvert(), "threads"_a, "options"_a, "device"_a)
       .def("transform", &transform, "table"_a.noconvert(), "threads"_a, "filled"_a.none());

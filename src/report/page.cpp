@@ -41,8 +41,10 @@ class Page {
         method_(short_name(evaluation.chosen.options)) {}
 
   std::string make(const Provenance& provenance) && {
+    const io::Sheet& sheet = input_.sheet();
     const std::string title =
-        "Imputation of " + escape(io::Path(input_.sheet().files().front()).filename().string());
+        "Imputation of " +
+        escape(sheet.files().empty() ? sheet.label() : sheet.files().front().filename().string());
     add(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="generator" content="kinfill">
 <meta name="viewport" content="width=device-width">

@@ -23,10 +23,11 @@ class Levels {
   void settle(const Collectives& comm);
 
   [[nodiscard]] const std::vector<std::string>& all() const { return all_; }
-  /// One past the last for a gap.
+  /// One past the last for a gap, and two for any level that is not here.
   [[nodiscard]] std::uint32_t code_of(const std::string& level) const {
     const auto found = codes_.find(level);
-    return found == codes_.end() ? static_cast<std::uint32_t>(all_.size()) : found->second;
+    if (found != codes_.end()) return found->second;
+    return static_cast<std::uint32_t>(all_.size() + (level.empty() ? 0 : 1));
   }
 
  private:

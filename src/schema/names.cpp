@@ -13,6 +13,7 @@
 #include "core/select.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
+#include "kinfill/options.hpp"
 
 namespace kinfill::schema {
 namespace {
@@ -84,6 +85,21 @@ Names names_of(const io::Sheet& sheet) {
   return names;
 }
 
+Names row_names(const io::Sheet& sheet) {
+  if (sheet.rows() > kMaxColumns) {
+    throw InputError(fmt::format("transposed, {} has {} columns, and the limit is {}",
+                                 sheet.label(), sheet.rows(), kMaxColumns));
+  }
+  for (std::uint32_t j = 0; j < sheet.columns().size(); ++j) {
+    const io::Kind kind = sheet.columns()[j].kind;
+    if (kind == io::Kind::label || kind == io::Kind::text)
+      return sheet.read_text({0, sheet.rows()}, {&j, 1}, io::Wording::as_is);
+  }
+  return Names(sheet.rows());
+}
+
+bool is_nameless(const Names& names) { return std::ranges::all_of(names, &std::string::empty); }
+
 std::vector<bool> pick(const Names& names, const Lists& lists, std::string_view option,
                        const Names& others) {
   std::vector<bool> picked(names.size());
@@ -146,10 +162,7 @@ std::string mention(const Names& names, std::span<const std::uint32_t> columns) 
 
 std::vector<std::optional<std::uint32_t>> pair_up(const Names& own, const Names& others) {
   std::vector<std::optional<std::uint32_t>> pairs(own.size());
-  const auto nameless = [](const Names& names) {
-    return std::ranges::all_of(names, &std::string::empty);
-  };
-  if (nameless(own) || nameless(others)) {
+  if (is_nameless(own) || is_nameless(others)) {
     for (std::uint32_t j = 0; j < own.size() && own.size() == others.size(); ++j) pairs[j] = j;
     return pairs;
   }

@@ -15,6 +15,9 @@ namespace kinfill::schema {
 using Names = std::vector<std::string>;
 
 [[nodiscard]] Names names_of(const io::Sheet& sheet);
+/// The first column of labels or text, which names the features of a transposed table.
+[[nodiscard]] Names row_names(const io::Sheet& sheet);
+[[nodiscard]] bool is_nameless(const Names& names);
 
 /// Which columns the lists pick out, by name, pattern, number or range. Throws InputError, naming
 /// `option`, for an item that could mean two things, or that matches none of `names` or `others`.

@@ -6,8 +6,6 @@
 
 #include "core/collectives.hpp"
 #include "core/select.hpp"
-#include "io/number.hpp"
-#include "io/same_input.hpp"
 #include "kinfill/error.hpp"
 #include "kinfill/options.hpp"
 
@@ -16,40 +14,6 @@ namespace {
 
 using Columns = std::vector<std::uint32_t>;
 using io::Kind;
-
-std::string value_in(const std::string& rule) { return rule.substr(rule.rfind('=') + 1); }
-
-io::csv::DialectOptions given_for(const Choices& choices) {
-  io::csv::DialectOptions given = choices.text;
-  std::ranges::transform(choices.missing, std::back_inserter(given.gap_words), value_in);
-  return given;
-}
-
-/// The markers for `sheet`, whose lists name the columns of `input`.
-io::Markers markers_for(const io::Sheet& sheet, const io::Sheet& input, const Choices& choices) {
-  if (choices.missing.size() > io::Markers::kMost) {
-    throw InputError(fmt::format("--missing may be given at most {} times", io::Markers::kMost));
-  }
-  io::Markers markers{{}, Buffer<bits::Word>(sheet.columns().size())};
-  for (const std::string& rule : choices.missing) {
-    const std::string value = value_in(rule);
-    const bits::Word bit = bits::Word{1} << markers.values.size();
-    markers.values.push_back(
-        {value, io::parse_number(value).value_or(io::parse_number(value, ',').value_or(kGap))});
-    if (value.size() == rule.size()) {
-      for (bits::Word& set : markers.by_column.span()) set |= bit;
-      continue;
-    }
-    // Transposed, the columns are samples, and the two tables have their own.
-    const Names names = names_of(choices.transpose ? sheet : input);
-    const std::vector<bool> picked = pick(names, {rule.substr(0, rule.rfind('='))}, "--missing");
-    const auto pairs = pair_up(names, names_of(sheet));
-    for (std::size_t j = 0; j < picked.size(); ++j) {
-      if (picked[j] && pairs[j]) markers.by_column[*pairs[j]] |= bit;
-    }
-  }
-  return markers;
-}
 
 /// A role for each of `names`.
 Roles cast_roles(const Names& names, const Choices& choices) {
@@ -86,9 +50,9 @@ Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Rol
     if (!wanted && !is_number(roles[j]) && !column.blank &&
         (!ignored[j] || roles[j] == Role::group)) {
       throw InputError(
-          fmt::format("{}: column {} is stored as neither numbers nor plain text; from pandas, "
-                      "save it with format='table'",
-                      sheet.label(), io::cite(sheet.name_of(j))));
+          fmt::format("{}: column {} is stored as neither numbers nor plain text{}", sheet.label(),
+                      io::cite(sheet.name_of(j)),
+                      sheet.format().hdf5 ? "; from pandas, save it with format='table'" : ""));
     }
     if (!wanted || (ignored[j] && roles[j] != Role::group)) continue;
     if (is_number(roles[j])) check_numbers(sheet, j);
@@ -104,20 +68,6 @@ Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Rol
   return used;
 }
 
-/// The first column of labels or text, which names the features of a transposed table.
-Names row_names(const io::Sheet& sheet) {
-  if (sheet.rows() > kMaxColumns) {
-    throw InputError(fmt::format("transposed, {} has {} columns, and the limit is {}",
-                                 sheet.label(), sheet.rows(), kMaxColumns));
-  }
-  for (std::uint32_t j = 0; j < sheet.columns().size(); ++j) {
-    const Kind kind = sheet.columns()[j].kind;
-    if (kind == Kind::label || kind == Kind::text)
-      return sheet.read_text({0, sheet.rows()}, {&j, 1}, io::Wording::as_is);
-  }
-  return Names(sheet.rows());
-}
-
 /// The training table's column, or row, for each of `wanted` among the input's.
 Columns counterparts(const io::Sheet& input, const Names& own, const Columns& wanted,
                      const io::Sheet& train, const Names& others, std::string_view noun) {
@@ -126,8 +76,7 @@ Columns counterparts(const io::Sheet& input, const Names& own, const Columns& wa
   Columns absent;
   for (const std::uint32_t j : wanted) pairs[j] ? found.push_back(*pairs[j]) : absent.push_back(j);
   if (absent.empty()) return found;
-  if (std::ranges::all_of(own, &std::string::empty) ||
-      std::ranges::all_of(others, &std::string::empty)) {
+  if (is_nameless(own) || is_nameless(others)) {
     throw InputError(
         fmt::format("{0} has {1} {4}s, but the training table {2} has {3}; unless both name them, "
                     "they must have the same {4}s in the same order",
@@ -141,36 +90,46 @@ Columns counterparts(const io::Sheet& input, const Names& own, const Columns& wa
 
 }  // namespace
 
-std::unique_ptr<io::Sheet> open_input(const Collectives& comm, const Choices& choices,
-                                      const io::Tick& tick) {
-  auto sheet = together(
-      comm, [&] { return io::open_sheet(choices.input, "--dataset", given_for(choices)); });
-  io::check_same_on_all_ranks(comm, *sheet, tick);
-  sheet->settle(comm, together(comm, [&] { return markers_for(*sheet, *sheet, choices); }), tick);
-  return sheet;
+Columns samples_in(const io::Sheet& sheet, const Choices& choices, const io::Sheet* other) {
+  return columns_in_use(sheet, other, Roles(sheet.columns().size()), choices);
 }
 
-Tables::Tables(const Collectives& comm, std::unique_ptr<io::Sheet> input, const Choices& choices,
-               const io::Tick& tick)
-    : input_sheet_(std::move(input)) {
-  if (choices.train) {
-    train_sheet_ = together(comm, [&] {
-      return io::open_sheet(*choices.train, "--train-dataset", given_for(choices));
-    });
-    io::check_same_on_all_ranks(comm, *train_sheet_, tick);
-    train_sheet_->settle(
-        comm, together(comm, [&] { return markers_for(*train_sheet_, *input_sheet_, choices); }),
-        tick);
-  }
+Tables::Tables(const Collectives& comm, SharedSheet input, SharedSheet train,
+               const Choices& choices)
+    : input_sheet_(std::move(input)), train_sheet_(std::move(train)) {
   together(comm, [&] { choose(choices); });
+}
+
+Tables::Tables(const Collectives& comm, SharedSheet input, SharedSheet model,
+               const FittedColumns& fitted, const Choices& choices)
+    : input_sheet_(std::move(input)), train_sheet_(std::move(model)), is_model_(true) {
+  together(comm, [&] {
+    // The features take the input's order, as they would beside the training table itself.
+    const Columns places = fitted.find_in(*input_sheet_);
+    Columns in_model = numbers_below(places.size());
+    std::ranges::sort(in_model, {}, [&](std::uint32_t feature) { return places[feature]; });
+    Columns used;
+    for (const std::uint32_t feature : in_model) {
+      used.push_back(places[feature]);
+      add_feature(fitted.features.roles[feature]);
+      if (fitted.transposed) features_.row_names.push_back(fitted.names[feature]);
+    }
+    train_.emplace(*train_sheet_, features_, in_model, false);
+    if (fitted.transposed) {
+      input_.emplace(*input_sheet_, features_, samples_in(*input_sheet_, choices), true, used);
+    } else {
+      input_.emplace(*input_sheet_, features_, used, false);
+    }
+  });
+}
+
+void Tables::add_feature(Role role) {
+  if (!is_number(role)) features_.levels[static_cast<std::uint32_t>(features_.roles.size())];
+  features_.roles.push_back(role);
 }
 
 void Tables::choose(const Choices& choices) {
   const io::Sheet& sheet = *input_sheet_;
-  const auto samples_of = [&](const io::Sheet& each) {
-    return columns_in_use(each, &each == &sheet ? train_sheet_.get() : &sheet,
-                          Roles(each.columns().size()), choices);
-  };
   const Names names = choices.transpose ? row_names(sheet) : names_of(sheet);
   const Roles roles = cast_roles(names, choices);
   Columns used = choices.transpose ? numbers_below(names.size())
@@ -178,7 +137,7 @@ void Tables::choose(const Choices& choices) {
 
   if (train_sheet_ && choices.transpose) {
     train_.emplace(
-        *train_sheet_, features_, samples_of(*train_sheet_), true,
+        *train_sheet_, features_, samples_in(*train_sheet_, choices, &sheet), true,
         counterparts(sheet, names, used, *train_sheet_, row_names(*train_sheet_), "row"));
   } else if (train_sheet_) {
     const Names train_names = names_of(*train_sheet_);
@@ -201,19 +160,16 @@ void Tables::choose(const Choices& choices) {
     train_.emplace(*train_sheet_, features_, found, false);
   }
 
-  for (const std::uint32_t j : used) {
-    if (!is_number(roles[j])) features_.levels[static_cast<std::uint32_t>(features_.roles.size())];
-    features_.roles.push_back(roles[j]);
-  }
+  for (const std::uint32_t j : used) add_feature(roles[j]);
   if (choices.transpose) {
     features_.row_names = names;
-    input_.emplace(sheet, features_, samples_of(sheet), true, used);
+    input_.emplace(sheet, features_, samples_in(sheet, choices, train_sheet_.get()), true, used);
   } else {
     input_.emplace(sheet, features_, used, false);
   }
 }
 
-void Tables::find_levels(const Collectives& comm, const io::Tick& tick) {
+void Tables::find_levels(const Collectives& comm, const io::Tick& tick, Reading reading) {
   if (features_.levels.empty()) return;
   const auto check = [&](std::uint32_t feature) {
     if (!features_.levels[feature].too_many()) return;
@@ -225,8 +181,9 @@ void Tables::find_levels(const Collectives& comm, const io::Tick& tick) {
   together(comm, [&] {
     for (const auto* source : {&input_, &train_}) {
       if (!*source) continue;
+      const Range all{0, (*source)->rows()};
       (*source)->visit_levels(
-          Range{0, (*source)->rows()}.part(comm.rank(), comm.size()),
+          reading == Reading::own_table ? all : all.part(comm.rank(), comm.size()),
           [&](RowNumber /*row*/, std::uint32_t feature, const std::string& level) {
             tick();
             features_.levels[feature].add(level);
@@ -301,7 +258,7 @@ std::vector<std::string> Tables::describe() const {
   }
   if (train_sheet_) {
     lines.push_back(fmt::format("Donors: {} rows of {}", train().rows(), train_sheet_->label()));
-    if (sheet.has_names() != train_sheet_->has_names())
+    if (sheet.has_names() != train_sheet_->has_names() && !(is_model_ && input().is_transposed()))
       lines.emplace_back("  Only one table has names, so columns are matched by position");
     for (const std::string& remark : train_sheet_->remarks()) lines.push_back("  " + remark);
   }

@@ -5,13 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "schema/fitted_columns.hpp"
 #include "schema/source.hpp"
 
 namespace kinfill::schema {
 
-/// Collective on `comm`. Opens the input, and finds what each of its columns holds.
-[[nodiscard]] std::unique_ptr<io::Sheet> open_input(const Collectives& comm, const Choices& choices,
-                                                    const io::Tick& tick);
+/// The columns of a transposed table that are its samples. One that `choices` ignore may be in the
+/// `other` table alone.
+[[nodiscard]] std::vector<std::uint32_t> samples_in(const io::Sheet& sheet, const Choices& choices,
+                                                    const io::Sheet* other = nullptr);
 
 /// A job's tables, open, with their columns chosen and matched.
 class Tables {
@@ -19,14 +21,23 @@ class Tables {
   /// The limit on groups times columns, for which every rank keeps a mean.
   static constexpr std::size_t kMostGroupCells = std::size_t{1} << 24;
 
-  /// Collective on `comm`. `input` comes from `open_input`.
-  Tables(const Collectives& comm, std::unique_ptr<io::Sheet> input, const Choices& choices,
-         const io::Tick& tick);
+  using SharedSheet = std::shared_ptr<const io::Sheet>;
+  enum class Reading : std::uint8_t {
+    shared_files,  ///< All ranks have the same sheets, and each reads a part.
+    own_table,     ///< Each has a sheet of its own rows.
+  };
+
+  /// Collective on `comm`. The sheets are settled, and `train` may be null.
+  Tables(const Collectives& comm, SharedSheet input, SharedSheet train, const Choices& choices);
+  /// The same with a saved model's rows as the training table, and the columns that it chose.
+  Tables(const Collectives& comm, SharedSheet input, SharedSheet model, const FittedColumns& fitted,
+         const Choices& choices);
   Tables(const Tables&) = delete;
   Tables& operator=(const Tables&) = delete;
 
   /// Collective on `comm`. Reads the categories and groups, which must precede any other reading.
-  void find_levels(const Collectives& comm, const io::Tick& tick);
+  void find_levels(const Collectives& comm, const io::Tick& tick,
+                   Reading reading = Reading::shared_files);
 
   [[nodiscard]] const Features& features() const { return features_; }
   [[nodiscard]] const Source& input() const { return *input_; }
@@ -42,9 +53,11 @@ class Tables {
 
  private:
   void choose(const Choices& choices);
+  void add_feature(Role role);
 
-  std::unique_ptr<io::Sheet> input_sheet_;
-  std::unique_ptr<io::Sheet> train_sheet_;
+  SharedSheet input_sheet_;
+  SharedSheet train_sheet_;
+  bool is_model_ = false;
   Features features_;
   std::optional<Source> input_;
   std::optional<Source> train_;

@@ -138,6 +138,12 @@ std::uint64_t Profile::gaps() const {
   return gaps;
 }
 
+std::vector<std::uint64_t> Profile::gaps_by_column() const {
+  std::vector<std::uint64_t> gaps;
+  for (std::size_t j = 0; j < width_; ++j) gaps.push_back(rows_ - (*this)[j].observed);
+  return gaps;
+}
+
 bool Profile::is_usable() const {
   for (std::size_t j = 0; j < width_; ++j) {
     if (std::max(at(kTop, j), at(kNegatedBottom, j)) > kMaxMagnitude) return false;

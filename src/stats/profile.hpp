@@ -34,6 +34,7 @@ class Profile {
   [[nodiscard]] std::size_t columns() const { return width_; }
   [[nodiscard]] Column operator[](std::size_t j) const;
   [[nodiscard]] std::uint64_t gaps() const;
+  [[nodiscard]] std::vector<std::uint64_t> gaps_by_column() const;
   [[nodiscard]] bool is_usable() const;
 
  private:

@@ -103,3 +103,24 @@ def gappy(rows=300, columns=7, rate=0.15, seed=0):
 
 def same_bits(a, b):
     return a.dtype == b.dtype and a.shape == b.shape and a.tobytes() == b.tobytes()
+
+
+def patients(rows, seed=0):
+    """A frame with every kind of column, and gaps in most."""
+    rng = np.random.default_rng(seed)
+    size = rng.normal(size=rows)
+    frame = pd.DataFrame(
+        {
+            "id": [f"p{seed}-{row}" for row in range(rows)],
+            "ward": pd.array(rng.integers(1, 4, rows), "Int64"),
+            "site": pd.Categorical(np.where(size > 0, "north", rng.choice(["south", "a,b"], rows))),
+            "smoker": pd.array(size + rng.normal(size=rows) > 0, "boolean"),
+            "age": pd.array(np.round(50 + 10 * size + 5 * rng.normal(size=rows)), "Int64"),
+            "weight": 70 + 12 * size + rng.normal(size=rows),
+            "dose": np.round(np.maximum(0, 1 + size + rng.normal(size=rows) / 4), 1),
+            "outcome": size + rng.normal(size=rows),
+        }
+    )
+    for name in frame.columns[1:-1]:
+        frame[name] = frame[name].mask(rng.random(rows) < 0.12)
+    return frame

@@ -37,7 +37,7 @@ def test_the_manual_and_the_completion_have_every_option(prefix):
     manual = (prefix / "share/man/man1/kinfill.1").read_text().replace("\\-", "-")
     script = f"source {prefix}/share/bash-completion/completions/kinfill; COMP_CWORD=2; "
     script += 'COMP_WORDS=(kinfill "$0" --); _kinfill "$1"; echo "${COMPREPLY[@]}"'
-    for command in ["impute", "inspect", "tune", "generate"]:
+    for command in ["impute", "fit", "inspect", "tune", "generate"]:
         options = re.findall(r"^  (?:-\w \[ )?(--[\w-]+)", run(command, "--help").stdout, re.M)
         assert len(options) > 5
         assert all(option in manual for option in options)

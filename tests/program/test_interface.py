@@ -82,10 +82,11 @@ USES = {
     "io": ["core", "hdf5.h"],
     "schema": ["io", "method"],
     "host": ["io"],
-    "job": ["mpi", "tune", "schema", "host"],
+    "model": ["tune", "schema"],
+    "job": ["mpi", "model", "host"],
     "report": ["tune", "schema"],
-    "api": ["mpi"],
-    "python": ["impute", "nanobind"],
+    "api": ["mpi", "model"],
+    "python": ["model", "report", "nanobind"],
     "cli": ["job", "report", "boost", "nlohmann"],
 }
 

@@ -31,3 +31,8 @@ def test_installed_tests(tmp_path):
         text=True,
     )
     assert result.returncode == 0, result.stdout[-5000:]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_check_estimator_on_the_imputer_with_every_option():
+    check_estimator(kinfill.Imputer())

@@ -2,5 +2,6 @@
 
 from kinfill._core import __version__
 from kinfill.impute import KNNImputer
+from kinfill.model import Imputer, load
 
-__all__ = ["KNNImputer", "__version__"]
+__all__ = ["Imputer", "KNNImputer", "__version__", "load"]

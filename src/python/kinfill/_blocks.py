@@ -21,4 +21,8 @@ def map_blocks(work: Callable[[slice], Result], table: NDArray[Any], threads: in
     if len(parts) == 1 or threads == 1:
         return list(map(work, parts))
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, parts))
+        try:
+            results = pool.map(work, parts)
+        except RuntimeError:  # Once Python has begun to exit, a pool takes no work.
+            results = map(work, parts)
+        return list(results)

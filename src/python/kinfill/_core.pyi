@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from os import PathLike
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,57 @@ def choices(option: str) -> list[str]:
 
 def default_threads() -> int:
     """How many OpenMP would give the calling thread."""
+
+def option_names() -> list[str]:
+    """Those of the methods' options."""
+
+File = str | PathLike[str]
+# Each column's name, kind and dictionary. See _frames.Column.
+Described = list[tuple[str, str, list[str]]]
+# The lists of each option that names columns. The presence of "transpose" turns that on.
+TableOptions = dict[str, list[str]]
+
+class Model:
+    """What kinfill.Imputer has fitted."""
+
+    warnings: list[str]
+    errors: dict[str, float] | None
+    settings: dict[str, float | str]
+    columns: list[tuple[str, str | None]]
+    """Each one's name and, if it is used, "number" or the option that gave it another role."""
+    missing: list[str]
+    transposed: bool
+
+    @staticmethod
+    def fit(
+        cells: NDArray[np.float64],
+        columns: Described,
+        table: TableOptions,
+        options: dict[str, object],
+        tunes: bool,
+        seed: int,
+        report: File | None,
+        call: str,
+        device: str,
+        threads: int,
+    ) -> Model:
+        """If it `tunes`, it chooses the options that are not given. The report shows `call`."""
+
+    @staticmethod
+    def load(file: File, device: str, threads: int) -> Model: ...
+    @staticmethod
+    def from_bytes(file: bytes, device: str, threads: int) -> Model: ...
+    def save(self, file: File, threads: int) -> None: ...
+    def to_bytes(self, threads: int) -> bytes: ...
+    def transform(
+        self,
+        cells: NDArray[np.float64],
+        columns: Described,
+        more: TableOptions,
+        filled: NDArray[np.bool_],
+        threads: int,
+    ) -> list[list[str]]:
+        """Fills in place, flags the fills, and returns the dictionaries with any levels added."""
 
 class Imputer:
     """Tables are C-ordered, with NaN for a gap."""

@@ -15,7 +15,7 @@ Options = dict[str, float | str]
 
 def _require(holds: object, name: str, wanted: str, value: object) -> None:
     if not holds:
-        raise ValueError(f"The '{name}' parameter of KNNImputer must be {wanted}. Got {value!r}.")
+        raise ValueError(f"The '{name}' parameter must be {wanted}. Got {value!r}.")
 
 
 def _choose(name: str, value: object, otherwise: str = "") -> str:

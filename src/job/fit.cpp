@@ -1,0 +1,38 @@
+#include "job/fit.hpp"
+
+#include "host/signals.hpp"
+#include "job/load.hpp"
+#include "job/workspace.hpp"
+
+namespace kinfill::job {
+
+void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Observer& observer,
+         const AddFindings& add_findings) {
+  const schema::Source& train = setup.tables.input();
+  Workspace workspace(comm, job.output, job.force, setup.tables.files());
+  LoadedTables loaded(comm, setup, job, observer);
+  together(comm, [&] { train.sheet().check_unchanged(); });
+  std::optional<tune::Evaluation> evaluation;
+  if (job.evaluates()) evaluation = loaded.evaluate(setup, job, observer);
+
+  std::optional<io::File> draft;
+  on_root(comm, [&] { draft.emplace(workspace.draft_file(), io::File::Mode::create_new); });
+  model::write_model(comm,
+                     {evaluation ? evaluation->chosen.options : job.options,
+                      schema::FittedColumns::of(train, job.tables), train.rows()},
+                     loaded.index.value().shard(),
+                     [&](std::uint64_t offset, std::span<const std::byte> bytes) {
+                       host::obey_stop_request();
+                       draft.value().write(offset, bytes);
+                     });
+  on_root(comm, [&] {
+    draft.value().sync();
+    io::Publication publication(setup.tables.files());
+    add_findings(evaluation, publication);
+    workspace.hand_over(workspace.draft_file(), publication);
+    publication.commit();
+    workspace.forget_checkpoint();
+  });
+}
+
+}  // namespace kinfill::job

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "io/sheet.hpp"
+
+namespace kinfill::model {
+
+struct CodedColumn {
+  io::Column column;
+  /// For a column of text, its cells are positions in this list.
+  std::vector<std::string> dictionary{};
+};
+
+/// A table of float64, row by row, with NaN for a gap and a dictionary for each column of text.
+class CodedSheet : public io::Sheet {
+ public:
+  void settle(const Collectives& /*comm*/, io::Markers markers, const io::Tick& /*tick*/) final {
+    markers_ = std::move(markers);
+  }
+  void read(RowNumber first, io::ColumnNumbers columns, TableSpan block) const final;
+  [[nodiscard]] std::vector<std::string> read_text(Range rows, io::ColumnNumbers columns,
+                                                   io::Wording wording) const final;
+
+ protected:
+  using VisitRows = std::function<void(RowNumber first, TableView rows)>;
+
+  void set_columns(std::vector<CodedColumn> columns);
+  /// Shows all the cells of `rows`, in one piece or several.
+  virtual void visit(Range rows, const VisitRows& visit_rows) const = 0;
+
+ private:
+  [[nodiscard]] std::string text_of(std::size_t column, double cell) const;
+
+  std::vector<std::vector<std::string>> dictionaries_;
+  io::Markers markers_;
+};
+
+/// One whose cells somebody else holds in memory.
+class MemorySheet final : public CodedSheet {
+ public:
+  MemorySheet(TableView cells, std::vector<CodedColumn> columns);
+
+ private:
+  void visit(Range rows, const VisitRows& visit_rows) const override {
+    visit_rows(rows.begin, cells_.slice(rows.begin, rows.size()));
+  }
+
+  TableView cells_;
+};
+
+}  // namespace kinfill::model

@@ -1,0 +1,243 @@
+#include "model/sheet_imputer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/parallel.hpp"
+#include "core/select.hpp"
+#include "impute/check.hpp"
+#include "impute/local_index.hpp"
+#include "io/number.hpp"
+#include "io/publication.hpp"
+#include "kinfill/error.hpp"
+#include "schema/hints.hpp"
+
+namespace kinfill::model {
+namespace {
+
+Table read_checked(const schema::Source& source, Range rows) {
+  Table table(rows.size(), source.columns());
+  source.read(rows.begin, table.span());
+  source.check_cells(rows.begin, table.view());
+  return table;
+}
+
+/// The number that is spelled as `level`; NaN if there is none, as for "007".
+double number_of(const std::string& level) {
+  const double number = io::parse_number(level).value_or(kGap);
+  return io::format_number(number) == level ? number : kGap;
+}
+
+/// The cell that stands for each of a category's levels in one of the caller's columns.
+class LevelCells {
+ public:
+  LevelCells(const schema::Levels& levels, const CodedColumn& column, const std::string& name)
+      : levels_(levels), cells_(levels.all().size(), kGap) {
+    if (column.column.kind != io::Kind::number) {
+      for (std::size_t place = column.dictionary.size(); place-- > 0;) {
+        const std::uint32_t code = levels.code_of(column.dictionary[place]);
+        if (code < cells_.size()) cells_[code] = static_cast<double>(place);
+      }
+      return;
+    }
+    for (std::size_t code = 0; code < cells_.size(); ++code) {
+      cells_[code] = number_of(levels.all()[code]);
+      if (!is_gap(cells_[code])) continue;
+      throw InputError(
+          fmt::format("column {} holds numbers, but in the model it has the level {}; make it text",
+                      io::cite(name), io::cite(levels.all()[code])));
+    }
+  }
+
+  double of(std::uint32_t code, CodedColumn& column) {
+    if (is_gap(cells_[code])) {
+      cells_[code] = static_cast<double>(column.dictionary.size());
+      column.dictionary.push_back(levels_.all()[code]);
+    }
+    return cells_[code];
+  }
+
+ private:
+  const schema::Levels& levels_;
+  std::vector<double> cells_;
+};
+
+/// New rows on their way through a model.
+class NewRows {
+ public:
+  NewRows(const schema::FittedColumns& fitted, TableSpan cells, std::vector<CodedColumn> columns,
+          const schema::Choices& more)
+      : fitted_(fitted), cells_(cells), columns_(std::move(columns)), sheet_(cells, columns_) {
+    sheet_.settle({}, fitted.markers_for(sheet_, more.missing), [] {});
+    places_ = fitted.find_in(sheet_);
+    if (fitted.transposed) samples_ = schema::samples_in(sheet_, more);
+    const schema::Source source =
+        fitted.transposed ? schema::Source(sheet_, fitted.features, samples_, true, places_)
+                          : schema::Source(sheet_, fitted.features, places_, false);
+    coded_ = read_checked(source, {0, source.rows()});
+
+    for (const auto& [feature, levels] : fitted.features.levels) {
+      if (fitted.features.roles[feature] != Role::category) continue;
+      CodedColumn numbers;
+      CodedColumn& column = fitted.transposed ? numbers : columns_[places_[feature]];
+      // A column of nothing but gaps has no type of its own.
+      if (column.column.blank && std::ranges::any_of(levels.all(), is_gap, number_of))
+        column.column.kind = io::Kind::text;
+      level_cells_.try_emplace(feature, levels, column, source.name_of(feature));
+    }
+  }
+
+  /// As the search sees them.
+  [[nodiscard]] TableSpan coded() { return coded_.span(); }
+
+  /// Copies what is not a gap in `coded` to the caller's table, and returns that table's columns.
+  std::vector<CodedColumn> put_fills(Rows<bool> filled) && {
+    const TableSpan fills = coded();
+    for (auto& [feature, cells] : level_cells_) {
+      CodedColumn numbers;
+      CodedColumn& column = fitted_.transposed ? numbers : columns_[places_[feature]];
+      for (std::size_t row = 0; row < fills.rows; ++row) {
+        double& fill = fills[row][feature];
+        if (!is_gap(fill)) fill = cells.of(category_level(fill), column);
+      }
+    }
+    parallel_for(fills.rows, fills.columns, [&](std::size_t sample) {
+      for (std::size_t feature = 0; feature < fills.columns; ++feature) {
+        if (is_gap(fills[sample][feature])) continue;
+        const std::size_t row = fitted_.transposed ? places_[feature] : sample;
+        const std::size_t column = fitted_.transposed ? samples_[sample] : places_[feature];
+        cells_[row][column] = fills[sample][feature];
+        if (filled.data != nullptr) filled[row][column] = true;
+      }
+    });
+    return std::move(columns_);
+  }
+
+ private:
+  const schema::FittedColumns& fitted_;
+  TableSpan cells_;
+  std::vector<CodedColumn> columns_;
+  MemorySheet sheet_;
+  std::vector<std::uint32_t> places_;   ///< Of the features, in the sheet.
+  std::vector<std::uint32_t> samples_;  ///< Likewise, if it is transposed.
+  Table coded_;
+  std::unordered_map<std::uint32_t, LevelCells> level_cells_;
+};
+
+}  // namespace
+
+SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
+                           std::vector<CodedColumn> columns, const Request& request,
+                           const MakeIndex& make_index)
+    : comm_(comm) {
+  const auto sheet = together(comm, [&] {
+    auto own = std::make_shared<MemorySheet>(cells, std::move(columns));
+    own->settle({}, schema::FittedColumns().markers_for(*own, request.tables.missing), [] {});
+    return own;
+  });
+  schema::Tables tables(comm, sheet, nullptr, request.tables);
+  const schema::Source& train = tables.input();
+  const Roles& roles = tables.features().roles;
+  together(comm, [&] {
+    check_options(request.options, roles);
+    if (request.free != TunedOptions{} && request.options.strategy != Strategy::neighbors)
+      throw InputError(fmt::format("the method '{}' has no settings to choose",
+                                   name_of(request.options.strategy)));
+    if (request.options.strategy == Strategy::constant &&
+        std::ranges::count(roles, Role::category) > 0)
+      throw InputError("the method 'constant' cannot fill a category");
+    if (roles.empty()) throw InputError("the table has no columns");
+  });
+  tables.find_levels(comm, request.tick, schema::Tables::Reading::own_table);
+  own_rows_ = together(comm, [&] { return read_checked(train, {0, train.rows()}); });
+  description_ = {request.options, schema::FittedColumns::of(train, request.tables),
+                  comm.sum(train.rows())};
+
+  Profile profile(train.columns());
+  profile.add(own_rows_.view());
+  profile.merge_all(comm);
+  if (request.on_hint) {
+    const bool scaled = is_scale_moot(request.options, request.free);
+    std::ranges::for_each(schema::find_hints(train, profile, scaled), request.on_hint);
+  }
+  index_ = make_index(own_rows_);
+  if (request.wants_report || request.free != TunedOptions{}) {
+    const tune::Evaluation evaluation =
+        tune::evaluate(*index_, {.roles = roles,
+                                 .train_rows = description_.rows,
+                                 .input_rows = description_.rows,
+                                 .gaps = profile.gaps_by_column(),
+                                 .given = request.options,
+                                 .free = request.free,
+                                 .seed = request.seed,
+                                 .wants_overview = request.wants_report,
+                                 .tick = request.tick});
+    description_.options = evaluation.chosen.options;
+    if (request.on_evaluation) request.on_evaluation(evaluation, train);
+  }
+  imputer_.emplace(*index_, description_.options, roles);
+}
+
+SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
+                           const MakeIndex& make_index)
+    : comm_(comm), description_(file.description()) {
+  for (const io::Path& source : file.files()) sources_.push_back(std::filesystem::absolute(source));
+  const schema::Features& features = description_.columns.features;
+  own_rows_ = together(comm, [&] {
+    Table rows = read_checked({file, features, numbers_below(features.roles.size()), false},
+                              Range{0, file.rows()}.part(comm.rank(), comm.size()));
+    file.check_unchanged();
+    return rows;
+  });
+  index_ = make_index(own_rows_);
+  imputer_.emplace(*index_, description_.options, features.roles);
+}
+
+Tally SheetImputer::transform(TableSpan cells, std::vector<CodedColumn>& columns,
+                              const schema::Choices& more, Rows<bool> filled,
+                              const OnProgress& on_progress) const {
+  std::optional<NewRows> rows;
+  std::optional<ObservedCells> observed;
+  together(comm_, [&] {
+    observed.emplace(rows.emplace(description_.columns, cells, columns, more).coded());
+  });
+  const Tally tally = imputer_.value().fill(rows.value().coded(), on_progress).tally;
+  together(comm_, [&] {
+    observed.value().erase_from(rows.value().coded());
+    columns = std::move(rows).value().put_fills(filled);
+  });
+  return comm_.sum(tally);
+}
+
+void SheetImputer::write(const WriteBytes& write_bytes) const {
+  write_model(comm_, description_, index_->shard(), write_bytes);
+}
+
+void SheetImputer::save(const io::Path& file) const {
+  io::Publication publication(sources_);
+  const io::Path target = io::follow_links(file);
+  io::Path draft;
+  std::optional<io::File> out;
+  on_root(comm_, [&] {
+    if (io::is_stream(file) || std::filesystem::is_directory(file))
+      throw InputError(fmt::format("cannot write {}: it is not a regular file", file.string()));
+    draft = publication.draft_for(target);
+    out.emplace(draft, io::File::Mode::create_new);
+  });
+  write([&](std::uint64_t offset, std::span<const std::byte> bytes) {
+    out.value().write(offset, bytes);
+  });
+  on_root(comm_, [&] {
+    out.value().sync();
+    publication.add(draft, target);
+    publication.commit();
+  });
+}
+
+SheetImputer::MakeIndex local_index_on(Device device) {
+  return [device](Table& rows) { return std::make_unique<LocalIndex>(rows.view(), device); };
+}
+
+}  // namespace kinfill::model

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "impute/fitted_imputer.hpp"
+#include "model/model_file.hpp"
+#include "schema/tables.hpp"
+#include "tune/evaluate.hpp"
+
+namespace kinfill::model {
+
+/// A model in memory: a FittedImputer that owns its training rows, columns and levels, and so takes
+/// tables with names and text. Python's Imputer and the C++ libraries' Model are this.
+///
+/// It chooses, matches and codes columns through `schema`, as the program does. Everything but
+/// `description` is collective on its `comm`, which must outlive it, and each rank gives its own
+/// rows.
+class SheetImputer {
+ public:
+  /// Makes the index of a rank's training rows. It may take them, or else they stay where they are.
+  using MakeIndex = std::function<std::unique_ptr<DonorIndex>(Table& own_rows)>;
+
+  struct Request {
+    schema::Choices tables;
+    Options options;
+    TunedOptions free;
+    std::uint64_t seed = 1;
+    /// If set, the settings are tried on hidden cells even when none is free, with an overview.
+    bool wants_report = false;
+    std::function<void(const tune::Evaluation&, const schema::Source&)> on_evaluation{};
+    std::function<void(const io::Hint&)> on_hint{};
+    io::Tick tick = [] {};
+  };
+
+  SheetImputer(const Collectives& comm, TableView cells, std::vector<CodedColumn> columns,
+               const Request& request, const MakeIndex& make_index);
+  SheetImputer(const Collectives& comm, const ModelFile& file, const MakeIndex& make_index);
+
+  [[nodiscard]] const Description& description() const { return description_; }
+
+  /// Fills the gaps of `cells` in place, and sets their flags in `filled` unless that is empty. A
+  /// level that a column's dictionary lacks is added to it. Bad input is refused before any change.
+  ///
+  /// `more` may add markers and, for a transposed model, choose the samples.
+  Tally transform(TableSpan cells, std::vector<CodedColumn>& columns, const schema::Choices& more,
+                  Rows<bool> filled, const OnProgress& on_progress) const;
+
+  void write(const WriteBytes& write_bytes) const;
+  /// The file appears whole or not at all, and is open to nobody who cannot read the model's own.
+  void save(const io::Path& file) const;
+
+ private:
+  const Collectives& comm_;
+  Description description_;
+  std::vector<io::Path> sources_;
+  Table own_rows_;
+  std::unique_ptr<DonorIndex> index_;
+  std::optional<FittedImputer> imputer_;
+};
+
+/// For a process that is alone.
+[[nodiscard]] SheetImputer::MakeIndex local_index_on(Device device);
+
+}  // namespace kinfill::model

@@ -1,0 +1,257 @@
+"""The estimator with all of the program's options. Pickles name this module, so it must stay."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from kinfill import _core
+from kinfill._frames import Array, frame_of, spell
+from kinfill._settings import threads_of
+
+Columns = str | int | Iterable[str | int] | None
+File = str | os.PathLike[str]
+LISTS = ("columns", "ignore", "categorical", "round", "group_by")
+
+
+def _items(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+
+
+def _rules(missing: Any) -> list[str]:
+    if not isinstance(missing, Mapping):
+        return list(map(spell, _items(missing)))
+    return [f"{name}={spell(value)}" for name in missing for value in _items(missing[name])]
+
+
+def _in_python_terms(message: str) -> str:
+    """The core names options as the command line does."""
+
+    def rename(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return name + ("=" if flag[2] else "") if name in Imputer().get_params() else flag[0]
+
+    message = re.sub(r"--([a-z-]+)([ =](?=\S))?", rename, message)
+    return message.replace("see 'kinfill inspect', ", "").split(", or add --header")[0]
+
+
+@contextmanager
+def _python_errors() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(_in_python_terms(str(error))) from None
+
+
+class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Fills the gaps of arrays, and of pandas and polars frames, as `kinfill impute` does.
+
+    `transform` returns the same kind of table, with the same columns and types. Parameters have the
+    names of the program's options. None means that one is not given: it then has the program's
+    default or, with `auto`, is chosen.
+
+    Parameters
+    ----------
+    method : {"knn", "mean", "median", "most-frequent", "constant"}
+    neighbors : int
+    weights : {"uniform", "distance"}
+    scale : {"none", "standard", "minmax", "robust"}
+    min_shared, regression : float, from 0 to 1
+    aggregate : {"mean", "median"}
+    fill_value : float
+    auto : bool, default=False
+        Chooses the settings that are not given, by hiding cells and filling them.
+    report : path
+        Where `fit` writes an HTML page on the gaps, and on how well hidden cells were filled.
+    seed : int, default=1
+        Picks the cells to hide.
+    columns, ignore, categorical, round, group_by : a name, pattern or position, or a list of them
+        Text, categories and booleans are used and filled only if `categorical` names them.
+    missing : a value, a list of them, or a dict of either by column
+        What marks a gap, besides NaN, None and the like.
+    transpose : bool, default=False
+        The samples are the table's columns.
+    device : {"cpu", "cuda"}, default="cpu"
+    n_jobs : int
+        Threads. None leaves it to OpenMP.
+
+    Attributes
+    ----------
+    settings_ : dict
+        The method's settings, as given or as chosen.
+    errors_ : dict or None
+        After a fit with `auto` or `report`: the error on held-out cells, in standard deviations, of
+        the "chosen" settings, the "defaults" and the column's "mean".
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str, if the table had names
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str | None = None,
+        neighbors: int | None = None,
+        weights: str | None = None,
+        scale: str | None = None,
+        min_shared: float | None = None,
+        aggregate: str | None = None,
+        regression: float | None = None,
+        fill_value: float | None = None,
+        auto: bool = False,
+        report: File | None = None,
+        seed: int = 1,
+        columns: Columns = None,
+        ignore: Columns = None,
+        categorical: Columns = None,
+        round: Columns = None,
+        group_by: str | int | None = None,
+        missing: object = None,
+        transpose: bool = False,
+        device: Literal["cpu", "cuda"] = "cpu",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.neighbors = neighbors
+        self.weights = weights
+        self.scale = scale
+        self.min_shared = min_shared
+        self.aggregate = aggregate
+        self.regression = regression
+        self.fill_value = fill_value
+        self.auto = auto
+        self.report = report
+        self.seed = seed
+        self.columns = columns
+        self.ignore = ignore
+        self.categorical = categorical
+        self.round = round
+        self.group_by = group_by
+        self.missing = missing
+        self.transpose = transpose
+        self.device = device
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: object = None) -> "Imputer":
+        """Keeps a copy of the columns in use, chooses any settings, and builds the index."""
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
+            raise ValueError(f"seed must be a whole number from 0, not {self.seed!r}")
+        frame = frame_of(X)
+        given = {name: getattr(self, name) for name in _core.option_names()}
+        with _python_errors():
+            model = _core.Model.fit(
+                frame.cells,
+                frame.described(),
+                self._table_options(),
+                {name: value for name, value in given.items() if value is not None},
+                bool(self.auto),
+                int(self.seed),
+                self.report,
+                repr(self),
+                self.device,
+                threads_of(self.n_jobs),
+            )
+        self._take(model)
+        for warning in model.warnings:
+            warnings.warn(_in_python_terms(warning), stacklevel=2)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Returns X with its gaps filled. It may lack the columns that were not used in `fit`."""
+        model, frame = self._model(), frame_of(X)
+        width = frame.cells.shape[1]
+        if isinstance(frame, Array) and not model.transposed and width != self.n_features_in_:
+            raise ValueError(
+                f"X has {width} features, but Imputer is expecting {self.n_features_in_} features"
+                " as input."
+            )
+        filled = np.zeros(frame.cells.shape, dtype=bool)
+        # Those of a transposed table's options that name its samples.
+        samples = self._table_options() if model.transposed else {}
+        with _python_errors():
+            dictionaries = model.transform(
+                frame.cells, frame.described(), samples, filled, threads_of(self.n_jobs)
+            )
+        return frame.with_fills(filled, dictionaries)
+
+    def save(self, file: File) -> None:
+        """Writes the file that `kinfill fit` writes. It holds every training row."""
+        self._model().save(file, threads_of(self.n_jobs))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the model's file, whose format has a version of its own."""
+        state = dict(vars(self))
+        if "_fitted" in state:
+            state["_fitted"] = state["_fitted"].to_bytes(threads_of(self.n_jobs))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(Imputer().get_params() | state)
+        if "_fitted" in state:
+            self._fitted = _Fitted(None, state["_fitted"])
+
+    def _table_options(self) -> dict[str, list[str]]:
+        options = {name: list(map(str, _items(getattr(self, name)))) for name in LISTS}
+        options["missing"] = _rules(self.missing)
+        return options | ({"transpose": []} if self.transpose else {})
+
+    def _take(self, model: _core.Model) -> None:
+        self._fitted = _Fitted(self.device, model)
+        self.settings_, self.errors_ = model.settings, model.errors
+        names = [name for name, _ in model.columns]
+        self.n_features_in_ = len(names)
+        self.__dict__.pop("feature_names_in_", None)
+        if any(names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _model(self) -> _core.Model:
+        check_is_fitted(self, "_fitted")
+        return self._fitted.on(self.device, threads_of(self.n_jobs))
+
+
+class _Fitted:
+    """A model on some device or, fresh from a pickle, as the bytes of its file."""
+
+    def __init__(self, device: str | None, model: _core.Model | bytes) -> None:
+        self.held = (device, model)
+
+    def to_bytes(self, threads: int) -> bytes:
+        model = self.held[1]
+        return model if isinstance(model, bytes) else model.to_bytes(threads)
+
+    def on(self, device: str, threads: int) -> _core.Model:
+        before, model = self.held
+        if isinstance(model, bytes) or before != device:
+            model = _core.Model.from_bytes(self.to_bytes(threads), device, threads)
+            self.held = (device, model)
+        return model
+
+
+def load(
+    file: File, *, device: Literal["cpu", "cuda"] = "cpu", n_jobs: int | None = None
+) -> Imputer:
+    """Opens a model from `kinfill fit` or `Imputer.save`. No code in the file is run."""
+    model = _core.Model.load(file, device, threads_of(n_jobs))
+    imputer = Imputer(transpose=model.transposed, device=device, n_jobs=n_jobs)
+    imputer.set_params(**model.settings, missing=model.missing or None)
+    # So that a clone is fitted alike.
+    for option, role in [("ignore", None), *((name, name) for name in LISTS[2:])]:
+        listed = [name or j for j, (name, own) in enumerate(model.columns) if own == role]
+        imputer.set_params(**{option: listed or None})
+    imputer._take(model)
+    return imputer

@@ -1,0 +1,192 @@
+// The compiled part of kinfill.Imputer. kinfill/_core.pyi describes it.
+
+#include <fmt/format.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "io/publication.hpp"
+#include "kinfill/error.hpp"
+#include "model/sheet_imputer.hpp"
+#include "python/bindings.hpp"
+#include "python/working.hpp"
+#include "report/advice.hpp"
+#include "report/page.hpp"
+
+namespace kinfill::python {
+namespace {
+
+using namespace nb::literals;
+using model::SheetImputer;
+using Texts = std::vector<std::string>;
+using TableOptions = std::map<std::string, Texts>;
+
+/// A column's name, kind and dictionary.
+using Described = std::tuple<std::string, std::string, Texts>;
+
+std::vector<model::CodedColumn> coded_columns(std::vector<Described> described) {
+  std::vector<model::CodedColumn> columns;
+  for (auto& [name, kind, dictionary] : described) {
+    auto& [column, texts] = columns.emplace_back();
+    column.name = std::move(name);
+    if (kind == "text") column.kind = io::Kind::text;
+    if (kind == "other") column.kind = io::Kind::other;
+    column.blank = kind == "blank";
+    column.beyond_doubles = kind == "large integer";
+    texts = std::move(dictionary);
+  }
+  return columns;
+}
+
+schema::Choices choices_from(TableOptions given) {
+  schema::Choices choices;
+  choices.columns = given["columns"];
+  choices.ignore = given["ignore"];
+  choices.missing = given["missing"];
+  choices.round = given["round"];
+  choices.categorical = given["categorical"];
+  choices.group_by = given["group_by"];
+  choices.transpose = given.contains("transpose");
+  return choices;
+}
+
+struct Model {
+  std::unique_ptr<const SheetImputer> imputer;
+  Texts warnings{};
+  std::optional<std::map<std::string, double>> errors{};
+};
+
+Model fit(const Array<const double>& cells, std::vector<Described> columns, TableOptions table,
+          const nb::dict& options, bool tunes, std::uint64_t seed,
+          const std::optional<io::Path>& report, const std::string& call, std::string_view device,
+          int threads) {
+  Model fitted;
+  SheetImputer::Request request{
+      choices_from(std::move(table)), options_from(options), {}, seed, report.has_value()};
+  for (const OptionSpec& option : option_table()) {
+    const bool given = options.contains(nb::str(option.name.data(), option.name.size()));
+    if (given && !option.applies_to(request.options)) {
+      throw InputError(fmt::format("{} does not go with the method '{}'", option.name,
+                                   name_of(request.options.strategy)));
+    }
+    if (option.tuned != nullptr) request.free.*option.tuned = tunes && !given;
+  }
+  io::Publication publication({});
+  request.on_hint = [&](const io::Hint& hint) { fitted.warnings.push_back(hint.text()); };
+  request.on_evaluation = [&](const tune::Evaluation& evaluation, const schema::Source& train) {
+    std::ranges::move(report::cautions_about(evaluation), std::back_inserter(fitted.warnings));
+    fitted.errors = {{"chosen", evaluation.chosen.error},
+                     {"defaults", evaluation.defaults.error},
+                     {"mean", evaluation.baselines.front().error}};
+    if (report)
+      publication.add_text(*report,
+                           report::make_page(evaluation, train, {call, KINFILL_VERSION, {}}));
+  };
+  const Device chosen = device_from(device);
+  Working working(threads);
+  request.tick = [&] { working.obey_signals(); };
+  fitted.imputer =
+      std::make_unique<SheetImputer>(kAlone, rows_of(cells), coded_columns(std::move(columns)),
+                                     request, model::local_index_on(chosen));
+  publication.commit();
+  return fitted;
+}
+
+/// `where` is what a ModelFile is opened with.
+template <class... Where>
+Model open(std::string_view device, int threads, const Where&... where) {
+  const Device chosen = device_from(device);
+  const Working working(threads);
+  return {std::make_unique<SheetImputer>(kAlone, model::ModelFile(kAlone, where...),
+                                         model::local_index_on(chosen))};
+}
+
+std::vector<Texts> transform(const Model& fitted, const Array<double>& cells,
+                             std::vector<Described> described, TableOptions more,
+                             const Array<bool>& filled, int threads) {
+  std::vector<model::CodedColumn> columns = coded_columns(std::move(described));
+  Working working(threads);
+  fitted.imputer->transform(rows_of(cells), columns, choices_from(std::move(more)), rows_of(filled),
+                            [&](RowNumber /*done*/) { working.obey_signals(); });
+  std::vector<Texts> dictionaries;
+  dictionaries.reserve(columns.size());
+  for (model::CodedColumn& column : columns) dictionaries.push_back(std::move(column.dictionary));
+  return dictionaries;
+}
+
+nb::dict settings_of(const Model& fitted) {
+  const Options& options = fitted.imputer->description().options;
+  nb::dict settings;
+  for (const OptionSpec& option : option_table()) {
+    if (!option.applies_to(options)) continue;
+    settings[nb::cast(option.name)] =
+        option.choices.empty()
+            ? std::visit([](auto number) { return nb::cast(number); }, option.get(options))
+            : nb::cast(option.text(options));
+  }
+  return settings;
+}
+
+/// Every column's name, and its role if it is used.
+std::vector<std::tuple<std::string, std::optional<std::string_view>>> columns_of(
+    const Model& fitted) {
+  constexpr auto kRoles =
+      std::to_array<std::string_view>({"number", "round", "categorical", "group_by"});
+  const schema::FittedColumns& columns = fitted.imputer->description().columns;
+  std::vector<std::tuple<std::string, std::optional<std::string_view>>> all;
+  for (const std::string& name : columns.names) all.emplace_back(name, std::nullopt);
+  for (std::size_t feature = 0; feature < columns.used.size(); ++feature) {
+    std::get<1>(all[columns.used[feature]]) =
+        kRoles.at(static_cast<std::size_t>(columns.features.roles[feature]));
+  }
+  return all;
+}
+
+nb::bytes to_bytes(const Model& fitted, int threads) {
+  Bytes all;
+  {
+    const Working working(threads);
+    fitted.imputer->write([&](std::uint64_t /*offset*/, std::span<const std::byte> bytes) {
+      all.insert(all.end(), bytes.begin(), bytes.end());
+    });
+  }
+  return nb::bytes(all.data(), all.size());
+}
+
+}  // namespace
+
+void bind_model(nb::module_& module) {
+  const auto columns = [](const Model& fitted) -> const schema::FittedColumns& {
+    return fitted.imputer->description().columns;
+  };
+  nb::class_<Model>(module, "Model")
+      .def_static("fit", &fit, "cells"_a.noconvert(), "columns"_a, "table"_a, "options"_a,
+                  "tunes"_a, "seed"_a, "report"_a.none(), "call"_a, "device"_a, "threads"_a)
+      .def_static("load", [](const io::Path& file, std::string_view device,
+                             int threads) { return open(device, threads, file, io::Tick([] {})); })
+      .def_static("from_bytes",
+                  [](const nb::bytes& bytes, std::string_view device, int threads) {
+                    return open(device, threads,
+                                std::as_bytes(std::span(bytes.c_str(), bytes.size())));
+                  })
+      .def("to_bytes", &to_bytes)
+      .def("save",
+           [](const Model& fitted, const io::Path& file, int threads) {
+             const Working working(threads);
+             fitted.imputer->save(file);
+           })
+      .def("transform", &transform, "cells"_a.noconvert(), "columns"_a, "more"_a,
+           "filled"_a.noconvert(), "threads"_a)
+      .def_ro("warnings", &Model::warnings)
+      .def_ro("errors", &Model::errors)
+      .def_prop_ro("settings", &settings_of)
+      .def_prop_ro("columns", &columns_of)
+      .def_prop_ro("missing", [=](const Model& fitted) { return columns(fitted).missing; })
+      .def_prop_ro("transposed", [=](const Model& fitted) { return columns(fitted).transposed; });
+}
+
+}  // namespace kinfill::python
