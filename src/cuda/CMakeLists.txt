@@ -10,7 +10,7 @@ list(FILTER sources EXCLUDE REGEX "/absent\\.cpp$")
 target_sources(kinfill_cuda PRIVATE ${sources})
 
 # The runtime is linked statically, so that the same build runs on nodes that have no GPU.
-find_package(CUDAToolkit 12.4 REQUIRED)
+find_package(CUDAToolkit 12.5 REQUIRED)
 target_link_libraries(kinfill_cuda PUBLIC CUDA::cudart_static)
 # As on the CPU, a fused multiply-add would change a key's last bit.
 target_compile_options(kinfill_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:

@@ -2,11 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/parallel.hpp"
 #include "cuda/kernels/kernels.hpp"
 
 namespace kinfill::cuda {
+namespace {
+
+constexpr std::array kZero{0U};
+constexpr std::array kOne{1U};
+
+}  // namespace
 
 std::size_t BatchSearch::start(Queries& queries, std::span<const QueryId> ids,
                                const std::function<void()>& poll) {
@@ -26,7 +33,8 @@ std::size_t BatchSearch::start(Queries& queries, std::span<const QueryId> ids,
   batch.windows = device_windows_.assign(windows_, stream_);
   batch.pools = pools_.reserve(pooled);
   device_winners_.reserve(pooled);
-  winner_count_.assign(std::array{0U}, stream_);
+  winner_count_.assign(kZero, stream_);
+  batch.cancelled = cancelled_.assign(kZero, stream_);
 
   queue_rounds(batch, poll);
   collect(batch, device_winners_.data(), winner_count_.data(), stream_);
@@ -62,25 +70,29 @@ std::size_t BatchSearch::admit(std::span<const QueryId> ids) {
 void BatchSearch::describe(std::size_t slot) {
   const auto row = queries_->row(ids_[slot]);
   const Metric& metric = shard_.metric();
-  const Range group = shard_.positions_of(metric.group_of(row));
+  const Donors& donors = shard_.donors();
   QueryState& state = states_[slot];
+  state.group = metric.group_of(row);
+  const Range places = overlap(shard_.order().places_of(state.group), donors.places);
+  if (places.empty()) return;
+  const auto ends = shard_.order().column_ends().subspan(state.group * row.size());
   for (const Gap& gap : queries_->gaps(ids_[slot])) {
-    if (shard_.column_end(gap.column) <= group.begin) continue;
+    if (ends[gap.column] <= places.begin) continue;
     bits::add(&wanted_[slot * bits::words_for(row.size())], gap.column);
     state.ceiling = std::max(state.ceiling, gap.limit.key);
-    state.group = group;
+    state.donors = {donors.position_of(places.begin), donors.position_of(places.end)};
   }
   state.limit = {state.ceiling};
   const std::size_t observed = row.size() - count_gaps(row);
   state.least_shared = static_cast<std::uint32_t>(metric.least_shared(observed));
-  if (observed < state.least_shared) state.group = {};
+  if (observed < state.least_shared) state.donors = {};
 }
 
 void BatchSearch::set_windows() {
   windows_.assign(divide_up(states_.size(), kTileQueries), {});
   pairs_ = 0;
   for (std::size_t slot = 0; slot < states_.size(); ++slot) {
-    const Range group = states_[slot].group;
+    const Range group = states_[slot].donors;
     if (group.empty()) continue;
     pairs_ += group.size();
     Range& window = windows_[slot / kTileQueries];
@@ -149,8 +161,11 @@ void BatchSearch::offer_winners(std::size_t slot) {
 }
 
 void BatchSearch::abandon() {
-  static_cast<void>(cudaStreamSynchronize(stream_.get()));
-  ids_ = {};
+  if (std::exchange(ids_, {}).empty()) return;
+  // On a stream of its own, this overtakes the rounds that are queued.
+  cancelled_.assign(kOne, control_);
+  control_.synchronize();
+  stream_.synchronize();
 }
 
 }  // namespace kinfill::cuda

@@ -28,7 +28,7 @@ class BatchSearch {
   /// Waits for the batch that was started, if any, and offers its winners to the queries' lists.
   Work finish(const std::function<void()>& poll);
 
-  /// Waits for the GPU, and forgets the batch.
+  /// Cuts the batch short, if one was started, and forgets it.
   void abandon();
 
  private:
@@ -51,6 +51,8 @@ class BatchSearch {
   std::uint64_t pairs_ = 0;
 
   Stream stream_;
+  Stream control_;
+  DeviceArray<std::uint32_t> cancelled_;
   RowStore rows_;
   DeviceArray<QueryState> device_states_;
   DeviceArray<bits::Word> device_wanted_;

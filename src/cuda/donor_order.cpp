@@ -29,8 +29,7 @@ std::size_t golden_step(std::size_t count) {
 
 }  // namespace
 
-DonorOrder::DonorOrder(TableView shard, TableView sample, const Metric& metric, std::size_t k)
-    : column_ends_(shard.columns) {
+DonorOrder::DonorOrder(TableView shard, TableView sample, const Metric& metric, std::size_t k) {
   const std::vector<LocalRow> donors = possible_donors(shard, k);
   const std::vector<std::uint32_t> rare = rare_columns(sample, metric);
 
@@ -52,12 +51,17 @@ DonorOrder::DonorOrder(TableView shard, TableView sample, const Metric& metric, 
     rows_[next[buckets[i]]++] = donors[i];
   }
 
-  std::vector<std::uint32_t> unseen = numbers_below(shard.columns);
-  for (auto end = static_cast<LocalRow>(rows_.size()); end > 0 && !unseen.empty(); --end) {
-    const auto row = shard[rows_[end - 1]];
-    for (const std::uint32_t j : unseen) column_ends_[j] = is_gap(row[j]) ? 0 : end;
-    std::erase_if(unseen, [&](std::uint32_t j) { return column_ends_[j] > 0; });
-  }
+  column_ends_.resize(groups * shard.columns);
+  parallel_for(groups, 4 * shard.columns, [&](std::size_t group) {
+    const auto ends = std::span(column_ends_).subspan(group * shard.columns);
+    std::vector<std::uint32_t> unseen = numbers_below(shard.columns);
+    for (LocalRow end = group_starts_[group + 1]; end > group_starts_[group] && !unseen.empty();
+         --end) {
+      const auto row = shard[rows_[end - 1]];
+      for (const std::uint32_t j : unseen) ends[j] = is_gap(row[j]) ? 0 : end;
+      std::erase_if(unseen, [&](std::uint32_t j) { return ends[j] > 0; });
+    }
+  });
 }
 
 }  // namespace kinfill::cuda

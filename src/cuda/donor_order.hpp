@@ -15,7 +15,7 @@ namespace kinfill::cuda {
 /// that observe a rare column, and otherwise shuffled.
 ///
 /// Limits are learned from the donors so far, so those must be a fair sample of the rest, even of a
-/// sorted table. The order affects speed alone.
+/// sorted table. The order affects speed alone. A donor's *place* is its index in `rows`.
 class DonorOrder {
  public:
   DonorOrder(TableView shard, TableView sample, const Metric& metric, std::size_t k);
@@ -27,7 +27,7 @@ class DonorOrder {
                ? Range{group_starts_[group], group_starts_[group + 1]}
                : Range{};
   }
-  /// For each column, the place from which no donor observes it.
+  /// By [group][column]: the place from which none of the group's donors observes the column.
   [[nodiscard]] std::span<const LocalRow> column_ends() const { return column_ends_; }
 
  private:

@@ -51,7 +51,7 @@ Gpu take_gpu(const Collectives& comm, std::span<const Rank> mates) {
                          gpu.name, card.major, card.minor, kLeastComputeCapability));
     }
     try {
-      const UsingGpu current(gpu.ordinal);
+      check(cudaSetDevice(gpu.ordinal));
       prepare_filter();
       std::size_t total = 0;
       check(cudaMemGetInfo(&gpu.memory_bytes, &total));

@@ -19,6 +19,7 @@ struct Gpu {
 
 /// Collective on `comm`, of which `mates` are the ranks on this node. They take the visible GPUs in
 /// turn, and a lone one takes its current GPU. Ranks that get the same one share its free memory.
+/// It becomes the thread's current GPU, as a return to another would open a context there.
 ///
 /// Throws InputError if there is no GPU that this build can use.
 [[nodiscard]] Gpu take_gpu(const Collectives& comm, std::span<const Rank> mates);

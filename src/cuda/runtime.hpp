@@ -44,7 +44,9 @@ class Stream {
   Stream();
 
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
-  /// Returns when the queue is empty. Until then it keeps calling `meanwhile`, which may throw.
+  /// Returns when the queue is empty.
+  void synchronize() const { check(cudaStreamSynchronize(get())); }
+  /// The same, but until then it keeps calling `meanwhile`, which may throw.
   void wait(const std::function<void()>& meanwhile) const;
 
  private:
@@ -73,7 +75,7 @@ class DeviceArray {
     return data();
   }
 
-  /// `values` may change once this returns: CUDA stages a copy from ordinary memory at once.
+  /// `values` must stay as they are until the stream has come this far.
   T* assign(std::span<const T> values, const Stream& stream) {
     check(cudaMemcpyAsync(reserve(values.size()), values.data(), values.size_bytes(),
                           cudaMemcpyHostToDevice, stream.get()));
@@ -84,7 +86,7 @@ class DeviceArray {
   void read(std::span<T> values, const Stream& stream) const {
     check(cudaMemcpyAsync(values.data(), data(), values.size_bytes(), cudaMemcpyDeviceToHost,
                           stream.get()));
-    check(cudaStreamSynchronize(stream.get()));
+    stream.synchronize();
   }
 
  private:

@@ -123,10 +123,17 @@ TEST_F(OnGpu, NeedsFewExactKeysForGroupsOfAnySize) {
   for (const std::size_t groups : {3, 100, 10000}) {
     Problem problem = own_rows(30000, 20, 30000, [&](std::size_t row, std::span<double> cells) {
       cells[5] = static_cast<double>(row % groups);
+      if (row % groups < 2) cells[6] = kGap;  // These groups never measure it.
     });
     problem.roles[5] = Role::group;
     EXPECT_LT(expect_cpu_bits(problem, gpu), 300);
   }
+}
+
+TEST_F(OnGpu, GivesTheCpuBitsForLongLists) {
+  Problem problem = own_rows(20000, 20, 100, as_it_is);
+  problem.options.neighbors = 3000;
+  expect_cpu_bits(problem, gpu);
 }
 
 TEST_F(OnGpu, ServesThreadsInTurnAndGoesOnAfterAnInterruption) {

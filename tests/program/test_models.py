@@ -54,7 +54,7 @@ def test_a_model_gives_the_bytes_of_its_training_table_on_any_ranks(options):
 
 def test_a_model_keeps_the_settings_that_were_chosen():
     run("tune", "train.csv", "--ignore", "id,outcome", *TABLE, "--summary", "tune.json")
-    chosen = json.loads(Path("tune.json").read_text())["command"].split("--neighbors")[1].split()
+    chosen = json.loads(Path("tune.json").read_text())["command"].split(" -k ")[1].split()
     fit(*TABLE, "--auto", "--report", "report.html", "--summary", "fit.json")
     model = Path("m").read_bytes()
     assert json.loads(Path("fit.json").read_text())["neighbors"] == int(chosen[0])

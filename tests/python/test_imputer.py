@@ -158,6 +158,14 @@ def test_a_pickle_of_format_2():
     assert imputer.get_params()["device"] == "cpu"
 
 
+def test_a_large_table_while_python_exits():
+    code = """import atexit, kinfill, numpy
+imputer = kinfill.KNNImputer(n_jobs=2)
+atexit.register(lambda: print(imputer.fit_transform(numpy.ones((3000, 500))).sum()))"""
+    env = {"PYTHONPATH": PACKAGES, "PYTHONDONTWRITEBYTECODE": "1"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=env) == b"1500000.0\n"
+
+
 def test_several_threads_at_once():
     imputer = KNNImputer().fit(gappy(5000))
     tables = [gappy(500, seed=seed) for seed in range(16)]

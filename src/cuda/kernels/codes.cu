@@ -17,9 +17,8 @@
 // 4. The tensor cores add in at least single precision, in any order within an instruction, and may
 //    truncate: an addition is off by 2^-23 of the running sum plus the chunk's terms. The 48 terms
 //    of a chunk then cost under 2^-16 (x^2 + y^2 + L) a column.
-// 5. Write the exact product as P - N, with P the sum of (x - y)^2 and N the limits and margins.
-// The
-//    running sum between chunks is within N of zero if P <= N, so K additions cost at most
+// 5. Write the exact product as P - N: P sums (x - y)^2, and N the limits and margins. If P <= N,
+//    the running sum between chunks is within N of zero, so K additions cost at most
 //    ((1 + 2^-23)^K - 1) N. `Margins` makes N that much larger.
 
 #include <cuda_fp16.h>
@@ -56,8 +55,8 @@ __device__ __half rounded_down(float value) {
 
 /// Where a thread writes: one vector of each term, for one row of a tile.
 template <unsigned kTileRows>
-struct Place {
-  __device__ explicit Place(const DeviceRows& rows)
+struct Target {
+  __device__ explicit Target(const DeviceRows& rows)
       : row(thread_index() % kTileRows),
         vector(thread_index() / kTileRows % (rows.chunks() * kTermVectors)),
         tile(thread_index() / kTileRows / (rows.chunks() * kTermVectors)) {}
@@ -98,8 +97,8 @@ struct Place {
 };
 
 __global__ void donor_kernel(DeviceRows rows, Coding coding, Margins margins) {
-  const Place<kTileDonors> place(rows);
-  place.write(rows, place.tile * kTileDonors + donor_in_tile(place.row), coding, [&](float y) {
+  const Target<kTileDonors> target(rows);
+  target.write(rows, target.tile * kTileDonors + donor_in_tile(target.row), coding, [&](float y) {
     return std::array<__half, kTerms>{1.0F, rounded_down(__fmul_rd(y * y, margins.square_factor)),
                                       y};
   });
@@ -107,14 +106,14 @@ __global__ void donor_kernel(DeviceRows rows, Coding coding, Margins margins) {
 
 __global__ void query_kernel(DeviceRows rows, const QueryState* states, Coding coding,
                              Margins margins) {
-  const Place<kTileQueries> place(rows);
-  const std::size_t query = place.tile * kTileQueries + place.row;
-  const bool searching = query < rows.count && !states[query].group.empty();
+  const Target<kTileQueries> target(rows);
+  const std::size_t query = target.tile * kTileQueries + target.row;
+  const bool searching = query < rows.count && !states[query].donors.empty();
   const double key = searching ? states[query].limit.key : 0;
   const double capped =
       fmin(widened(key) * coding.scale * coding.scale, 4 * Coding::kLargest * Coding::kLargest);
   const float limit = __double2float_ru(capped * margins.limit_factor + margins.limit_floor);
-  place.write(rows, searching ? query : rows.count, coding, [&](float x) {
+  target.write(rows, searching ? query : rows.count, coding, [&](float x) {
     return std::array<__half, kTerms>{rounded_down(__fmaf_rd(x * x, margins.square_factor, -limit)),
                                       1.0F, -2 * x};
   });
@@ -136,12 +135,12 @@ void mark_observed(const DeviceRows& rows, const Stream& stream) {
 }
 
 void code_donors(const Donors& donors, const Stream& stream) {
-  launch(donor_kernel, Place<kTileDonors>::threads_for(donors.rows), stream, donors.rows,
+  launch(donor_kernel, Target<kTileDonors>::threads_for(donors.rows), stream, donors.rows,
          donors.coding, Margins(donors.rows));
 }
 
 void code_queries(const QueryBatch& batch, const Coding& coding, const Stream& stream) {
-  launch(query_kernel, Place<kTileQueries>::threads_for(batch.rows), stream, batch.rows,
+  launch(query_kernel, Target<kTileQueries>::threads_for(batch.rows), stream, batch.rows,
          batch.states, coding, Margins(batch.rows));
 }
 

@@ -13,7 +13,7 @@
 namespace kinfill::cuda {
 namespace {
 
-constexpr unsigned kMultiplyingThreads = kTileQueries / 16 * kWarp;
+constexpr unsigned kMultiplyingThreads = kTileQueries / kWarpQueries * kWarp;
 constexpr unsigned kThreads = kMultiplyingThreads + kWarp;
 constexpr unsigned kQueryChunk = kChunkVectors * kTileQueries;  ///< In vectors.
 constexpr unsigned kDonorChunk = kChunkVectors * kTileDonors;
@@ -90,11 +90,11 @@ __device__ void emit(const Sums& sums, unsigned tile, const QueryBatch& batch) {
 #pragma unroll
   for (unsigned half = 0; half < 2; ++half) {
     const unsigned query =
-        blockIdx.y * kTileQueries + threadIdx.x / kWarp * 16 + 8 * half + lane / 4;
+        blockIdx.y * kTileQueries + threadIdx.x / kWarp * kWarpQueries + 8 * half + lane / 4;
     if (signs[half] == 0 || query >= batch.rows.count) continue;
     const unsigned at = atomicAdd(&batch.states[query].survivor_count, 1);
-    batch.survivors[query * batch.survivor_capacity + at] = {tile * kTileDonors + lane % 4 * 32,
-                                                             signs[half]};
+    batch.survivors[query * batch.survivor_capacity + at] = {
+        tile * kTileDonors + lane % 4 * Survivors::kSpan, signs[half]};
   }
 }
 

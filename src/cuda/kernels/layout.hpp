@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -20,6 +21,7 @@ inline constexpr unsigned kAllLanes = 0xFFFF'FFFF;
 /// The filter multiplies a tile of queries by a tile of donors, a chunk of columns at a time.
 inline constexpr unsigned kTileQueries = 256;
 inline constexpr unsigned kTileDonors = 128;
+inline constexpr unsigned kWarpQueries = 16;
 inline constexpr unsigned kChunkColumns = 16;
 /// A cell is coded as this many half-precision numbers; codes.cu says which.
 inline constexpr unsigned kTerms = 3;
@@ -32,7 +34,7 @@ struct alignas(16) CodeVector {
 inline constexpr unsigned kTermVectors = kChunkColumns / kVectorColumns;
 inline constexpr unsigned kChunkVectors = kTerms * kTermVectors;  ///< For each row.
 
-/// A donor's place among those that are on the GPU.
+/// A donor's index among those that are on the GPU. Its *place* is that in the whole DonorOrder.
 using Position = std::uint32_t;
 
 struct DeviceRows {
@@ -69,14 +71,21 @@ struct Coding {
 struct Donors {
   DeviceRows rows;
   const LocalRow* shard_rows = nullptr;
-  /// For each column, the position from which no donor here observes it.
-  const Position* column_ends = nullptr;
+  Range places;
+  const LocalRow* column_ends = nullptr;  ///< As in DonorOrder.
   Coding coding;
   KeyFormula formula;
+
+  /// The position of a place or, if that is not here, the nearer end of those that are.
+  [[nodiscard]] constexpr std::uint64_t position_of(std::uint64_t place) const {
+    return std::clamp(place, places.begin, places.end) - places.begin;
+  }
 };
 
 /// Donors that the filter could not rule out: `first + i`, for each bit i.
 struct Survivors {
+  static constexpr unsigned kSpan = 32;
+
   Position first;
   std::uint32_t bits;
 };
@@ -92,12 +101,13 @@ struct QueryState {
   double ceiling = 0;  ///< The highest limit that any of its gaps came with.
   /// What a donor must beat to win any gap that the remaining donors can fill.
   DonorKey limit;
-  Range
-      group;  ///< The donors that may lend to it. Emptied once the rest can fill none of its gaps.
+  /// The positions of its group's donors. Emptied once the rest can fill none of its gaps.
+  Range donors;
   /// Its room in `pools`, for candidates in order of merit.
   std::size_t pool_first = 0;
   std::uint32_t pool_capacity = 0;
   std::uint32_t pool_size = 0;
+  std::uint32_t group = 0;
   std::uint32_t least_shared = 0;
   std::uint32_t survivor_count = 0;
   std::uint32_t keys_computed = 0;
@@ -113,7 +123,8 @@ struct QueryBatch {
   const Range* windows = nullptr;  ///< For each tile, the donors of all its queries' groups.
   Candidate* pools = nullptr;
   Survivors* survivors = nullptr;
-  std::size_t survivor_capacity = 0;  ///< For each query.
+  const std::uint32_t* cancelled = nullptr;  ///< Once this is set, `refine` does nothing more.
+  std::size_t survivor_capacity = 0;         ///< For each query.
 };
 
 /// The part of a tile's window that is searched in `round`, which counts from the window's start.
@@ -123,7 +134,7 @@ struct QueryBatch {
 
 /// A query's survivors of a round of this length never take more entries than this.
 [[nodiscard]] constexpr std::size_t survivor_capacity_for(std::size_t donors) {
-  return (divide_up(donors, kTileDonors) + 1) * (kTileDonors / 32);
+  return (divide_up(donors, kTileDonors) + 1) * (kTileDonors / Survivors::kSpan);
 }
 
 }  // namespace kinfill::cuda

@@ -1,6 +1,7 @@
 // Gives survivors their exact keys, and keeps each query's pool: the donors that are among the k
 // best so far for at least one of its gaps. A warp works on one query, and a lane on one donor.
 
+#include <algorithm>
 #include <cub/warp/warp_scan.cuh>
 
 #include "cuda/kernels/kernels.hpp"
@@ -17,9 +18,9 @@ __device__ T from_lane(T value, unsigned source) {
   return __shfl_sync(kAllLanes, value, static_cast<int>(source));
 }
 
-/// Of 32 positions from `first`, the bits of those in `range`.
+/// The bits of a Survivors entry whose positions are in `range`.
 __device__ unsigned bits_within(Position first, Range range) {
-  const Range own = overlap({first, std::uint64_t{first} + 32}, range);
+  const Range own = overlap({first, std::uint64_t{first} + Survivors::kSpan}, range);
   return own.empty() ? 0 : static_cast<unsigned>(bits::lowest(own.size()) << (own.begin - first));
 }
 
@@ -55,7 +56,8 @@ class Refiner {
 
   __device__ void run() {
     if (state_.survivor_count == 0) return;
-    const Range allowed = overlap(round_, state_.group);
+    if (lanes_where(*batch_.cancelled != 0) != 0) state_.donors = {};
+    const Range allowed = overlap(round_, state_.donors);
     const Survivors* survivors = batch_.survivors + query_ * batch_.survivor_capacity;
     for (unsigned base = 0; base < state_.survivor_count; base += kWarp) {
       Survivors own{};
@@ -97,11 +99,7 @@ class Refiner {
     }
     state_.keys_computed += __popc(lanes_where(may_lend));
     if (state_.pool_size + kWarp > state_.pool_capacity) trim(round_.begin);
-    for (unsigned rest = lanes_where(may_lend && key < state_.limit); rest != 0; rest &= rest - 1) {
-      const unsigned source = __ffs(rest) - 1;
-      insert(
-          {{from_lane(key.key, source), from_lane(key.row, source)}, from_lane(position, source)});
-    }
+    merge({key, position}, may_lend && key < state_.limit);
   }
 
   __device__ const bits::Word* observed_by(Position position) const {
@@ -121,16 +119,36 @@ class Refiner {
     return lent != 0 ? shared : 0;
   }
 
-  /// Moves the worse candidates back, a warp's worth at a time, and puts this one before them.
-  __device__ void insert(const Candidate& candidate) {
-    unsigned place = state_.pool_size++;
-    for (unsigned moved = kWarp; moved == kWarp; place -= moved) {
-      const Candidate other = lane() < place ? pool_[place - 1 - lane()] : candidate;
-      moved = __popc(lanes_where(candidate < other));
+  /// Merges the candidates of the lanes that bring one into the pool.
+  __device__ void merge(const Candidate& own, bool brings) {
+    const unsigned bringers = lanes_where(brings);
+    if (bringers == 0) return;
+    const auto count_bringers = [&](const auto& holds_for_lane) {
+      unsigned count = 0;
+      for (unsigned rest = bringers; rest != 0; rest &= rest - 1)
+        count += holds_for_lane(__ffs(rest) - 1);
+      return count;
+    };
+    const unsigned size = state_.pool_size;
+    const unsigned better_old = brings ? std::lower_bound(pool_, pool_ + size, own) - pool_ : size;
+    const unsigned better_new = count_bringers([&](unsigned source) {
+      return DonorKey{from_lane(own.key, source), from_lane(own.row, source)} < own;
+    });
+
+    // The old ones move back, a warp's worth at a time, from the last.
+    const unsigned first = __reduce_min_sync(kAllLanes, better_old);
+    for (unsigned moved = 0; moved < size - first; moved += kWarp) {
+      const bool moves = moved + lane() < size - first;
+      const unsigned i = size - 1 - moved - lane();
+      const Candidate old = moves ? pool_[i] : own;
+      const unsigned shift =
+          count_bringers([&](unsigned source) { return from_lane(better_old, source) <= i; });
       __syncwarp();
-      if (lane() < moved) pool_[place - lane()] = other;
+      if (moves) pool_[i + shift] = old;
     }
-    if (lane() == 0) pool_[place] = candidate;
+    __syncwarp();
+    if (brings) pool_[better_old + better_new] = own;
+    state_.pool_size += __popc(bringers);
     __syncwarp();
   }
 
@@ -155,19 +173,20 @@ class Refiner {
   /// A gap that none of those can fill does not count, so a rare column's loose limit ends with the
   /// rows that observe it, which come first.
   __device__ void trim(std::uint64_t next) {
+    const LocalRow* ends = donors_.column_ends + state_.group * batch_.rows.columns;
     bool any_open = false;
     unsigned loosest = 0;
     for (std::size_t w = 0; w < batch_.rows.words(); ++w) {
       for (bits::Word rest = wanted_[w]; rest != 0; rest &= rest - 1) {
         const std::size_t column = w * bits::kPerWord + __ffsll(static_cast<long long>(rest)) - 1;
         const unsigned last = mark_winners(column);
-        if (donors_.column_ends[column] <= next) continue;
+        if (donors_.position_of(ends[column]) <= next) continue;
         any_open = true;
         loosest = max(loosest, last);
       }
     }
     state_.limit = loosest < state_.pool_size ? DonorKey(pool_[loosest]) : DonorKey{state_.ceiling};
-    if (!any_open || state_.group.end <= next) state_.group = {};
+    if (!any_open || state_.donors.end <= next) state_.donors = {};
 
     unsigned kept = 0;
     for (unsigned base = 0; base < state_.pool_size; base += kWarp) {

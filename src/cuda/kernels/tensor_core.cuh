@@ -13,7 +13,7 @@ namespace kinfill::cuda {
 
 /// A thread's part of the product of its warp's 16 queries and a tile of donors. Element i is for
 /// query `lane / 4 + 8 * (i / 2 % 2)`, and row `8 * (i / 4) + 2 * (lane % 4) + i % 2` of the tile.
-using Sums = std::array<float, 16 * kTileDonors / kWarp>;
+using Sums = std::array<float, kWarpQueries * kTileDonors / kWarp>;
 
 /// Counts arrivals in shared memory. Its phase flips each time that all have come.
 using Barrier = std::uint64_t;
@@ -70,7 +70,8 @@ __device__ inline void hold_in_registers(Sums& sums) {
 /// as one here.
 __device__ inline void multiply(const CodeVector* queries, const CodeVector* donors, bool first,
                                 Sums& sums) {
-  const std::uint64_t a = descriptor<kTileQueries>(queries + threadIdx.x / (4 * kWarp) * 64);
+  const std::uint64_t a =
+      descriptor<kTileQueries>(queries + threadIdx.x / (4 * kWarp) * 4 * kWarpQueries);
   const std::uint64_t b = descriptor<kTileDonors>(donors);
   hold_in_registers(sums);
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
@@ -127,7 +128,7 @@ __device__ inline std::array<unsigned, 4> load_blocks(const CodeVector* row) {
 __device__ inline void multiply(const CodeVector* queries, const CodeVector* donors, bool first,
                                 Sums& sums) {
   const unsigned lane = threadIdx.x % kWarp;
-  queries += lane / 16 * kTileQueries + threadIdx.x / kWarp * 16 + lane % 16;
+  queries += lane / 16 * kTileQueries + threadIdx.x / kWarp * kWarpQueries + lane % 16;
   donors += lane / 8 % 2 * kTileDonors + lane / 16 * 8 + lane % 8;
   if (first) sums = {};
 #pragma unroll

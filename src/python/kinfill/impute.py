@@ -95,6 +95,8 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: object = None) -> "KNNImputer":
         """Keeps a copy of X, and indexes it."""
+        if hasattr(self, "_index"):
+            self._forget_index()  # It frees a GPU's memory for the new one, and can be built again.
         before = vars(self).copy()
         try:
             options_of(self)
@@ -195,14 +197,18 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _take(self, train: Table, threads: int) -> None:
         self._train = train
-        self._index: tuple[tuple[Options, str], _core.Imputer] | None = None
+        self._forget_index()
         by_block = map_blocks(lambda rows: np.isnan(train[rows]).sum(axis=0), train, threads)
         self._gaps: NDArray[np.int64] = np.sum(by_block, axis=0)
+
+    def _forget_index(self) -> None:
+        self._index: tuple[tuple[Options, str], _core.Imputer] | None = None
 
     def _indexed(self) -> _core.Imputer:
         """The index, which is built again after a pickle, or a change to the parameters."""
         settings, index = (options_of(self), device_of(self)), self._index
         if index is None or index[0] != settings:
+            index = self._index = None  # So that two are never held at once.
             index = self._index = (
                 settings,
                 _core.Imputer(self._train, threads_of(self.n_jobs), *settings),
