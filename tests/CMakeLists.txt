@@ -21,7 +21,8 @@ if(NOT KINFILL_PROGRAM)
 endif()
 
 # The examples are built here too, so that they are linted.
-add_library(examples OBJECT ../docs/examples/in_memory.cpp ../docs/examples/distributed.cpp)
+add_library(examples OBJECT ../docs/examples/in_memory.cpp ../docs/examples/model.cpp
+            ../docs/examples/distributed.cpp)
 target_link_libraries(examples PRIVATE kinfill_mpi_library)
 
 # Stand-ins for what goes wrong on clusters, which the program's tests load or run.

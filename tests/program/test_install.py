@@ -29,6 +29,7 @@ def test_the_examples_build_against_the_installed_tree(prefix):
     call("cmake", "-S", prefix / "share/doc/kinfill/docs/examples", f"-DCMAKE_PREFIX_PATH={prefix}")
     call("cmake", "--build", ".")
     assert call("./in_memory") == "2 fills: 15 and 5.5\n"
+    assert call("./model") == "horse and 27.5\n"
     assert not re.search("mpi|hdf5", call("ldd", "in_memory"))
     assert call(LAUNCH, 3, "./distributed") == "3 fills; the first is 10\n"
 

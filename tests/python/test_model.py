@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +150,13 @@ def test_integers_get_whole_fills_and_other_columns_pass_through():
         Imputer(group_by="large").fit(frame)
     with pytest.raises(ValueError, match="does not fit the integers"):
         Imputer(method="constant", fill_value=1e30, columns="n").fit_transform(frame)
+
+
+def test_it_has_a_parameter_for_each_of_the_programs_options():
+    flags = set(re.findall(r"^  (?:-\w \[ )?--([\w-]+)", run("fit", "--help").stdout, re.M))
+    about_files = {"dataset", "separator", "decimal", "header", "summary", "force", "quiet", "help"}
+    wanted = {flag.replace("-", "_") for flag in flags - about_files - {"threads", "isa"}}
+    assert set(Imputer().get_params()) == wanted | {"n_jobs"}
 
 
 def test_in_a_pipeline():
