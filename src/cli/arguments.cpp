@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <vector>
 
@@ -12,16 +10,6 @@
 #include "kinfill/error.hpp"
 
 namespace kinfill::cli {
-namespace {
-
-template <class Number>
-bool parse(const std::string& text, Number& number) {
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
-  return result.ec == std::errc{} && result.ptr == end;
-}
-
-}  // namespace
 
 Arguments::Arguments(std::string_view command, std::span<const std::string> words,
                      const po::options_description& options, std::span<const char* const> operands)
@@ -79,47 +67,6 @@ std::string Arguments::carry_to_impute(const po::options_description& carried) c
       command += (word.starts_with('-') ? "=" : " ") + io::shell_word(word);
   }
   return command;
-}
-
-std::uint64_t Arguments::whole(const char* name, std::uint64_t least, std::uint64_t most) const {
-  std::uint64_t number = 0;
-  if (!parse(text(name), number) || number < least || number > most) {
-    const std::string range = most == UINT64_MAX ? fmt::format("of at least {}", least)
-                                                 : fmt::format("from {} to {}", least, most);
-    throw InputError(
-        fmt::format("--{} takes a whole number {}, not '{}'", name, range, text(name)));
-  }
-  return number;
-}
-
-double Arguments::real(const char* name, double least, double most) const {
-  double number = 0;
-  if (!parse(text(name), number) || !(number >= least && number <= most)) {
-    throw InputError(
-        fmt::format("--{} takes a number from {} to {}, not '{}'", name, least, most, text(name)));
-  }
-  return number;
-}
-
-std::size_t Arguments::choice(const char* name, std::span<const std::string_view> choices) const {
-  const auto found = std::ranges::find(choices, text(name));
-  if (found == choices.end()) {
-    throw InputError(
-        fmt::format("--{} takes {}, not '{}'", name, fmt::join(choices, " or "), text(name)));
-  }
-  return static_cast<std::size_t>(found - choices.begin());
-}
-
-po::typed_value<std::string>* value(const char* placeholder) {
-  return po::value<std::string>()->value_name(placeholder);
-}
-
-po::typed_value<std::string>* value(const char* placeholder, const char* fallback) {
-  return value(placeholder)->default_value(fallback);
-}
-
-po::typed_value<std::vector<std::string>>* values(const char* placeholder) {
-  return po::value<std::vector<std::string>>()->value_name(placeholder);
 }
 
 }  // namespace kinfill::cli

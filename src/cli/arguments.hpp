@@ -1,15 +1,14 @@
 #pragma once
 
-#include <boost/program_options.hpp>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace kinfill::cli {
+#include "cli/values.hpp"
 
-namespace po = boost::program_options;
+namespace kinfill::cli {
 
 /// One command's arguments. Whatever is wrong with them throws InputError.
 class Arguments {
@@ -27,12 +26,11 @@ class Arguments {
   [[nodiscard]] std::string text(const char* name) const;
   /// Each value of an option that may be repeated.
   [[nodiscard]] std::vector<std::string> texts(const char* name) const;
-  [[nodiscard]] std::uint64_t whole(const char* name, std::uint64_t least,
-                                    std::uint64_t most) const;
-  [[nodiscard]] double real(const char* name, double least, double most) const;
-  /// The value's position among `choices`.
-  [[nodiscard]] std::size_t choice(const char* name,
-                                   std::span<const std::string_view> choices) const;
+  /// The value of an option that takes a `whole`, a `real` or a `choice`.
+  template <class Number = std::uint64_t>
+  [[nodiscard]] Number number(const char* name) const {
+    return values_[name].as<Number>();
+  }
 
   /// As it would be typed.
   [[nodiscard]] const std::string& command_line() const { return command_line_; }
@@ -47,11 +45,5 @@ class Arguments {
   std::vector<po::option> given_;
   po::variables_map values_;
 };
-
-/// An option's value, shown in the help as `placeholder`.
-[[nodiscard]] po::typed_value<std::string>* value(const char* placeholder);
-[[nodiscard]] po::typed_value<std::string>* value(const char* placeholder, const char* fallback);
-/// The same for an option that may be repeated.
-[[nodiscard]] po::typed_value<std::vector<std::string>>* values(const char* placeholder);
 
 }  // namespace kinfill::cli

@@ -18,16 +18,18 @@ table, on any number of ranks.)";
 constexpr std::string_view kExamples =
     R"(kinfill generate table.h5 --rows 1000000 --columns 8 --gap-rate 0.2)";
 
+constexpr auto kTypes = std::to_array<std::string_view>({"float64", "float32"});
+
 po::options_description describe_options() {
   po::options_description options("Options");
   // clang-format off
   options.add_options()
-      ("rows", value("N", "100000"), "rows in the table")
-      ("columns", value("N", "16"), "columns in the table")
-      ("gap-rate", value("FRACTION", "0.1"), "the fraction of cells that are gaps")
-      ("seed", value("N", "1"), "picks one of many such tables")
-      ("type", value("TYPE", "float64"), "float64 or float32")
-      ("dataset", value("PATH", "/X"), "where the table goes in OUTPUT")
+      ("rows", whole("N", 1)->default_value(100000), "rows in the table")
+      ("columns", whole("N", 1, kMaxColumns)->default_value(16), "columns in the table")
+      ("gap-rate", real("FRACTION", 0, 1)->default_value(0.1, "0.1"), "the fraction of cells that are gaps")
+      ("seed", whole("N")->default_value(1), "picks one of many such tables")
+      ("type", choice("TYPE", kTypes)->default_value(0, "float64"), "float64 or float32")
+      ("dataset", value("PATH")->default_value("/X"), "where the table goes in OUTPUT")
       ("force", "replace OUTPUT if it exists")
       ("quiet", "print only errors and warnings")
       ("help,h", "print this help");
@@ -36,13 +38,12 @@ po::options_description describe_options() {
 }
 
 job::Recipe make_recipe(const Arguments& arguments) {
-  const bool single =
-      arguments.choice("type", std::to_array<std::string_view>({"float64", "float32"})) == 1;
+  const bool single = kTypes.at(arguments.number("type")) == "float32";
   return {.output = {arguments.text("OUTPUT"), arguments.text("dataset")},
-          .rows = arguments.whole("rows", 1, UINT64_MAX),
-          .columns = arguments.whole("columns", 1, kMaxColumns),
-          .gap_rate = arguments.real("gap-rate", 0, 1),
-          .seed = arguments.whole("seed", 0, UINT64_MAX),
+          .rows = arguments.number("rows"),
+          .columns = arguments.number("columns"),
+          .gap_rate = arguments.number<double>("gap-rate"),
+          .seed = arguments.number("seed"),
           .type = {.size = single ? sizeof(float) : sizeof(double)},
           .force = arguments.has("force")};
 }

@@ -35,7 +35,7 @@ po::options_description describe_options() {
   run.add_options()
       ("indicator", value("FILE"), "write a table with 1 for each filled cell")
       ("donors", value("FILE"), "write each fill's donors, distances and spread")
-      ("checkpoint-every", value("SECONDS", "60"), "how often finished rows are saved")
+      ("checkpoint-every", real("SECONDS", 0, 1e9)->default_value(60), "how often finished rows are saved")
       ("dry-run", "print the shards, memory and a time estimate, and write nothing");
   // clang-format on
   po::options_description options;
@@ -47,7 +47,7 @@ job::Job make_job(const Arguments& arguments) {
   job.output = arguments.text("OUTPUT");
   if (arguments.has("indicator")) job.indicator = arguments.text("indicator");
   if (arguments.has("donors")) job.donors = arguments.text("donors");
-  job.checkpoint_seconds = arguments.real("checkpoint-every", 0, 1e9);
+  job.checkpoint_seconds = arguments.number<double>("checkpoint-every");
   return job;
 }
 

@@ -23,20 +23,27 @@ Options parse_options(const Arguments& arguments) {
     const std::string flag = report::flag_of(option);
     const char* name = flag.c_str();
     if (!arguments.was_given(name)) continue;
-    if (option.is_real()) {
-      option.member.set(options, arguments.real(name, option.least, option.most));
-    } else if (option.choices.empty()) {
-      option.member.set(
-          options, arguments.whole(name, static_cast<std::uint64_t>(option.least), UINT64_MAX));
-    } else {
-      option.member.set(options, arguments.choice(name, option.choices));
-    }
+    option.member.set(options, option.is_real() ? OptionSpec::Value(arguments.number<double>(name))
+                                                : arguments.number(name));
   }
   for (const OptionSpec& option : option_table()) {
     if (!option.applies_to(options))
       refuse_with_method(arguments, report::flag_of(option), options);
   }
   return options;
+}
+
+/// `shown` stands for its default in the help.
+po::value_semantic* value_of(const OptionSpec& option, const std::string& shown) {
+  const OptionSpec::Value fallback = option.get({});
+  if (option.is_real()) {
+    return real(option.placeholder, option.least, option.most)
+        ->default_value(std::get<double>(fallback), shown);
+  }
+  return (option.choices.empty()
+              ? whole(option.placeholder, static_cast<std::uint64_t>(option.least))
+              : choice(option.placeholder, option.choices))
+      ->default_value(std::get<std::uint64_t>(fallback), shown);
 }
 
 }  // namespace
@@ -46,12 +53,8 @@ po::options_description method_options(bool tuning) {
   const auto add = [&](const OptionSpec& option) {
     const std::string flag =
         report::flag_of(option) + (option.letter != 0 ? std::string{',', option.letter} : "");
-    const std::string fallback = option.text({});
-    const bool is_chosen = tuning && option.tuned != nullptr;
-    options.add_options()(flag.c_str(),
-                          value(std::string(option.placeholder).c_str())
-                              ->default_value(fallback, is_chosen ? "chosen" : fallback),
-                          std::string(option.help).c_str());
+    const std::string shown = tuning && option.tuned != nullptr ? "chosen" : option.text({});
+    options.add_options()(flag.c_str(), value_of(option, shown), std::string(option.help).c_str());
   };
   for (const OptionSpec& option : option_table()) {
     if (option.method == Strategy::neighbors) add(option);
@@ -76,13 +79,14 @@ po::options_description train_options() {
 }
 
 po::options_description run_options() {
+  constexpr std::uint64_t kMaxThreads = 1024;
   po::options_description options("The run");
   options.add_options()
       ("report", value("FILE"), "write an HTML page on the gaps and how good the fills are")
-      ("seed", value("N", "1"), "picks the cells that are hidden to measure that")
+      ("seed", whole("N")->default_value(1), "picks the cells that are hidden to measure that")
       ("summary", value("FILE"), "write the run's figures as JSON")
-      ("threads", value("N"), "threads for each rank; by default its fair share of the CPUs")
-      ("device", value("NAME", "cpu"), "cpu, or cuda to search on one NVIDIA GPU for each rank")
+      ("threads", whole("N", 1, kMaxThreads), "threads for each rank; by default its fair share of the CPUs")
+      ("device", choice("NAME", device_names())->default_value(0, "cpu"), "cpu, or cuda to search on one NVIDIA GPU for each rank")
       ("isa", value("NAME"), "avx512, avx2, sse4 or portable; by default the best this CPU has")
       ("force", "replace files that exist")
       ("quiet", "print only errors and warnings")
@@ -92,7 +96,6 @@ po::options_description run_options() {
 // clang-format on
 
 job::Job common_job(const Arguments& arguments, bool tuning) {
-  constexpr std::uint64_t kMaxThreads = 1024;
   job::Job job;
   job.tables = table_choices(arguments);
   if (arguments.has("summary")) job.summary = arguments.text("summary");
@@ -107,10 +110,10 @@ job::Job common_job(const Arguments& arguments, bool tuning) {
       job.free.*option.tuned = tuning && !arguments.was_given(report::flag_of(option).c_str());
   }
   job.tunes = tuning;
-  job.seed = arguments.whole("seed", 0, UINT64_MAX);
-  job.device = static_cast<Device>(arguments.choice("device", device_names()));
+  job.seed = arguments.number("seed");
+  job.device = static_cast<Device>(arguments.number("device"));
   job.isa = arguments.text("isa");
-  if (arguments.has("threads")) job.threads = arguments.whole("threads", 1, kMaxThreads);
+  if (arguments.has("threads")) job.threads = arguments.number("threads");
   job.force = arguments.has("force");
   return job;
 }

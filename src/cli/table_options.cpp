@@ -11,6 +11,8 @@
 namespace kinfill::cli {
 namespace {
 
+constexpr auto kDecimalMarks = std::to_array<std::string_view>({"point", "comma", ".", ","});
+
 char separator_named(const std::string& word) {
   const std::map<std::string, char> names{
       {"tab", '\t'}, {"\\t", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}};
@@ -37,8 +39,8 @@ po::options_description table_options() {
       ("group-by", values("COLUMN"), "take donors from a row's own group")
       ("transpose", "the samples are the file's columns")
       ("separator", value("CHARACTER"), "of a text file, if it is not found rightly")
-      ("decimal", value("MARK"), "point or comma, likewise")
-      ("header", value("N"), "N lines lie above the first row, likewise");
+      ("decimal", choice("MARK", kDecimalMarks), "point or comma, likewise")
+      ("header", whole("N", 0, 900), "N lines lie above the first row, likewise");
   // clang-format on
   return options;
 }
@@ -53,12 +55,8 @@ schema::Choices table_choices(const Arguments& arguments) {
   }
   if (arguments.has("separator"))
     choices.text.separator = separator_named(arguments.text("separator"));
-  if (arguments.has("decimal"))
-    choices.text.decimal_mark =
-        ".,"[arguments.choice("decimal",
-                              std::to_array<std::string_view>({"point", "comma", ".", ","})) %
-             2];
-  if (arguments.has("header")) choices.text.header_lines = arguments.whole("header", 0, 900);
+  if (arguments.has("decimal")) choices.text.decimal_mark = ".,"[arguments.number("decimal") % 2];
+  if (arguments.has("header")) choices.text.header_lines = arguments.number("header");
   choices.columns = arguments.texts("columns");
   choices.ignore = arguments.texts("ignore");
   choices.missing = arguments.texts("missing");

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "core/gap_mask.hpp"
 #include "core/table.hpp"
 
 namespace kinfill {
@@ -10,12 +11,9 @@ namespace kinfill {
 /// 0, 1, 2 and so on.
 [[nodiscard]] std::vector<std::uint32_t> numbers_below(std::size_t count);
 
-/// How many gaps each row has.
-[[nodiscard]] Buffer<std::uint32_t> gaps_by_row(TableView table);
-
 /// The rows, in order, whose number of `gaps` is from `fewest` to `most`.
-[[nodiscard]] std::vector<LocalRow> rows_with_gaps(const Buffer<std::uint32_t>& gaps,
-                                                   std::size_t fewest, std::size_t most);
+[[nodiscard]] std::vector<LocalRow> rows_with_gaps(const GapMask& gaps, std::size_t fewest,
+                                                   std::size_t most);
 
 /// The place of the i-th of `count` items sampled from `size`, where `count <= size`.
 ///
@@ -27,18 +25,6 @@ namespace kinfill {
   const std::size_t scrambled = (i + 1) * 0x9E37'79B9 & 0xFFFF'FFFF;
   return begin + (scrambled * length >> 32);
 }
-
-/// Remembers which cells of a table are observed.
-class ObservedCells {
- public:
-  explicit ObservedCells(TableView table);
-
-  /// Makes those cells gaps, in the same table or one of its shape.
-  void erase_from(TableSpan table) const;
-
- private:
-  Buffer<std::uint64_t> words_;
-};
 
 [[nodiscard]] Table copy_of(TableView table);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <span>
 
 #include "core/table.hpp"
@@ -14,6 +16,15 @@ struct ShardView {
 
   [[nodiscard]] RowNumber number_of(LocalRow row) const {
     return numbers.empty() ? row : numbers[row];
+  }
+  /// Where a row of the whole table is, if it is here.
+  [[nodiscard]] std::optional<LocalRow> find(RowNumber number) const {
+    const auto row =
+        numbers.empty()
+            ? number
+            : static_cast<RowNumber>(std::ranges::lower_bound(numbers, number) - numbers.begin());
+    if (row >= cells.rows || number_of(static_cast<LocalRow>(row)) != number) return {};
+    return static_cast<LocalRow>(row);
   }
 };
 

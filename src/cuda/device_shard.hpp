@@ -31,7 +31,7 @@ class DeviceShard {
               std::size_t memory_bytes);
 
   ShardView shard_;
-  Metric metric_;
+  const Metric& metric_;
   DonorOrder order_;
   std::size_t parts_;
 

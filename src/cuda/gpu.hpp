@@ -25,6 +25,7 @@ struct Gpu {
 [[nodiscard]] Gpu take_gpu(const Collectives& comm, std::span<const Rank> mates);
 
 /// An index for lists of at most `k` donors. A shard that does not fit is streamed through the GPU.
+/// The shard and the metric must outlive it.
 [[nodiscard]] std::unique_ptr<ShardIndex> make_index(const Gpu& gpu, ShardView shard,
                                                      const Metric& metric, std::size_t k);
 

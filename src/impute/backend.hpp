@@ -24,7 +24,7 @@ struct Backend {
                 device == Device::cuda ? std::optional(cuda::take_gpu(comm, mates)) : std::nullopt};
   }
 
-  /// An index for lists of at most `k` donors.
+  /// An index for lists of at most `k` donors. The shard and `order` must outlive it.
   [[nodiscard]] std::unique_ptr<ShardIndex> index(ShardView shard, const ColumnOrder& order,
                                                   std::size_t k) const {
     if (gpu) return cuda::make_index(*gpu, shard, order.metric(), k);

@@ -17,15 +17,15 @@ namespace {
 
 class BlockFiller {
  public:
-  BlockFiller(TableSpan block, const Method& method, Queries& wave, const FindDonors& find_donors,
-              const Audit& audit)
+  BlockFiller(TableSpan block, const GapMask& gaps, const Method& method, Queries& wave,
+              const FindDonors& find_donors, const Audit& audit)
       : block_(block),
         method_(method),
         wave_(wave),
         find_donors_(find_donors),
         audit_(audit),
-        gap_counts_(gaps_by_row(block)),
-        rows_(rows_with_gaps(gap_counts_, 1, block.columns)),
+        gaps_(gaps),
+        rows_(rows_with_gaps(gaps, 1, block.columns)),
         group_(group_duplicates(block, rows_)),
         copies_(rows_.size()) {
     if (audit) std::iota(group_.data(), group_.data() + group_.size(), 0);
@@ -48,7 +48,7 @@ class BlockFiller {
  private:
   void enqueue(std::size_t i) {
     const auto row = block_[rows_[i]];
-    const std::size_t gaps = gap_counts_[rows_[i]];
+    const std::size_t gaps = bits::count(gaps_[rows_[i]]);
     if (gaps > wave_.room_in_query()) fill_wave(rows_[i]);
     if (gaps <= wave_.room_in_query()) return add_query(i, row.data(), gaps);
 
@@ -68,22 +68,19 @@ class BlockFiller {
 
   /// Gives a query the gaps of its row, after the first `skipped`.
   void list_gaps(QueryId query, std::size_t skipped) {
-    const auto row = wave_.row(query);
-    const std::span<Gap> gaps = wave_.gaps(query);
-    std::uint32_t column = 0;
-    for (; skipped > 0; ++column) skipped -= is_gap(row[column]) ? 1 : 0;
-    for (std::size_t found = 0; found < gaps.size(); ++column) {
-      gaps[found].column = column;
-      found += is_gap(row[column]) ? 1 : 0;
+    bits::Cursor column(gaps_[rows_[in_wave_[query]]]);
+    for (; skipped > 0; --skipped) ++column;
+    for (Gap& gap : wave_.gaps(query)) {
+      gap = {.limit = {}, .column = static_cast<std::uint32_t>(*column)};
+      ++column;
     }
-    for (Gap& gap : gaps) gap = {.limit = {}, .column = gap.column};
   }
 
   /// The wave holds the queries up to row `end` of the block. If it has part of one row, earlier
   /// waves have had `gaps_done` of its gaps.
   void fill_wave(std::size_t end, std::size_t gaps_done = 0) {
     if (wave_.size() == 0) return;
-    parallel_for(wave_.size(), block_.columns,
+    parallel_for(wave_.size(), 4 * wave_.gaps().size() / wave_.size(),
                  [&](std::size_t query) { list_gaps(static_cast<QueryId>(query), gaps_done); });
     find_donors_(wave_, {rows_[in_wave_.front()], end});
     std::mutex adding;
@@ -109,9 +106,9 @@ class BlockFiller {
     const Options& options = method_.options;
     const auto row = block_[rows_[in_wave_[query]]];
     const LocalRow copies = copies_[in_wave_[query]];
-    if (options.regression > 0) {
+    if (method_.predictor) {
       predicted.assign(wave_.row(query).begin(), wave_.row(query).end());
-      method_.regression.complete(predicted);
+      method_.predictor->complete(predicted);
     }
     for (Gap& gap : wave_.gaps(query)) {
       const double fill =
@@ -132,7 +129,7 @@ class BlockFiller {
   Queries& wave_;
   const FindDonors& find_donors_;
   const Audit& audit_;
-  Buffer<std::uint32_t> gap_counts_;  ///< By row of the block.
+  const GapMask& gaps_;
   std::vector<LocalRow> rows_;  ///< Those with gaps. The arrays below hold positions in this one.
   Buffer<LocalRow> group_;
   Buffer<LocalRow> copies_;
@@ -151,9 +148,9 @@ std::size_t list_length(const Options& options, RowNumber train_rows) {
   return length;
 }
 
-Tally fill_block(TableSpan block, const Method& method, Queries& wave,
+Tally fill_block(TableSpan block, const GapMask& gaps, const Method& method, Queries& wave,
                  const FindDonors& find_donors, const Audit& audit) {
-  return BlockFiller(block, method, wave, find_donors, audit).run();
+  return BlockFiller(block, gaps, method, wave, find_donors, audit).run();
 }
 
 }  // namespace kinfill

@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "core/gap_mask.hpp"
 #include "core/table.hpp"
 #include "method/method.hpp"
 #include "method/queries.hpp"
@@ -20,13 +21,16 @@ using FindDonors = std::function<void(Queries&, Range rows)>;
 using Audit = std::function<void(Queries&, std::span<const LocalRow> rows)>;
 
 /// What filling a block takes for each row, at most, besides its cells.
-inline constexpr std::size_t kFillBytesPerRow = 24;
+[[nodiscard]] constexpr std::size_t fill_bytes_per_row(std::size_t columns) {
+  // Its number in two lists of queries, its original among equal rows, and its slots in their hash.
+  return GapMask::bytes_per_row(columns) + 3 * sizeof(LocalRow) + 3 * sizeof(LocalRow) / 2;
+}
 
-/// Fills the gaps of `block` in place.
+/// Fills the `gaps` of `block` in place.
 ///
 /// Unless audited, identical rows are searched once. The rest pass through `wave`, as many at a
 /// time as it has room for, so the donor lists take no more memory than that for any k.
-Tally fill_block(TableSpan block, const Method& method, Queries& wave,
+Tally fill_block(TableSpan block, const GapMask& gaps, const Method& method, Queries& wave,
                  const FindDonors& find_donors, const Audit& audit = {});
 
 }  // namespace kinfill

@@ -32,6 +32,8 @@ class DonorSearch {
   /// Completes the donor list of every gap in `wave`, from the whole training table. Meanwhile,
   /// this rank's count of rows done goes through `rows`.
   virtual void find_donors(Queries& wave, Range rows) = 0;
+  /// Copies these rows of the training table, such as a wave's donors, to `cells`.
+  virtual void fetch_rows(std::span<const RowNumber> rows, TableSpan cells) = 0;
   /// Sets that count between waves, which also lets the rank attend to the others.
   virtual void report(RowNumber rows_done) = 0;
 };

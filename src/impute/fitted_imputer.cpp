@@ -1,5 +1,6 @@
 #include "impute/fitted_imputer.hpp"
 
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,9 @@ class NoSearch final : public DonorSearch {
     return {index_.shard().cells.columns, 1, Queries::bytes_within(4 * kMiB, most_gaps, 1)};
   }
   void find_donors(Queries& /*wave*/, Range rows) override { report(rows.end); }
+  void fetch_rows(std::span<const RowNumber> /*rows*/, TableSpan /*cells*/) override {
+    throw std::logic_error("a baseline has no donors");
+  }
   /// The ranks do not speak to each other here, so this one stands for all.
   void report(RowNumber rows_done) override { on_progress_(rows_done * index_.comm().size()); }
 
@@ -26,24 +30,25 @@ class NoSearch final : public DonorSearch {
   const OnProgress& on_progress_;
 };
 
-Method fit(const DonorIndex& index, const Options& options, Roles roles) {
+Method fit(const DonorIndex& index, const Options& options, Roles roles, SharedPredictor saved) {
   together(index.comm(), [&] { check_options(options, roles); });
-  return {index.shard(), options, std::move(roles), index.comm()};
+  return {index.shard(), options, std::move(roles), index.comm(), std::move(saved)};
 }
 
 }  // namespace
 
-Tally Filler::fill(TableSpan block, const Audit& audit) {
+Tally Filler::fill(TableSpan block, const GapMask& gaps, const Audit& audit) {
   search_.report(rows_done_);
   const RowNumber first = std::exchange(rows_done_, rows_done_ + block.rows);
   const auto find_donors = [&](Queries& wave, Range rows) {
     search_.find_donors(wave, {first + rows.begin, first + rows.end});
   };
-  return fill_block(block, method_, wave_, find_donors, audit);
+  return fill_block(block, gaps, method_, wave_, find_donors, audit);
 }
 
-FittedImputer::FittedImputer(DonorIndex& index, const Options& options, Roles roles)
-    : index_(index), method_(fit(index, options, std::move(roles))) {
+FittedImputer::FittedImputer(DonorIndex& index, const Options& options, Roles roles,
+                             SharedPredictor saved)
+    : index_(index), method_(fit(index, options, std::move(roles), std::move(saved))) {
   const RowNumber rows = index.comm().sum(RowNumber{index.shard().cells.rows});
   const std::size_t k = together(index.comm(), [&] { return list_length(options, rows); });
   if (options.strategy == Strategy::neighbors) index.build(method_.metric, k);
@@ -76,7 +81,8 @@ FittedImputer::Result FittedImputer::fill(TableSpan table, const OnProgress& on_
         for (LocalRow& row : rows) row += static_cast<LocalRow>(block.begin);
         audit(wave, rows);
       };
-      tally += filler.fill(table.slice(block.begin, block.size()), audit ? by_table_row : Audit());
+      const TableSpan cells = table.slice(block.begin, block.size());
+      tally += filler.fill(cells, GapMask(cells), audit ? by_table_row : Audit());
     }
   };
   // A few rows should not pay to map the memory that many would use.

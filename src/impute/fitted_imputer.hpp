@@ -14,8 +14,8 @@ class Filler {
   Filler(const Method& method, DonorSearch& search, std::uint64_t most_gaps)
       : method_(method), search_(search), wave_(search.make_wave(most_gaps)) {}
 
-  /// Fills the gaps of `block` in place. It must not be the training table's memory.
-  Tally fill(TableSpan block, const Audit& audit = {});
+  /// Fills the `gaps` of `block` in place. It must not be the training table's memory.
+  Tally fill(TableSpan block, const GapMask& gaps, const Audit& audit = {});
 
  private:
   const Method& method_;
@@ -36,8 +36,8 @@ class FittedImputer {
   };
 
   /// Builds `index` for these options. It must outlive this object, and not be built again
-  /// meanwhile. Throws InputError for bad options.
-  FittedImputer(DonorIndex& index, const Options& options, Roles roles);
+  /// meanwhile. Throws InputError for bad options. `saved` is as for Method.
+  FittedImputer(DonorIndex& index, const Options& options, Roles roles, SharedPredictor saved = {});
 
   [[nodiscard]] const Method& method() const { return method_; }
 

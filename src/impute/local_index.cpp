@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/parallel.hpp"
 #include "core/select.hpp"
 
 namespace kinfill {
@@ -47,6 +48,12 @@ class LocalIndex::Search final : public DonorSearch {
         owner_.index_->search_all(wave, [&](double fraction) { on_progress_(rows.at(fraction)); });
   }
 
+  void fetch_rows(std::span<const RowNumber> rows, TableSpan cells) override {
+    parallel_for(rows.size(), cells.columns, [&](std::size_t i) {
+      std::ranges::copy(owner_.train_[rows[i]], cells[i].begin());
+    });
+  }
+
   void report(RowNumber rows_done) override { on_progress_(rows_done); }
 
   SearchStats stats;
@@ -59,7 +66,7 @@ class LocalIndex::Search final : public DonorSearch {
 void LocalIndex::build(const Metric& metric, std::size_t k) {
   const Table sample = sample_rows(train_, ColumnOrder::sample_size(train_.columns));
   index_.reset();  // So that two are never held at once.
-  index_ = backend_.index(shard(), ColumnOrder(sample.view(), metric), k);
+  index_ = backend_.index(shard(), order_.emplace(sample.view(), metric), k);
   k_ = k;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "impute/backend.hpp"
 #include "impute/donor_index.hpp"
@@ -33,6 +34,7 @@ class LocalIndex final : public DonorIndex {
   Backend backend_;
   std::size_t wave_bytes_;
   std::size_t k_ = 0;
+  std::optional<ColumnOrder> order_;
   std::unique_ptr<ShardIndex> index_;
 };
 

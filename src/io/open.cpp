@@ -67,14 +67,14 @@ bool is_hdf5(const Path& file) {
   return false;
 }
 
-std::unique_ptr<Sheet> open_sheet(const TableName& name, std::string_view option,
+std::unique_ptr<Sheet> open_sheet(const TableName& name, const Flags& flags,
                                   const csv::DialectOptions& given) {
-  if (is_hdf5(name.file)) return std::make_unique<Hdf5Sheet>(name.file, name.dataset, option);
+  if (is_hdf5(name.file)) return std::make_unique<Hdf5Sheet>(name.file, name.dataset, flags);
   if (!name.dataset.empty()) {
     throw InputError(fmt::format("{} is a text file, and has no datasets; leave out {}",
-                                 name.file.string(), option));
+                                 name.file.string(), flags.dataset));
   }
-  return std::make_unique<CsvSheet>(name.file, given);
+  return std::make_unique<CsvSheet>(name.file, given, flags);
 }
 
 }  // namespace kinfill::io

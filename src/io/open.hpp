@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "io/csv/dialect.hpp"
 #include "io/sheet.hpp"
@@ -18,8 +17,7 @@ struct TableName {
 /// neither.
 [[nodiscard]] bool is_hdf5(const Path& file);
 
-/// `option` is how the user would name the dataset.
-[[nodiscard]] std::unique_ptr<Sheet> open_sheet(const TableName& name, std::string_view option,
+[[nodiscard]] std::unique_ptr<Sheet> open_sheet(const TableName& name, const Flags& flags,
                                                 const csv::DialectOptions& given);
 
 }  // namespace kinfill::io

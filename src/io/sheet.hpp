@@ -13,6 +13,7 @@
 #include "core/collectives.hpp"
 #include "core/table.hpp"
 #include "io/file.hpp"
+#include "io/flags.hpp"
 #include "io/format.hpp"
 #include "io/hint.hpp"
 #include "io/markers.hpp"
@@ -63,6 +64,7 @@ class Sheet {
   [[nodiscard]] const std::vector<Path>& files() const { return files_; }
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
   [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const Flags& flags() const { return flags_; }
   [[nodiscard]] bool has_names() const;
   /// Its name, or its number if it has none.
   [[nodiscard]] std::string name_of(std::size_t column) const;
@@ -121,6 +123,7 @@ class Sheet {
 
   std::string label_;
   Format format_;
+  Flags flags_;
   std::vector<Path> files_;
   std::vector<Column> columns_;
   RowNumber rows_ = 0;

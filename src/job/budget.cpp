@@ -15,16 +15,16 @@ namespace {
 
 /// The libraries, the threads' batches, and the other ranks' outlines.
 constexpr double kFixedBytes = 88 * kMiB;
-/// Its fallback, its scale, its place in the column order, and a leaf's note of who observes it.
-constexpr double kBytesPerColumn = 104;
+/// Its fallback, three factors in each of two Metrics, its entries in the ColumnOrder, and a leaf's
+/// note of who observes it.
+constexpr double kBytesPerColumn = sizeof(double) + 6 * sizeof(double) + sizeof(Spread) +
+                                   sizeof(std::uint32_t) + sizeof(double) + sizeof(RowSet);
 constexpr double kLeastWorkingBytes = 24 * kMiB;
 
-/// A training row, its codes with their padding, its part of the tree, and its number.
+/// A training row, its number, and its part of the index.
 double resident_bytes_per_row(const Shape& shape) {
-  const double per_cell = shape.columns < TreeIndex::kLeastColumnsForProducts    ? 10.8
-                          : shape.columns < TreeIndex::kLeastColumnsForFineCodes ? 13
-                                                                                 : 15.3;
-  return per_cell * static_cast<double>(shape.columns) + 18;
+  return static_cast<double>(shape.columns * sizeof(double) + sizeof(RowNumber)) +
+         TreeIndex::bytes_per_row(shape.columns);
 }
 
 [[noreturn]] void refuse(const Shape& shape, double fixed, const host::MemoryLimit& limit) {
@@ -73,8 +73,8 @@ Budget plan_budget(const Shape& shape, std::uint64_t extra_bytes, const host::Me
     return static_cast<std::uint64_t>(fraction * working);
   };
   const bool alone = shape.ranks == 1;
-  budget.block_rows =
-      fit_count(share(alone ? 0.45 : 0.3), shape.columns * sizeof(double) + kFillBytesPerRow);
+  budget.block_rows = fit_count(share(alone ? 0.45 : 0.3),
+                                shape.columns * sizeof(double) + fill_bytes_per_row(shape.columns));
   budget.buffers.wave_bytes = share(alone ? 0.5 : 0.25);
   if (shape.columns > ColumnOrder::kMaxLeading) {
     // Boxes rule out little here, so more queries at once would only touch more memory.

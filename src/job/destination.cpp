@@ -10,6 +10,7 @@
 
 #include "io/publication.hpp"
 #include "kinfill/error.hpp"
+#include "schema/flags.hpp"
 
 namespace kinfill::job {
 namespace {
@@ -56,7 +57,8 @@ void check_destination(const io::Path& file, std::span<const io::Path> keep) {
 
 void check_absent(const io::Path& file) {
   if (fs::exists(fs::symlink_status(file)))
-    throw InputError(fmt::format("{} exists; add --force to replace it", file.string()));
+    throw InputError(
+        fmt::format("{} exists; add {} to replace it", file.string(), schema::kForceFlag));
 }
 
 void check_output(const io::Path& output, bool replace, std::span<const io::Path> keep) {

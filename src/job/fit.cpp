@@ -15,12 +15,15 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
   std::optional<tune::Evaluation> evaluation;
   if (job.evaluates()) evaluation = loaded.evaluate(setup, job, observer);
 
+  const Options options = evaluation ? evaluation->chosen.options : job.options;
+  const ShardView shard = loaded.index.value().shard();
+  const model::Description description{options, schema::FittedColumns::of(train, job.tables),
+                                       train.rows(),
+                                       fit_predictor(options, shard, train.features().roles, comm)};
+
   std::optional<io::File> draft;
   on_root(comm, [&] { draft.emplace(workspace.draft_file(), io::File::Mode::create_new); });
-  model::write_model(comm,
-                     {evaluation ? evaluation->chosen.options : job.options,
-                      schema::FittedColumns::of(train, job.tables), train.rows()},
-                     loaded.index.value().shard(),
+  model::write_model(comm, description, shard,
                      [&](std::uint64_t offset, std::span<const std::byte> bytes) {
                        host::obey_stop_request();
                        draft.value().write(offset, bytes);

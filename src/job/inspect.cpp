@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -11,6 +13,7 @@
 #include "io/hdf5/read/hdf5_sheet.hpp"
 #include "job/open.hpp"
 #include "kinfill/options.hpp"
+#include "schema/flags.hpp"
 #include "schema/hints.hpp"
 #include "schema/tables.hpp"
 
@@ -145,8 +148,8 @@ Inspection inspect(const mpi::Communicator& comm, const schema::Choices& choices
   result.hints =
       schema::find_hints(tables.input(), profile_of(comm, tables.input(), progress), false);
   if (!faulty.empty())
-    result.hints.push_back(
-        {"to go ahead without the mixed columns,", "--ignore " + io::shell_word(list)});
+    result.hints.push_back({"to go ahead without the mixed columns,",
+                            fmt::format("{} {}", schema::kFlags.ignore, io::shell_word(list))});
   return result;
 }
 

@@ -4,16 +4,19 @@
 
 #include "host/signals.hpp"
 #include "io/same_input.hpp"
+#include "schema/flags.hpp"
 #include "schema/markers.hpp"
 
 namespace kinfill::job {
 namespace {
 
 std::shared_ptr<io::Sheet> open_same(const Collectives& comm, const io::TableName& name,
-                                     std::string_view option, io::csv::DialectOptions dialect,
+                                     std::string_view dataset_flag, io::csv::DialectOptions dialect,
                                      const schema::Lists& missing) {
   std::ranges::transform(missing, std::back_inserter(dialect.gap_words), schema::value_in);
-  std::shared_ptr sheet = together(comm, [&] { return io::open_sheet(name, option, dialect); });
+  io::Flags flags = schema::kFlags;
+  flags.dataset = dataset_flag;
+  std::shared_ptr sheet = together(comm, [&] { return io::open_sheet(name, flags, dialect); });
   io::check_same_on_all_ranks(comm, *sheet, host::obey_stop_request);
   return sheet;
 }
@@ -26,7 +29,7 @@ std::shared_ptr<io::Sheet> open_input(const Collectives& comm, const schema::Cho
   const schema::FittedColumns& fitted = model != nullptr ? model->description().columns : none;
   schema::Lists missing = fitted.missing;
   std::ranges::copy(choices.missing, std::back_inserter(missing));
-  auto sheet = open_same(comm, choices.input, "--dataset", choices.text, missing);
+  auto sheet = open_same(comm, choices.input, schema::kFlags.dataset, choices.text, missing);
   sheet->settle(comm, together(comm, [&] { return fitted.markers_for(*sheet, choices.missing); }),
                 host::obey_stop_request);
   return sheet;
@@ -40,7 +43,7 @@ schema::Tables open_tables(const Collectives& comm, const Job& job) {
   if (!choices.train) return {comm, input, nullptr, choices};
 
   const auto train =
-      open_same(comm, *choices.train, "--train-dataset", choices.text, choices.missing);
+      open_same(comm, *choices.train, schema::kTrainDatasetFlag, choices.text, choices.missing);
   io::Markers markers;
   together(comm, [&] {
     // Transposed, the columns are samples, and the two tables have their own.

@@ -19,15 +19,15 @@ OutputPlan::OutputPlan(const Job& job, const schema::Source& input)
     refuse_special(*job.indicator);
   if (const io::Format donor_log = io::Format::of(job.donors.value_or(""), {});
       donor_log.hdf5 || donor_log.compressed) {
-    throw InputError("--donors writes plain text; name a .csv or .tsv file");
+    throw InputError("the donors are listed as plain text; name a .csv or .tsv file");
   }
 
   for (const std::uint32_t j : input.sheet_columns()) {
     if (!becomes_hdf5 || !sheet.columns()[j].beyond_doubles) continue;
     throw InputError(fmt::format(
         "{}: column {} holds an integer above 2^53, which would change as float64; write to a CSV "
-        "file, or keep the column as text with --ignore {}",
-        sheet.label(), io::cite(sheet.name_of(j)), j));
+        "file, or keep the column as text with {} {}",
+        sheet.label(), io::cite(sheet.name_of(j)), sheet.flags().ignore, j));
   }
 
   const bool whole = !input.is_transposed() && input.columns() == sheet.columns().size() &&

@@ -25,7 +25,7 @@ class Pacer {
   /// Calls `fill(rows)` for each piece of a block, in order, and times it.
   template <class Fill>
   void in_pieces(TableView block, const Fill& fill) {
-    const std::vector<LocalRow> queries = rows_with_gaps(gaps_by_row(block), 1, block.columns);
+    const std::vector<LocalRow> queries = rows_with_gaps(GapMask(block), 1, block.columns);
     Range unfilled{0, queries.size()};
     for (Range rest{0, block.rows}; !rest.empty();) {
       const Stopwatch watch;

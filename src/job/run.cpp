@@ -45,7 +45,9 @@ class Run {
     loaded.profile = Profile();
 
     std::optional<FittedImputer> imputer;
-    if (has_work) imputer.emplace(loaded.index.value(), stats_.options, input_.features().roles);
+    if (has_work)
+      imputer.emplace(loaded.index.value(), stats_.options, input_.features().roles,
+                      saved_predictor());
     Checkpoint checkpoint(outputs_,
                           checkpoint_key(setup_, job_, stats_.options, loaded, outputs_.staging(),
                                          imputer ? imputer->method().answer_version : 1),
@@ -84,6 +86,12 @@ class Run {
   }
 
  private:
+  /// A model's own is for its own order of columns.
+  [[nodiscard]] SharedPredictor saved_predictor() const {
+    const bool serves = job_.model && std::ranges::is_sorted(setup_.tables.train().sheet_columns());
+    return serves ? job_.model->description().predictor : nullptr;
+  }
+
   /// Time spent saving checkpoints is reported on its own.
   void end_phase(std::string_view name, double saving = 0) {
     stats_.seconds.emplace_back(name, phase_.lap() - saving);
@@ -142,10 +150,10 @@ class Run {
       };
     }
     StagingFile& staging = outputs_.staging();
-    const ObservedCells observed(staging.has_whole_rows() ? TableView{} : piece);
-    const Tally tally = filler.fill(piece, audit);
+    const GapMask gaps(piece);
+    const Tally tally = filler.fill(piece, gaps, audit);
     if (donor_log != nullptr) donor_log->end_page();
-    observed.erase_from(piece);
+    if (!staging.has_whole_rows()) gaps.erase_observed(piece);
     checkpoint.add(rows, tally, staging.write(rows.begin, piece));
     own_pieces_.push_back(rows);
     stats_.tally += tally;

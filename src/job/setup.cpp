@@ -11,6 +11,7 @@
 #include "impute/check.hpp"
 #include "job/destination.hpp"
 #include "job/open.hpp"
+#include "method/regression.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::job {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/parallel.hpp"
+#include "core/select.hpp"
 #include "method/cholesky.hpp"
 
 namespace kinfill {
@@ -186,6 +187,12 @@ LinearModel::LinearModel(TableView sample) : precision_(sample.columns, sample.c
     });
     assemble(links, precision_.span());
   }
+}
+
+LinearModel LinearModel::with_precision(TableView precision) {
+  LinearModel model;
+  model.precision_ = copy_of(precision);
+  return model;
 }
 
 void LinearModel::complete(std::span<double> row) const {

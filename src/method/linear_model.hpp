@@ -16,11 +16,16 @@ class LinearModel {
   /// Each column must have a value. It learns soonest if those with the fewest come last.
   explicit LinearModel(TableView sample);
 
+  [[nodiscard]] static LinearModel with_precision(TableView precision);
+
+  /// The inverse of the covariance, bordered by the constant's terms.
+  [[nodiscard]] TableView precision() const { return precision_.view(); }
+
   /// Gives each gap its expected value.
   void complete(std::span<double> row) const;
 
  private:
-  Table precision_;  ///< The inverse of the covariance, bordered by the constant's terms.
+  Table precision_;
 };
 
 }  // namespace kinfill

@@ -7,17 +7,21 @@
 #include "method/fallback.hpp"
 #include "method/fill.hpp"
 #include "method/metric.hpp"
-#include "method/regression.hpp"
+#include "method/predictor.hpp"
 #include "method/scale.hpp"
 
 namespace kinfill {
 
 /// The options, fitted to a training table: all that decides a fill, other than the donors.
 struct Method {
-  /// Collective on `comm`, whose ranks hold the rest of `train`.
-  Method(ShardView train, const Options& chosen, Roles column_roles, const Collectives& comm = {})
+  /// Collective on `comm`, whose ranks hold the rest of `train`. It fits the predictor unless it is
+  /// given one that was `saved` for the same rows, columns and options.
+  Method(ShardView train, const Options& chosen, Roles column_roles, const Collectives& comm = {},
+         SharedPredictor saved = {})
       : Method(train, chosen, std::move(column_roles),
-               measure_spreads(train.cells, chosen.scale, comm), comm) {}
+               measure_spreads(train.cells, chosen.scale, comm), comm) {
+    predictor = saved ? std::move(saved) : fit_predictor(options, train, roles, comm);
+  }
 
   /// What a gap of `row` is lent, which `finish_fill` makes a fill. It may have no donors. NaN if
   /// there is nothing to give it.
@@ -32,7 +36,7 @@ struct Method {
   Roles roles;
   Metric metric;
   Fallback fallback;
-  Regression regression;
+  SharedPredictor predictor;  ///< Null if there is none.
   /// The earliest version of the arithmetic that gives the same fills as this one, for this table
   /// and these options. Work saved under another must not be mixed in. A change to any fill's bits
   /// takes the next number, for the cases that it touches; docs/formats.md lists them.
@@ -45,7 +49,6 @@ struct Method {
         roles(std::move(column_roles)),
         metric(roles, spreads.factors(), options.min_shared),
         fallback(train.cells, roles, options, comm),
-        regression(options.regression > 0 ? Regression(train, roles, comm) : Regression()),
         answer_version(spreads.recentred ? 2 : 1) {}
 };
 

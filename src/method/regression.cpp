@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <stdexcept>
 #include <tuple>
 #include <utility>
 
@@ -44,7 +45,7 @@ std::pair<double, double> fences_of(std::vector<double> values) {
 }  // namespace
 
 std::string Regression::objection(std::span<const Role> roles) {
-  if (group_column(roles)) return "it would carry values from one group of --group-by to another";
+  if (group_column(roles)) return "it would carry values from one group to another";
   if (roles.size() <= kMostColumns) return {};
   return fmt::format("it takes up to {} columns, and there are {}", kMostColumns, roles.size());
 }
@@ -108,6 +109,33 @@ Regression::Regression(ShardView train, std::span<const Role> roles, const Colle
     const Range part = Range{0, numbers.size()}.part(p, count);
     const auto columns = std::span(numbers).subspan(part.begin, part.size());
     strips_.emplace_back(sample.gather(columns).view(), columns);
+  }
+}
+
+Regression::Strip::Strip(std::span<const Role> roles, MessageReader& reader)
+    : axes(reader.get_vector<Axis>()) {
+  const auto precision = reader.get_array<double>();
+  const std::size_t size = axes.size() + 1;
+  const auto is_sound = [&](const Axis& axis) {
+    return axis.column < roles.size() && is_number(roles[axis.column]) &&
+           axis.lowest < axis.highest;
+  };
+  if (axes.size() > kStripColumns || precision.size() != size * size ||
+      !std::ranges::all_of(axes, is_sound))
+    throw std::out_of_range("not a regression");
+  model = LinearModel::with_precision({precision.data(), size, size});
+}
+
+Regression::Regression(std::span<const Role> roles, MessageReader& reader) {
+  for (auto count = reader.get<std::uint64_t>(); count > 0; --count)
+    strips_.emplace_back(roles, reader);
+}
+
+void Regression::save(MessageWriter& writer) const {
+  writer.put(std::uint64_t{strips_.size()});
+  for (const auto& [axes, model] : strips_) {
+    writer.put_array(axes);
+    writer.put_array(model.precision().cells());
   }
 }
 

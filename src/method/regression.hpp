@@ -9,37 +9,36 @@
 #include "core/collectives.hpp"
 #include "core/shard.hpp"
 #include "method/linear_model.hpp"
-#include "method/role.hpp"
+#include "method/predictor.hpp"
 
 namespace kinfill {
 
-/// Predicts a row's gaps from its own other cells.
+/// Predicts each gap as a linear function of its row's other cells.
 ///
 /// The columns of numbers are taken in *strips* of consecutive ones, each with a model of its own,
 /// so time and memory grow only in proportion to the table's width. Every rank fits the same models
 /// to the same sample of rows.
-class Regression {
+class Regression final : public Predictor {
  public:
   /// Why there can be none for such columns; empty if there can.
   [[nodiscard]] static std::string objection(std::span<const Role> roles);
   /// What one holds, at most.
   [[nodiscard]] static std::size_t bytes_for(std::size_t columns);
 
-  /// Predicts nothing.
-  Regression() = default;
-  /// Collective on `comm`, whose ranks hold the rest of `train`. The rows numbered in `left_out`,
-  /// which ascends, have no part in it.
+  /// As `fit_predictor` and `load_predictor` describe.
   Regression(ShardView train, std::span<const Role> roles, const Collectives& comm,
              std::span<const RowNumber> left_out = {});
+  Regression(std::span<const Role> roles, MessageReader& reader);
 
   /// Fills the gaps that it can: those in columns of numbers that vary in the sample.
-  void complete(std::span<double> row) const;
+  void complete(std::span<double> row) const override;
+  void save(MessageWriter& writer) const override;
 
  private:
   /// A column, and the way between its own units and the model's.
   struct Axis {
-    std::uint32_t column = 0;
-    std::size_t observed = 0;
+    std::uint64_t column = 0;
+    std::uint64_t observed = 0;
     /// The fences: the range of the sample, less its far outliers.
     double lowest = 0;
     double highest = 0;
@@ -54,6 +53,7 @@ class Regression {
 
   struct Strip {
     Strip(TableView sample, std::span<const std::uint32_t> columns);
+    Strip(std::span<const Role> roles, MessageReader& reader);
 
     std::vector<Axis> axes;
     LinearModel model;

@@ -74,6 +74,7 @@ Bytes pack(const Description& description) {
   writer.put_array(columns.used);
   writer.put_array(columns.features.roles);
   for (const auto& [feature, levels] : columns.features.levels) put_texts(writer, levels.all());
+  if (description.predictor) description.predictor->save(writer);
   return writer.finish();
 }
 
@@ -110,6 +111,7 @@ Description unpack(std::span<const std::byte> bytes) {
     levels.settle({});
     require(levels.all() == stored);
   }
+  description.predictor = load_predictor(description.options, roles, reader);
   require(reader.done());
   return description;
 }

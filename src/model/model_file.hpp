@@ -7,6 +7,7 @@
 
 #include "core/shard.hpp"
 #include "kinfill/options.hpp"
+#include "method/predictor.hpp"
 #include "model/coded_sheet.hpp"
 #include "schema/fitted_columns.hpp"
 
@@ -18,6 +19,7 @@ struct Description {
   Options options;
   schema::FittedColumns columns;
   RowNumber rows = 0;
+  SharedPredictor predictor{};  ///< If the options have one.
 };
 
 /// Given a file's bytes piece by piece, in order.

@@ -177,7 +177,8 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
     description_.options = evaluation.chosen.options;
     if (request.on_evaluation) request.on_evaluation(evaluation, train);
   }
-  imputer_.emplace(*index_, description_.options, roles);
+  description_.predictor =
+      imputer_.emplace(*index_, description_.options, roles).method().predictor;
 }
 
 SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
@@ -192,20 +193,19 @@ SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
     return rows;
   });
   index_ = make_index(own_rows_);
-  imputer_.emplace(*index_, description_.options, features.roles);
+  imputer_.emplace(*index_, description_.options, features.roles, description_.predictor);
 }
 
 Tally SheetImputer::transform(TableSpan cells, std::vector<CodedColumn>& columns,
                               const schema::Choices& more, Rows<bool> filled,
                               const OnProgress& on_progress) const {
   std::optional<NewRows> rows;
-  std::optional<ObservedCells> observed;
-  together(comm_, [&] {
-    observed.emplace(rows.emplace(description_.columns, cells, columns, more).coded());
-  });
+  std::optional<GapMask> gaps;
+  together(comm_,
+           [&] { gaps.emplace(rows.emplace(description_.columns, cells, columns, more).coded()); });
   const Tally tally = imputer_.value().fill(rows.value().coded(), on_progress).tally;
   together(comm_, [&] {
-    observed.value().erase_from(rows.value().coded());
+    gaps.value().erase_observed(rows.value().coded());
     columns = std::move(rows).value().put_fills(filled);
   });
   return comm_.sum(tally);

@@ -6,6 +6,7 @@
 #include "core/collectives.hpp"
 #include "core/parallel.hpp"
 #include "core/select.hpp"
+#include "stats/shared_sample.hpp"
 
 namespace kinfill::mpi {
 namespace {
@@ -48,11 +49,7 @@ Table share_sample(const Communicator& comm, TableView slice) {
       comm.size() == 1
           ? 0
           : std::min(kSampleRowsPerRank * comm.size(), kMostSampleBytes / (8 * slice.columns + 1)));
-  const Table own = sample_rows(slice, Range{0, wanted}.part(comm.rank(), comm.size()).size());
-  const std::vector<double> cells = comm.concatenate(own.view().cells());
-  Table sample(cells.size() / std::max<std::size_t>(1, slice.columns), slice.columns);
-  std::ranges::copy(cells, sample.span().data);
-  return sample;
+  return SharedSample({slice}, wanted, {}, comm).gather(numbers_below(slice.columns));
 }
 
 Cuts::Cuts(TableView sample, const ColumnOrder& order, std::size_t ranks)

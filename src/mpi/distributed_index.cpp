@@ -14,7 +14,7 @@ void DistributedIndex::build(const Metric& metric, std::size_t k) {
     cuts_.emplace(sample_.view(), ColumnOrder(sample_.view(), metric), comm_.size());
     shard_ = cuts_->deal(comm_, std::move(shard_.cells), first_row);
   }
-  const ColumnOrder order(sample_.view(), metric);
+  const ColumnOrder& order = order_.emplace(sample_.view(), metric);
   together(comm_, [&] { index_ = backend_.index(shard(), order, k); });
   router_.emplace(comm_, *cuts_, order, *index_, *backend_.kernels);
   k_ = k;
@@ -23,8 +23,7 @@ void DistributedIndex::build(const Metric& metric, std::size_t k) {
 SearchStats DistributedIndex::search(const OnProgress& on_progress,
                                      const std::function<void(DonorSearch&)>& work) const {
   auto exchange = together(comm_, [&] {
-    return Exchange(comm_, *index_, router_.value(), buffers_, shard().cells.columns, k_,
-                    on_progress);
+    return Exchange(comm_, shard(), *index_, router_.value(), buffers_, k_, on_progress);
   });
   comm_.agree(exchange.run([&] { work(exchange); }));
   return exchange.stats();

@@ -40,6 +40,7 @@ class DistributedIndex final : public DonorIndex {
   Table sample_;
   std::optional<Cuts> cuts_;
   std::size_t k_ = 0;
+  std::optional<ColumnOrder> order_;
   std::unique_ptr<ShardIndex> index_;
   std::optional<Router> router_;
 };

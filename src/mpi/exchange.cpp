@@ -102,18 +102,21 @@ class Exchange::Round {
   std::size_t open_ = 0;
 };
 
-Exchange::Exchange(const Communicator& comm, const ShardIndex& index, const Router& router,
-                   const SearchBuffers& buffers, std::size_t columns, std::size_t k,
+Exchange::Exchange(const Communicator& comm, ShardView shard, const ShardIndex& index,
+                   const Router& router, const SearchBuffers& buffers, std::size_t k,
                    OnProgress on_progress)
     : comm_(comm),
+      shard_(shard),
       index_(index),
       router_(router),
       buffers_(buffers),
       on_progress_(std::move(on_progress)),
       requests_(comm, kRequestTag),
       replies_(comm, kReplyTag),
+      row_requests_(comm, kRowRequestTag),
+      row_replies_(comm, kRowReplyTag),
       progress_(comm),
-      served_(columns, k, buffers.serving_bytes),
+      served_(shard.cells.columns, k, buffers.serving_bytes),
       served_capacity_(served_.room()) {}
 
 Queries Exchange::make_wave(std::uint64_t most_gaps) const {
@@ -131,8 +134,8 @@ void Exchange::report(RowNumber rows_done) {
 }
 
 void Exchange::poll() {
-  requests_.progress(buffers_.message_bytes);
-  replies_.progress(buffers_.message_bytes);
+  for (Mailbox* mailbox : mailboxes()) mailbox->progress(buffers_.message_bytes);
+  serve_rows();
   progress_.update(state_);
   if (progress_.total().giving_up > 0) throw Abandoned{};
   on_progress_(progress_.total().rows_done);
@@ -177,6 +180,46 @@ void Exchange::find_donors(Queries& wave, Range rows) {
   reach(1);
 }
 
+void Exchange::serve_rows() {
+  while (row_requests_.peek() != nullptr && row_replies_.bytes_leaving() < buffers_.message_bytes) {
+    const Message request = row_requests_.take();
+    const auto rows = MessageReader(request.bytes).get_array<RowNumber>();
+    row_replies_.send({request.peer, write_row_reply(shard_, rows)});
+  }
+}
+
+void Exchange::fetch_rows(std::span<const RowNumber> rows, TableSpan cells) {
+  const std::size_t row_bytes =
+      std::max(cells.columns * sizeof(double), comm_.size() * sizeof(RowNumber));
+  for (Range unfetched{0, rows.size()}; !unfetched.empty();) {
+    const Range some =
+        unfetched.take(fit_count(buffers_.message_bytes / kRequestsInRoom, row_bytes));
+    const auto wanted = rows.subspan(some.begin, some.size());
+    const TableSpan block = cells.slice(some.begin, some.size());
+    MessageWriter writer;
+    writer.put_array(wanted);
+    const Bytes request = writer.finish();
+    for (Rank step = 1; step < comm_.size(); ++step)
+      row_requests_.send({(comm_.rank() + step) % comm_.size(), request});
+    merge_row_reply(write_row_reply(shard_, wanted), block);
+    for (std::size_t awaited = comm_.size() - 1; awaited > 0;) {
+      poll();
+      if (row_replies_.peek() != nullptr) {
+        merge_row_reply(row_replies_.take().bytes, block);
+        --awaited;
+      } else if (!serve()) {
+        rest();
+      }
+    }
+  }
+}
+
+SearchStats Exchange::stats() {
+  SearchStats stats{work_};
+  for (const Mailbox* mailbox : mailboxes()) stats.bytes_sent += mailbox->bytes_sent();
+  return stats;
+}
+
 std::exception_ptr Exchange::run(const std::function<void()>& work) {
   std::exception_ptr failure;
   try {
@@ -198,7 +241,7 @@ std::exception_ptr Exchange::run(const std::function<void()>& work) {
 void Exchange::drain() {
   const auto discard_until = [&](const auto& done) {
     while (!done()) {
-      for (Mailbox* mailbox : {&requests_, &replies_}) {
+      for (Mailbox* mailbox : mailboxes()) {
         mailbox->progress(buffers_.message_bytes + 1);
         while (mailbox->peek() != nullptr) mailbox->take();
       }
@@ -209,9 +252,9 @@ void Exchange::drain() {
   // No rank starts a send any more. A synchronous send completes only once its receive has begun,
   // so when all ranks' sends are complete, only those receives remain to be finished.
   SharedProgress sent(comm_);
-  discard_until([&] { return requests_.bytes_leaving() + replies_.bytes_leaving() == 0; });
+  discard_until([&] { return std::ranges::none_of(mailboxes(), &Mailbox::bytes_leaving); });
   discard_until([&] { return sent.update({.finished = 1}), sent.over(); });
-  discard_until([&] { return requests_.idle() && replies_.idle(); });
+  discard_until([&] { return std::ranges::all_of(mailboxes(), &Mailbox::idle); });
 }
 
 }  // namespace kinfill::mpi

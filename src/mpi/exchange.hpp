@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <exception>
 #include <functional>
@@ -21,9 +22,8 @@ namespace kinfill::mpi {
 /// to the shards that might beat them.
 class Exchange final : public DonorSearch {
  public:
-  Exchange(const Communicator& comm, const ShardIndex& index, const Router& router,
-           const SearchBuffers& buffers, std::size_t columns, std::size_t k,
-           OnProgress on_progress);
+  Exchange(const Communicator& comm, ShardView shard, const ShardIndex& index, const Router& router,
+           const SearchBuffers& buffers, std::size_t k, OnProgress on_progress);
 
   /// Collective. Runs `work`, which may call `find_donors` any number of times, and then serves
   /// others until all are done. If any rank throws, all stop soon; each returns its own exception.
@@ -31,11 +31,11 @@ class Exchange final : public DonorSearch {
 
   [[nodiscard]] Queries make_wave(std::uint64_t most_gaps) const override;
   void find_donors(Queries& wave, Range rows) override;
+  /// Every rank is asked for every row, as none knows where the others' went.
+  void fetch_rows(std::span<const RowNumber> rows, TableSpan cells) override;
   void report(RowNumber rows_done) override;
 
-  [[nodiscard]] SearchStats stats() const {
-    return {work_, requests_.bytes_sent() + replies_.bytes_sent()};
-  }
+  [[nodiscard]] SearchStats stats();
 
  private:
   class Round;
@@ -44,15 +44,22 @@ class Exchange final : public DonorSearch {
 
   void poll();
   bool serve();
+  void serve_rows();
+  [[nodiscard]] std::array<Mailbox*, 4> mailboxes() {
+    return {&requests_, &replies_, &row_requests_, &row_replies_};
+  }
   void drain();
 
   Communicator comm_;
+  ShardView shard_;
   const ShardIndex& index_;
   const Router& router_;
   SearchBuffers buffers_;
   OnProgress on_progress_;
   Mailbox requests_;
   Mailbox replies_;
+  Mailbox row_requests_;
+  Mailbox row_replies_;
   SharedProgress progress_;
   SharedProgress::State state_;
   Queries served_;

@@ -25,9 +25,9 @@ struct Reached {
 
 }  // namespace
 
-Router::Router(const Communicator& comm, const Cuts& cuts, ColumnOrder order,
+Router::Router(const Communicator& comm, const Cuts& cuts, const ColumnOrder& order,
                const ShardIndex& index, const Kernels& kernels)
-    : cuts_(cuts), order_(std::move(order)), kernels_(kernels) {
+    : cuts_(cuts), order_(order), kernels_(kernels) {
   const Outline own = index.outline(std::min(kMostBytesForOne, kBytesForAllOutlines / comm.size()));
   MessageWriter writer;
   writer.put_array(own.nodes);

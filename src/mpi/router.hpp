@@ -17,8 +17,8 @@ using Routes = std::vector<std::vector<bits::Word>>;
 class Router {
  public:
   /// Collective on `comm`.
-  Router(const Communicator& comm, const Cuts& cuts, ColumnOrder order, const ShardIndex& index,
-         const Kernels& kernels);
+  Router(const Communicator& comm, const Cuts& cuts, const ColumnOrder& order,
+         const ShardIndex& index, const Kernels& kernels);
 
   /// Orders a wave so that similar queries come together.
   [[nodiscard]] Plan plan(const Queries& wave) const {
@@ -40,7 +40,7 @@ class Router {
   }
 
   const Cuts& cuts_;
-  ColumnOrder order_;
+  const ColumnOrder& order_;
   const Kernels& kernels_;
   std::vector<Outline> outlines_;
 };

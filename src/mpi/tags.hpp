@@ -3,6 +3,6 @@
 namespace kinfill::mpi {
 
 /// Every tag in use, so that no two conversations share one.
-enum Tag : int { kExchangeTag, kRequestTag, kReplyTag };
+enum Tag : int { kExchangeTag, kRequestTag, kReplyTag, kRowRequestTag, kRowReplyTag };
 
 }  // namespace kinfill::mpi

@@ -31,10 +31,10 @@ std::vector<std::string> cautions_about(const tune::Evaluation& evaluation) {
   std::vector<std::string> cautions;
   const std::uint64_t cells = evaluation.hidden_cells;
   if (cells < kFewCells) {
-    cautions.push_back(fmt::format(
-        "only {} cells could be hidden, {}", cells,
-        cells < tune::kFewestToChoose ? "too few to choose settings by or to judge them"
-                                      : "so the errors are rough; another --seed shows how rough"));
+    cautions.push_back(fmt::format("only {} cells could be hidden, {}", cells,
+                                   cells < tune::kFewestToChoose
+                                       ? "too few to choose settings by or to judge them"
+                                       : "so the errors are rough; another seed shows how rough"));
   }
   const tune::Score& ours = evaluation.chosen;
   if (cells >= kFewCells && ours.standard_error > ours.error / 10) {
@@ -45,7 +45,7 @@ std::vector<std::string> cautions_about(const tune::Evaluation& evaluation) {
   if (ours.options.strategy == Strategy::neighbors && cells >= tune::kFewestToChoose) {
     const tune::Score& mean = evaluation.baselines.front();
     if (is_gap(ours.error) ? ours.share_right <= mean.share_right : ours.error >= 0.98 * mean.error)
-      cautions.emplace_back("on these cells, neighbours do little or no better than --method mean");
+      cautions.emplace_back("on these cells, neighbours do little or no better than the mean");
     const double rival =
         std::min(evaluation.defaults.error, evaluation.donors_alone.value_or(ours).error);
     if (evaluation.was_tuned && ours.error > rival + 0.001) {

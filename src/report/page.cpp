@@ -135,8 +135,9 @@ class Page {
     row("The defaults", evaluation_.defaults);
     for (const Score& baseline : evaluation_.baselines) row("Baseline", baseline);
     const Options& at = evaluation_.curve.front().options;
-    add("</table><h2>Error against k</h2><p class=\"note\">With <code>--scale {} --min-shared "
-        "{}</code>. Dashed lines are the baselines{}.{}</p>{}",
+    add("</table><h2>Error against k</h2><p class=\"note\">With the scale {} and a least shared "
+        "fraction of "
+        "{}. Dashed lines are the baselines{}.{}</p>{}",
         option_named("scale").text(at), at.min_shared,
         evaluation_.chosen.options.strategy == Strategy::neighbors
             ? ", and the ring marks these settings"

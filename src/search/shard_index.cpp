@@ -6,7 +6,7 @@ namespace kinfill {
 
 std::vector<LocalRow> possible_donors(TableView table, std::size_t k) {
   if (table.columns < 2) return {};
-  std::vector<LocalRow> rows = rows_with_gaps(gaps_by_row(table), 0, table.columns - 2);
+  std::vector<LocalRow> rows = rows_with_gaps(GapMask(table), 0, table.columns - 2);
   const Buffer<LocalRow> group = group_duplicates(table, rows);
   Buffer<LocalRow> copies(rows.size());
   std::size_t kept = 0;

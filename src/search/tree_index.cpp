@@ -85,11 +85,11 @@ class TreeIndex::Walk {
   Sweep<Walk> sweep_;
 };
 
-TreeIndex::TreeIndex(ShardView shard, ColumnOrder order, std::size_t k, const Kernels& kernels,
-                     std::optional<FilterKind> filter)
+TreeIndex::TreeIndex(ShardView shard, const ColumnOrder& order, std::size_t k,
+                     const Kernels& kernels, std::optional<FilterKind> filter)
     : shard_(shard),
       kernels_(kernels),
-      order_(std::move(order)),
+      order_(order),
       tree_(shard.cells, possible_donors(shard.cells, k), order_, kLeafRows),
       leaves_(tree_, shard.cells),
       outline_(outline_tree(tree_, leaves_, shard, order_)) {
@@ -105,6 +105,24 @@ TreeIndex::TreeIndex(ShardView shard, ColumnOrder order, std::size_t k, const Ke
     products_.reset();
   }
   intervals_.emplace(leaves_.all(), shard.cells, order_);
+}
+
+double TreeIndex::bytes_per_row(std::size_t columns) {
+  // Leaves are not all full, and the filters pad them to whole blocks, or pairs of blocks.
+  constexpr double kIntervalPadding = 1.2;
+  constexpr double kProductPadding = 1.4;
+  constexpr double kShareOfNodes = 6;  // With their boxes, as measured.
+  const auto width = static_cast<double>(columns);
+  double codes =
+      kIntervalPadding * (Leaf::kBytesPerCell + interval::Donors::bytes_per_cell(columns)) * width;
+  if (columns >= kLeastColumnsForProducts) {
+    const std::size_t fine =
+        columns >= kLeastColumnsForFineCodes ? fine::padded(columns) * sizeof(fine::Code) : 0;
+    codes =
+        std::max(codes, kProductPadding * (Leaf::kBytesPerCell + product::kBytesPerCell) * width +
+                            static_cast<double>(fine));
+  }
+  return codes + sizeof(LocalRow) + kShareOfNodes;
 }
 
 /// Searches for a few of the shard's own rows, to see how well the product filter serves them.

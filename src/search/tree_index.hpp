@@ -21,9 +21,12 @@ class TreeIndex final : public ShardIndex {
   static constexpr std::size_t kLeastColumnsForProducts = 20;
   static constexpr std::size_t kLeastColumnsForFineCodes = 200;
 
+  /// What it takes for each row, at most, besides the row's cells.
+  [[nodiscard]] static double bytes_per_row(std::size_t columns);
+
   /// Builds in parallel, for lists of at most `k` donors. Unless told which filter to use, it takes
-  /// the one that is faster on these rows.
-  TreeIndex(ShardView shard, ColumnOrder order, std::size_t k, const Kernels& kernels,
+  /// the one that is faster on these rows. `order` must outlive it.
+  TreeIndex(ShardView shard, const ColumnOrder& order, std::size_t k, const Kernels& kernels,
             std::optional<FilterKind> filter);
 
   [[nodiscard]] Outline outline(std::size_t bytes) const override {
@@ -41,7 +44,7 @@ class TreeIndex final : public ShardIndex {
 
   ShardView shard_;
   const Kernels& kernels_;
-  ColumnOrder order_;
+  const ColumnOrder& order_;
   Tree tree_;
   Leaves leaves_;
   Outline outline_;

@@ -21,12 +21,9 @@ SharedSample::SharedSample(ShardView own, std::size_t count, std::span<const Row
   for (std::size_t i = 0; i < count; ++i) {
     const RowNumber number = sample_place(i, count, total);
     if (std::ranges::binary_search(left_out, number)) continue;
-    if (own.numbers.empty()) {
-      if (number >= first && number < first + cells_.rows) held_.push_back({size_, number - first});
-    } else if (const auto found = std::ranges::lower_bound(own.numbers, number);
-               found != own.numbers.end() && *found == number) {
-      held_.push_back({size_, static_cast<std::size_t>(found - own.numbers.begin())});
-    }
+    // Below `first` this wraps, to a number that no shard has.
+    if (const auto row = own.find(own.numbers.empty() ? number - first : number))
+      held_.push_back({size_, *row});
     ++size_;
   }
 }

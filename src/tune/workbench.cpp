@@ -27,11 +27,12 @@ std::vector<double> Workbench::predict_hidden() const {
     std::vector<RowNumber> left_out;
     std::ranges::copy_if(trials.origins, std::back_inserter(left_out), in_fold);
     std::ranges::sort(left_out);
-    const Regression regression(index_.shard(), task_.roles, index_.comm(), left_out);
+    const SharedPredictor predictor =
+        fit_predictor({.regression = 1}, index_.shard(), task_.roles, index_.comm(), left_out);
     if (cells.empty()) continue;
     const Range own{cells.front().trial, cells.back().trial + 1};
     parallel_for(own.size(), 16 * task_.roles.size(), [&](std::size_t i) {
-      if (in_fold(trials.origins[own.begin + i])) regression.complete(rows.span()[own.begin + i]);
+      if (in_fold(trials.origins[own.begin + i])) predictor->complete(rows.span()[own.begin + i]);
     });
   }
   std::vector<double> predicted;

@@ -85,7 +85,7 @@ void check_parsers(std::string_view bytes) {
     io::csv::DialectOptions given;
     if (bytes.size() % 4 == 0) given.header_lines = bytes.size() % 3;
     try {
-      const io::csv::Dialect dialect = io::csv::sniff(bytes, whole, given);
+      const io::csv::Dialect dialect = io::csv::sniff(bytes, whole, given, {});
       require(!dialect.names.empty() && dialect.first_row_at <= bytes.size(),
               "a dialect fits its file");
       for (const auto& record : by_splitter(bytes, dialect.separator).value_or(Records{})) {

@@ -95,6 +95,13 @@ def reachable(folder):
     return {folder}.union(*map(reachable, USES.get(folder, [])))
 
 
+def test_only_cli_and_schema_spell_the_flags():
+    flags = set(re.findall(r"--[a-z][a-z-]+", run("impute", "--help").stdout)) - {"--bind-to"}
+    for source in (ROOT / "src").rglob("*.[ch]pp"):
+        if source.relative_to(ROOT / "src").parts[0] not in ("cli", "schema"):
+            assert not flags & set(re.findall(r"--[a-z-]+", source.read_text())), source
+
+
 def test_each_folder_uses_only_what_it_may():
     guarded = set().union(*map(reachable, USES))
     for source in (ROOT / "src").rglob("*.[ch][pu]*"):

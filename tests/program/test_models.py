@@ -52,6 +52,13 @@ def test_a_model_gives_the_bytes_of_its_training_table_on_any_ranks(options):
     assert sorted(os.listdir()) == ["m", "new.csv", "out.csv"]
 
 
+def test_a_saved_regression_is_the_one_that_train_would_fit():
+    patients(200, seed=1).to_csv("new.csv", index=False)
+    options = ("--regression", 0.5, "--categorical", "site")
+    fit(*options, ranks=2)
+    assert filled("--model", "m") == filled("--train", "train.csv", "--ignore", "outcome", *options)
+
+
 def test_a_model_keeps_the_settings_that_were_chosen():
     run("tune", "train.csv", "--ignore", "id,outcome", *TABLE, "--summary", "tune.json")
     chosen = json.loads(Path("tune.json").read_text())["command"].split(" -k ")[1].split()

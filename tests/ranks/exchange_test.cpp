@@ -101,6 +101,34 @@ TEST_F(Ranks, ShareTheSameSampleBeforeAndAfterTheDeal) {
   }
 }
 
+TEST_F(Ranks, FetchTheRowsOfTheirDonors) {
+  Table train(2000, 5);
+  SyntheticTable(5, 0.2, 1).make(0, train.span());
+  const auto expect_rows = [&](DonorSearch& search) {
+    Queries wave = search.make_wave(UINT64_MAX);
+    for (std::size_t row = 0; row < 10 * comm.rank() + 1; ++row) {
+      wave.add_query(train.view()[row].data());
+      wave.add_gap(0);
+    }
+    search.find_donors(wave, {});
+    std::vector<RowNumber> rows{1999, 0, 1999};
+    for (Gap& gap : wave.gaps()) {
+      for (const Donor& donor : wave.donors(gap)) rows.push_back(donor.row);
+    }
+    Table cells(rows.size(), 5);
+    search.fetch_rows(rows, cells.span());
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      EXPECT_TRUE(testing::same_bits(cells.view().slice(i, 1), train.view().slice(rows[i], 1)));
+  };
+  LocalIndex local(train.view());
+  DistributedIndex roomy(comm, copy_of(own_part(train.view())), {}, kRoomy);
+  DistributedIndex cramped(comm, copy_of(own_part(train.view())), {}, kCramped);
+  for (DonorIndex* index : std::array<DonorIndex*, 3>{&local, &roomy, &cramped}) {
+    index->build(Metric(5), 5);
+    index->search([](RowNumber) {}, expect_rows);
+  }
+}
+
 TEST_F(Ranks, AllEndWhenOneFailsAtAnyMoment) {
   Table table(3000, 8);
   SyntheticTable(8, 0.2, 2).make(0, table.span());

@@ -91,7 +91,9 @@ TEST_F(Models, MatchLevelsByNameAndAddThoseThatATableLacks) {
 
 // The checksum stops accidents. A file that passes it may still hold anything.
 TEST_F(Models, RefuseOrOpenAnyWordsUnderARightChecksum) {
-  on_root(comm, [&] { Model(table.view().slice(0, 6), columns).save(folder / "model"); });
+  columns[0].role = Role::category;
+  const Model whole(table.view().slice(0, 6), columns, {.options = {.regression = 0.5}});
+  on_root(comm, [&] { whole.save(folder / "model"); });
   const std::string text = io::read_text(folder / "model");
   std::size_t refused = 0;
   for (std::size_t at = 2; at + 1 < text.size() / 8; ++at) {

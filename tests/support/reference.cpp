@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "impute/fitted_imputer.hpp"
-#include "method/regression.hpp"
+#include "method/predictor.hpp"
 #include "stats/exact_sum.hpp"
 
 namespace kinfill::testing {
@@ -192,14 +192,13 @@ double Reference::fallback(std::span<const double> query, std::size_t column) co
 Answer reference_answer(const Problem& problem, TableView input) {
   const Reference reference(problem);
   // This has tests of its own. Here it is fitted in one process, to the whole table.
-  const Regression regression = problem.options.regression > 0
-                                    ? Regression({problem.train.view()}, problem.roles, {})
-                                    : Regression();
+  const SharedPredictor predictor =
+      fit_predictor(problem.options, {problem.train.view()}, problem.roles, kAlone);
   Answer answer{copy_of(input), {}};
   for (std::size_t row = 0; row < input.rows; ++row) {
     if (count_gaps(input[row]) == 0) continue;
     std::vector<double> predicted(input[row].begin(), input[row].end());
-    regression.complete(predicted);
+    if (predictor) predictor->complete(predicted);
     fill_row(problem, reference, input[row], predicted, answer.filled.span()[row], answer.tally);
   }
   return answer;

@@ -8,8 +8,9 @@
 
 namespace kinfill::io {
 
-CsvSheet::CsvSheet(const Path& file, csv::DialectOptions given)
+CsvSheet::CsvSheet(const Path& file, csv::DialectOptions given, const Flags& flags)
     : given_(std::move(given)), for_numbers_(file), for_text_(file) {
+  flags_ = flags;
   label_ = file.string();
   format_.compressed = for_numbers_.is_compressed();
   add_file(file);
@@ -21,7 +22,7 @@ CsvSheet::CsvSheet(const Path& file, csv::DialectOptions given)
     head = for_numbers_.read({0, wanted *= 4});
   }
   try {
-    dialect_ = csv::sniff(head, head.size() < wanted, given_);
+    dialect_ = csv::sniff(head, head.size() < wanted, given_, flags);
   } catch (const csv::Malformed& fault) {
     csv::refuse_line(label_, 1 + csv::count_lines({head.data(), fault.at}), fault.what());
   }

@@ -16,7 +16,7 @@ namespace kinfill::io {
 /// extends ASCII passes through.
 class CsvSheet final : public Sheet {
  public:
-  CsvSheet(const Path& file, csv::DialectOptions given);
+  CsvSheet(const Path& file, csv::DialectOptions given, const Flags& flags);
 
   void settle(const Collectives& comm, Markers markers, const Tick& tick) override;
   void read(RowNumber first, ColumnNumbers columns, TableSpan block) const override;

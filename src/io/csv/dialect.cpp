@@ -1,5 +1,7 @@
 #include "io/csv/dialect.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -80,7 +82,7 @@ std::vector<std::string> names_in(const Line& header, char separator, std::size_
 
 }  // namespace
 
-Dialect sniff(std::string_view head, bool whole, const DialectOptions& given) {
+Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, const Flags& flags) {
   const char* const start = head.data();
   const std::optional<char> declared = take_preface(head);
   const std::optional<char> known = given.separator ? given.separator : declared;
@@ -106,7 +108,7 @@ Dialect sniff(std::string_view head, bool whole, const DialectOptions& given) {
     }
     if (first_row != lines.end()) width = usual_width({first_row, lines.end()});
     if (header != nullptr && header->cells.size() + 1 < width) header = nullptr;  // Only a title.
-  } else if ((header = find_header(lines, width, dialect.separator)) != nullptr) {
+  } else if ((header = find_header(lines, width, dialect.separator, flags)) != nullptr) {
     first_row += header - lines.data() + 1;
   } else {
     first_row = std::ranges::find_if(lines, [&](const Line& line) {
@@ -114,9 +116,11 @@ Dialect sniff(std::string_view head, bool whole, const DialectOptions& given) {
     });
     if (first_row != lines.begin() && (first_row - 1)->cells.size() == 1 && width == 2 && !known &&
         dialect.separator == ',') {
-      throw Malformed(first_row->text.data(),
-                      "the comma may be a separator or a decimal mark; add --separator , for two "
-                      "columns, or --separator ';' for one");
+      throw Malformed(
+          first_row->text.data(),
+          fmt::format("the comma may be a separator or a decimal mark; add {0} , for two "
+                      "columns, or {0} ';' for one",
+                      flags.separator));
     }
     // Text with more cells than the rows is a header that does not fit them, not a title.
     if (first_row != lines.begin() && (first_row - 1)->cells.size() > width) {

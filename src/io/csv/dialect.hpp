@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/flags.hpp"
+
 namespace kinfill::io::csv {
 
 /// What the user has said about text files. The rest is worked out from each.
@@ -29,6 +31,7 @@ struct Dialect {
 
 /// Works out a file's dialect from `head`, which is `whole` or else the start of it. Throws
 /// Malformed where two readings are plausible.
-[[nodiscard]] Dialect sniff(std::string_view head, bool whole, const DialectOptions& given);
+[[nodiscard]] Dialect sniff(std::string_view head, bool whole, const DialectOptions& given,
+                            const Flags& flags);
 
 }  // namespace kinfill::io::csv

@@ -1,5 +1,7 @@
 #include "io/csv/lines.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -92,7 +94,8 @@ std::size_t filled(const Line& line) {
 }
 
 /// Whether a line of numbers is a header all the same: positions, years, wavelengths.
-bool numbers_are_names(const Line& line, const Across& across, std::size_t rows, bool over_labels) {
+bool numbers_are_names(const Line& line, const Across& across, std::size_t rows, bool over_labels,
+                       const Flags& flags) {
   std::vector<double> numbers = across.numbers;
   const bool ordered =
       std::ranges::is_sorted(numbers) || std::ranges::is_sorted(numbers, std::greater());
@@ -113,9 +116,11 @@ bool numbers_are_names(const Line& line, const Across& across, std::size_t rows,
   const bool unusual = across.strangers == numbers.size() || (positions && numbers.size() > 2) ||
                        (strange && numbers.size() > 4);
   if (across.far < numbers.size() && !(rows >= kManyRows && ordered && unusual)) return false;
-  throw Malformed(line.text.data(),
-                  "these numbers may be the names of the columns or a row of the table; "
-                  "add --header N, where N lines lie above the first row (0 for none)");
+  throw Malformed(
+      line.text.data(),
+      fmt::format("these numbers may be the names of the columns or a row of the table; "
+                  "add {} N, where N lines lie above the first row (0 for none)",
+                  flags.header));
 }
 
 }  // namespace
@@ -149,7 +154,8 @@ std::size_t usual_width(std::span<const Line> lines) {
   return usual;
 }
 
-const Line* find_header(std::span<const Line> lines, std::size_t width, char separator) {
+const Line* find_header(std::span<const Line> lines, std::size_t width, char separator,
+                        const Flags& flags) {
   const std::vector<Below> below = look_below(lines, width);
   const bool any_numbers = std::ranges::any_of(below, &Below::numeric);
   const bool last_is_empty = below.back().numbers + below.back().texts == 0;
@@ -168,7 +174,7 @@ const Line* find_header(std::span<const Line> lines, std::size_t width, char sep
     if (across.is_mostly_text() || (!any_numbers && (header == nullptr || filled(*header) <= 1))) {
       if (better) header = &line;
     } else if (header == nullptr &&
-               numbers_are_names(line, across, lines.size(), below.front().texts > 0)) {
+               numbers_are_names(line, across, lines.size(), below.front().texts > 0, flags)) {
       return &line;
     } else if (!is_note || (header != nullptr && filled(*header) > 2)) {
       break;

@@ -33,6 +33,6 @@ struct Line {
 
 /// The line that names the columns, or null if the rows have none above them.
 [[nodiscard]] const Line* find_header(std::span<const Line> lines, std::size_t width,
-                                      char separator);
+                                      char separator, const Flags& flags);
 
 }  // namespace kinfill::io::csv

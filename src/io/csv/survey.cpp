@@ -42,14 +42,16 @@ std::string separator_name(char separator) {
   return names.contains(separator) ? names.at(separator) : cite({&separator, 1});
 }
 
-void check_width(std::span<const csv::Field> record, std::size_t width, char separator) {
+void check_width(std::span<const csv::Field> record, std::size_t width, char separator,
+                 const Flags& flags) {
   if (record.size() >= width && csv::is_empty(record.subspan(width))) return;
   throw csv::Malformed(
       record.front().raw.data(),
       fmt::format(
           "it has {} field{}, but the table has {} columns, separated by {}; mend or remove "
-          "the line, or give --separator or --header if the file is misunderstood",
-          record.size(), record.size() == 1 ? "" : "s", width, separator_name(separator)));
+          "the line, or give {} or {} if the file is misunderstood",
+          record.size(), record.size() == 1 ? "" : "s", width, separator_name(separator),
+          flags.separator, flags.header));
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
     std::uint64_t rows = 0;
     const std::uint64_t empty =
         passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
-          check_width(record, part.size(), dialect_.separator);
+          check_width(record, part.size(), dialect_.separator, flags_);
           ++rows;
           for (std::size_t j = 0; j < part.size(); ++j) {
             const std::string_view text = record[j].text;
@@ -107,8 +109,8 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
                                                    std::string_view text) {
         columns_[j].mixed = true;
         objections_[j] =
-            fmt::format("{}: {}: column {} holds {}, {}, or leave the column out with --ignore {}",
-                        label_, place, cite(name_of(j)), cite(text), why(text), j);
+            fmt::format("{}: {}: column {} holds {}, {}, or leave the column out with {} {}",
+                        label_, place, cite(name_of(j)), cite(text), why(text), flags_.ignore, j);
       };
     };
     const csv::Form contrary = marks_.back() == '.' ? csv::kComma : csv::kPoint;
@@ -126,25 +128,26 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
         hints_.push_back(
             {fmt::format("column {} is taken for text only because of {}; if that marks a gap,",
                          cite(name_of(j)), cite(text)),
-             shell_word(fmt::format("--missing={}", text))});
+             shell_word(fmt::format("{}={}", flags_.missing, text))});
       };
     } else if (cells.has(csv::kText)) {
-      object(csv::kText, [](std::string_view text) {
+      object(csv::kText, [this](std::string_view text) {
         return fmt::format(
             "but nearly all its cells are numbers; mend the cell, add {} if it marks a gap or "
-            "--header N if the first N lines are not rows",
-            shell_word(fmt::format("--missing={}", text.substr(0, 60))));
+            "{} N if the first N lines are not rows",
+            shell_word(fmt::format("{}={}", flags_.missing, text.substr(0, 60))), flags_.header);
       });
     } else if (cells.has(contrary)) {
       object(contrary, [mark = marks_.back()](std::string_view /*text*/) {
         return fmt::format("but its decimal mark is '{}'; mend the cell", mark);
       });
     } else if (!mark) {
-      object(
-          cells.has(csv::kUnsureComma) ? csv::kUnsureComma : csv::kUnsurePoint,
-          [](std::string_view /*text*/) {
-            return "which may have decimals or thousands; add --decimal point or --decimal comma";
-          });
+      object(cells.has(csv::kUnsureComma) ? csv::kUnsureComma : csv::kUnsurePoint,
+             [this](std::string_view /*text*/) {
+               return fmt::format(
+                   "which may have decimals or thousands; add {0} point or {0} comma",
+                   flags_.decimal);
+             });
     }
   }
 
@@ -182,7 +185,7 @@ void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick
 
   if (dialect_.may_have_header) {
     hints_.push_back({"the first line is taken for a row; if it names the columns,",
-                      fmt::format("--header {}", dialect_.title_lines + 1)});
+                      fmt::format("{} {}", flags_.header, dialect_.title_lines + 1)});
   }
   std::vector<std::string> traits{"separated by " + separator_name(dialect_.separator)};
   for (std::size_t j = 0; j < columns_.size() && traits.size() == 1; ++j) {

@@ -46,6 +46,12 @@ class Donors {
   /// With fewer columns, boxes rule tight leaves out.
   static constexpr std::size_t kLeastColumnsForCoarse = 20;
 
+  /// On each grid, a cell has two codes, and a share of its column's origin.
+  [[nodiscard]] static constexpr double bytes_per_cell(std::size_t columns) {
+    return (columns < kLeastColumnsForCoarse ? 1 : 2) *
+           (sizeof(Lane) + double{sizeof(double)} / kLeafRows);
+  }
+
   Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order);
 
   [[nodiscard]] const LeafCodes& operator[](const Leaf& leaf) const {

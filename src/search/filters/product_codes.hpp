@@ -41,6 +41,9 @@ inline constexpr std::size_t kSectionColumns = 8;
 inline constexpr std::size_t kPairsAt = 0;    ///< Four arrays of lanes: y.
 inline constexpr std::size_t kGapBitsAt = 8;  ///< Two half arrays; lane i has rows i and i + half.
 inline constexpr std::size_t kSectionSize = 10;
+/// A cell's share of its section and of the norm after it, and its square.
+inline constexpr double kBytesPerCell =
+    (kSectionSize / 2.0 + 1) * sizeof(Lane) / kSectionColumns + sizeof(Lane);
 
 /// The grid. A cell's code is its distance from the column's centre, in steps.
 struct Grid {

@@ -58,6 +58,8 @@ using RowSet = std::array<bits::Word, bits::words_for(kLeafRows)>;
 
 /// Which cells of a leaf are observed, by row and by column.
 struct Leaf {
+  static constexpr double kBytesPerCell = 2.0 / 8;  ///< A bit in each of the two arrays.
+
   std::span<const LocalRow> members;
   std::size_t number = 0;  ///< Its place among the leaves, by which a filter finds its codes.
   /// For each table column, the rows that observe it.

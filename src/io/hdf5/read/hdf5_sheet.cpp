@@ -67,15 +67,16 @@ h5::Id open_hdf5(const Path& file) {
   }
 }
 
-Hdf5Sheet::Hdf5Sheet(const Path& file, const std::string& dataset, std::string_view option) {
+Hdf5Sheet::Hdf5Sheet(const Path& file, const std::string& dataset, const Flags& flags) {
+  flags_ = flags;
   format_.hdf5 = true;
   add_file(file);
   const h5::Id opened = open_hdf5(file);
   label_ = file.string();
   try {
-    const std::string path = find_table(opened, dataset, option);
+    const std::string path = find_table(opened, dataset, flags.dataset);
     label_ += ":" + path;
-    layout_ = lay_out(opened, path);
+    layout_ = lay_out(opened, path, flags);
   } catch (const h5::Error& error) {
     throw InputError(fmt::format("cannot read {}: {}", label_, error.what()));
   }

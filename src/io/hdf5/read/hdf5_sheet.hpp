@@ -16,8 +16,8 @@ namespace kinfill::io {
 /// A table in an HDF5 file.
 class Hdf5Sheet final : public Sheet {
  public:
-  /// `dataset` is empty for the file's only table; `option` is how the user would name it.
-  Hdf5Sheet(const Path& file, const std::string& dataset, std::string_view option);
+  /// `dataset` is empty for the file's only table.
+  Hdf5Sheet(const Path& file, const std::string& dataset, const Flags& flags);
 
   void settle(const Collectives& comm, Markers markers, const Tick& tick) override;
   void read(RowNumber first, ColumnNumbers columns, TableSpan block) const override;

@@ -26,7 +26,7 @@ using h5::parent_of;
 
 class LayoutBuilder {
  public:
-  explicit LayoutBuilder(hid_t file) : file_(file) {}
+  LayoutBuilder(hid_t file, const Flags& flags) : file_(file), flags_(flags) {}
 
   Layout run(const std::string& path) && {
     Id object = open_object(file_, path);
@@ -41,7 +41,8 @@ class LayoutBuilder {
         layout_.remarks.emplace_back("A MATLAB matrix, with its rows as MATLAB shows them");
       if (anndata::is_loom_matrix(file_, path)) {
         layout_.remarks.emplace_back(
-            "A loom matrix has a row for each gene; with --transpose, cells lend to cells");
+            fmt::format("A loom matrix has a row for each gene; with {}, cells lend to cells",
+                        flags_.transpose));
       }
       Names names = matrix_names(object, path);
       object.close();
@@ -190,6 +191,7 @@ class LayoutBuilder {
   }
 
   hid_t file_;
+  const Flags& flags_;
   Layout layout_;
 };
 
@@ -218,8 +220,8 @@ void Layout::order_by(const Names& names) {
   for (const std::uint32_t j : order) add(old_columns[j], old_fields[j]);
 }
 
-Layout lay_out(hid_t file, const std::string& path) {
-  return LayoutBuilder(file).run(path == "/" ? "" : path);
+Layout lay_out(hid_t file, const std::string& path, const Flags& flags) {
+  return LayoutBuilder(file, flags).run(path == "/" ? "" : path);
 }
 
 }  // namespace kinfill::io

@@ -45,6 +45,6 @@ struct Layout {
 };
 
 /// Lays out what `find_table` found. Throws h5::Error.
-[[nodiscard]] Layout lay_out(hid_t file, const std::string& path);
+[[nodiscard]] Layout lay_out(hid_t file, const std::string& path, const Flags& flags);
 
 }  // namespace kinfill::io

@@ -40,8 +40,8 @@ void check_widens_exactly(const Hdf5Sheet& sheet, const Layout::Part& part, Rang
         if (!type.is_beyond_doubles(cell) || is_gap(sheet.load(column, cell))) continue;
         throw InputError(fmt::format(
             "{}:{} holds {}, which is above 2^53 and would change as float64; keep the integers "
-            "with --round '*', or write to a CSV file",
-            dataset.file().string(), dataset.path(), type.load_text(cell)));
+            "with {} '*', or write to a CSV file",
+            dataset.file().string(), dataset.path(), type.load_text(cell), sheet.flags().round));
       }
     }
   }
@@ -120,14 +120,16 @@ void Patch::plan_step(Step& step, std::span<const Fills::Target> targets, Remark
     has_integers = true;
     step.widens |= !target.rounded;
     if (!target.rounded && !part.may_widen) {
-      refuse("it can only hold integers",
-             fmt::format("add --round {}, or ", shell_word(sheet_.name_of(target.column))));
+      refuse("it can only hold integers", fmt::format("add {} {}, or ", sheet_.flags().round,
+                                                      shell_word(sheet_.name_of(target.column))));
     }
   }
   if (!has_integers) return;
   remarks.notes.push_back(fmt::format(
       "The integers of {} {}", part.dataset.path(),
-      step.widens ? "become float64; with --round they would stay integers" : "stay integers"));
+      step.widens
+          ? fmt::format("become float64; with {} they would stay integers", sheet_.flags().round)
+          : "stay integers"));
 }
 
 void Patch::write(const Collectives& comm, const Fills& fills, const Path& /*staged*/,

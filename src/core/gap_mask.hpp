@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "core/bits.hpp"
+#include "core/table.hpp"
+
+namespace kinfill {
+
+/// Which cells of a table are gaps. It still says so once they have been filled.
+class GapMask {
+ public:
+  [[nodiscard]] static constexpr std::size_t bytes_per_row(std::size_t columns) {
+    return bits::words_for(columns) * sizeof(bits::Word);
+  }
+
+  explicit GapMask(TableView table);
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  /// A row's gaps, as a set of columns.
+  [[nodiscard]] std::span<const bits::Word> operator[](std::size_t row) const {
+    return words_.span().subspan(row * row_words_, row_words_);
+  }
+
+  /// Makes every other cell of `table` a gap, which leaves only its fills.
+  void erase_observed(TableSpan table) const;
+
+ private:
+  std::size_t rows_;
+  std::size_t row_words_;
+  Buffer<bits::Word> words_;
+};
+
+}  // namespace kinfill
