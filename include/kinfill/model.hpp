@@ -45,10 +45,11 @@ class KINFILL_EXPORT Model {
   [[nodiscard]] const Options& options() const;
 
   /// Fills the gaps of `table` in place. A fill that is not among its column's `levels` is added to
-  /// them. If it throws, nothing has changed.
+  /// them. A level that the model never saw matches no donor's. If it throws, nothing has changed.
   Tally transform(TableSpan table, std::span<Column> columns) const;
 
-  /// The file holds every training row. It appears whole or not at all, and replaces any other.
+  /// The file holds every training row, so only its owner can read it. It appears whole or not at
+  /// all, and replaces any other.
   void save(const std::filesystem::path& file) const;
 
  private:

@@ -128,8 +128,9 @@ DistributedModel::DistributedModel(MPI_Comm comm, TableView own_rows,
       agreed += fmt::format("{} {} {},", column.name, static_cast<int>(column.role), is_unused);
     }
     check_alike(own, fitting.options, device, agreed);
+    const auto request = together(own, [&] { return model::request_for(columns, fitting); });
     fitted_ = std::make_shared<const Fitted>(own, device, own_rows, model::coded_columns(columns),
-                                             model::request_for(columns, fitting));
+                                             request);
   });
 }
 

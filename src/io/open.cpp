@@ -31,6 +31,7 @@ constexpr auto kForeign = std::to_array<Signature>({
     {"MATLAB 5.0", "an old kind of MATLAB file; save it with -v7.3"},
     {"\x89HDF", "gzipped HDF5; unpack it"},
     {"PAR1\x15", "Parquet; save it as CSV or HDF5"},
+    {"\0KFMODEL"sv, "a model, not a table; give it to 'kinfill impute' as the model"},
     {"\x93NUMPY", "a NumPy array; save it as CSV or HDF5"},
 });
 

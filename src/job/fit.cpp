@@ -9,6 +9,8 @@ namespace kinfill::job {
 void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Observer& observer,
          const AddFindings& add_findings) {
   const schema::Source& train = setup.tables.input();
+  together(comm,
+           [&] { model::check_fittable(train.rows(), train.columns(), train.sheet().label()); });
   Workspace workspace(comm, job.output, job.force, setup.tables.files());
   LoadedTables loaded(comm, setup, job, observer);
   together(comm, [&] { train.sheet().check_unchanged(); });

@@ -1,10 +1,7 @@
 #include "job/setup.hpp"
 
-#include <fmt/format.h>
-
 #include "core/collectives.hpp"
 #include "core/parallel.hpp"
-#include "core/wording.hpp"
 #include "host/signals.hpp"
 #include "host/threads.hpp"
 #include "impute/block.hpp"
@@ -43,20 +40,15 @@ Backend prepare(const mpi::Communicator& comm, std::span<const Rank> mates, cons
   return backend;
 }
 
-/// Such a level matches no donor's, and is often another spelling of one that would.
 void warn_of_new_levels(const schema::Tables& tables, const schema::FittedColumns& fitted,
                         Observer& observer) {
   for (const auto& [feature, levels] : tables.features().levels) {
     const schema::Levels& known =
         fitted.features.levels.at(tables.train().sheet_columns()[feature]);
     if (levels.all().size() == known.all().size()) continue;
-    const auto first = std::ranges::find_if(levels.all(), [&](const std::string& level) {
-      return known.code_of(level) > known.all().size();
-    });
-    observer.warn(fmt::format("column {} has {} that the model never saw, such as {}",
-                              io::cite(tables.input().name_of(feature)),
-                              counted(levels.all().size() - known.all().size(), "value"),
-                              io::cite(*first)));
+    std::set<std::string> unseen(levels.all().begin(), levels.all().end());
+    for (const std::string& level : known.all()) unseen.erase(level);
+    observer.warn(schema::new_levels_text(tables.input().name_of(feature), unseen));
   }
 }
 

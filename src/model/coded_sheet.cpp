@@ -15,6 +15,7 @@ void CodedSheet::set_columns(std::vector<CodedColumn> columns) {
   for (CodedColumn& each : columns) {
     columns_.push_back(std::move(each.column));
     dictionaries_.push_back(std::move(each.dictionary));
+    precisions_.push_back(each.precision);
   }
   markers_.by_column = Buffer<bits::Word>(columns.size());
 }
@@ -24,7 +25,7 @@ void CodedSheet::read(RowNumber first, io::ColumnNumbers columns, TableSpan bloc
     parallel_for(rows.rows, columns.size(), [&](std::size_t i) {
       for (std::size_t j = 0; j < columns.size(); ++j) {
         const double cell = rows[i][columns[j]];
-        block[at - first + i][j] = markers_.match(columns[j], cell) ? kGap : cell;
+        block[at - first + i][j] = is_marked(columns[j], cell) ? kGap : cell;
       }
     });
   });
@@ -44,6 +45,19 @@ std::vector<std::string> CodedSheet::read_text(Range rows, io::ColumnNumbers col
   return texts;
 }
 
+/// A marker such as -99.9 is compared as the column would have stored it.
+bool CodedSheet::is_marked(std::size_t column, double cell) const {
+  if (markers_.by_column[column] == 0) return false;
+  for (const std::size_t marker : markers_.in(column)) {
+    int exponent = 0;
+    const double fraction = std::frexp(markers_.values[marker].number, &exponent);
+    const int bits = precisions_[column];
+    if (std::ldexp(std::nearbyint(std::ldexp(fraction, bits)), exponent - bits) == cell)
+      return true;
+  }
+  return false;
+}
+
 std::string CodedSheet::text_of(std::size_t column, double cell) const {
   if (is_gap(cell)) return {};
   if (columns_[column].kind == io::Kind::number) {
@@ -53,7 +67,10 @@ std::string CodedSheet::text_of(std::size_t column, double cell) const {
                       "make it text",
                       io::cite(name_of(column))));
     }
-    return markers_.match(column, cell) ? std::string() : io::format_number(cell + 0.0);
+    if (is_marked(column, cell)) return {};
+    const bool is_single = precisions_[column] == std::numeric_limits<float>::digits;
+    return is_single ? fmt::format("{}", static_cast<float>(cell) + 0.0F)
+                     : io::format_number(cell + 0.0);
   }
   const std::vector<std::string>& dictionary = dictionaries_[column];
   if (cell < 0 || cell >= static_cast<double>(dictionary.size()) || cell != std::trunc(cell)) {
@@ -76,6 +93,11 @@ MemorySheet::MemorySheet(TableView cells, std::vector<CodedColumn> columns) : ce
   }
   label_ = "the table";
   rows_ = cells.rows;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    std::size_t row = 0;
+    while (row < cells.rows && is_gap(cells[row][j])) ++row;
+    columns[j].column.blank = row == cells.rows && columns[j].column.kind != io::Kind::other;
+  }
   set_columns(std::move(columns));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct CodedColumn {
   io::Column column;
   /// For a column of text, its cells are positions in this list.
   std::vector<std::string> dictionary{};
+  /// The bits of precision that its numbers had before they became float64.
+  int precision = std::numeric_limits<double>::digits;
 };
 
 /// A table of float64, row by row, with NaN for a gap and a dictionary for each column of text.
@@ -32,13 +35,15 @@ class CodedSheet : public io::Sheet {
   virtual void visit(Range rows, const VisitRows& visit_rows) const = 0;
 
  private:
+  [[nodiscard]] bool is_marked(std::size_t column, double cell) const;
   [[nodiscard]] std::string text_of(std::size_t column, double cell) const;
 
   std::vector<std::vector<std::string>> dictionaries_;
+  std::vector<int> precisions_;
   io::Markers markers_;
 };
 
-/// One whose cells somebody else holds in memory.
+/// A CodedSheet over a table in memory, which must outlive it.
 class MemorySheet final : public CodedSheet {
  public:
   MemorySheet(TableView cells, std::vector<CodedColumn> columns);

@@ -147,6 +147,12 @@ void number_levels(TableSpan rows, const schema::Features& features) {
 
 }  // namespace
 
+void check_fittable(RowNumber rows, std::size_t columns, const std::string& label) {
+  if (rows == 0 || columns == 0)
+    throw InputError(
+        fmt::format("{} has no {} to fit a model to", label, rows == 0 ? "rows" : "columns"));
+}
+
 void write_model(const Collectives& comm, const Description& description, ShardView own_rows,
                  const WriteBytes& write) {
   std::uint64_t offset = 0;

@@ -22,6 +22,9 @@ struct Description {
   SharedPredictor predictor{};  ///< If the options have one.
 };
 
+/// Throws InputError unless a model can be fitted to a table of this shape.
+void check_fittable(RowNumber rows, std::size_t columns, const std::string& label);
+
 /// Given a file's bytes piece by piece, in order.
 using WriteBytes = std::function<void(std::uint64_t offset, std::span<const std::byte>)>;
 

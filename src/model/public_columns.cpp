@@ -23,6 +23,8 @@ SheetImputer::Request request_for(std::span<const Column> columns, const Fitting
     std::erase_if(places, [&](std::uint32_t j) { return columns[j].role != role; });
     return places.empty() ? schema::Lists{} : schema::Lists{schema::list_of(names, places)};
   };
+  if (std::ranges::count(columns, Role::group, &Column::role) > 1)
+    throw InputError("only one column may be the group");
   SheetImputer::Request request{{}, fitting.options, fitting.tuned, fitting.seed};
   request.tables.round = list_with(Role::rounded);
   request.tables.categorical = list_with(Role::category);
@@ -32,7 +34,7 @@ SheetImputer::Request request_for(std::span<const Column> columns, const Fitting
 
 Tally transform(const SheetImputer& imputer, TableSpan table, std::span<Column> columns) {
   std::vector<CodedColumn> coded = coded_columns(columns);
-  const Tally tally = imputer.transform(table, coded, {}, {}, {});
+  const Tally tally = imputer.transform(table, coded, {}, {}, {}).tally;
   for (std::size_t j = 0; j < columns.size(); ++j)
     columns[j].levels = std::move(coded[j].dictionary);
   return tally;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "core/parallel.hpp"
@@ -33,7 +34,7 @@ double number_of(const std::string& level) {
 /// The cell that stands for each of a category's levels in one of the caller's columns.
 class LevelCells {
  public:
-  LevelCells(const schema::Levels& levels, const CodedColumn& column, const std::string& name)
+  LevelCells(const schema::Levels& levels, const CodedColumn& column)
       : levels_(levels), cells_(levels.all().size(), kGap) {
     if (column.column.kind != io::Kind::number) {
       for (std::size_t place = column.dictionary.size(); place-- > 0;) {
@@ -42,13 +43,7 @@ class LevelCells {
       }
       return;
     }
-    for (std::size_t code = 0; code < cells_.size(); ++code) {
-      cells_[code] = number_of(levels.all()[code]);
-      if (!is_gap(cells_[code])) continue;
-      throw InputError(
-          fmt::format("column {} holds numbers, but in the model it has the level {}; make it text",
-                      io::cite(name), io::cite(levels.all()[code])));
-    }
+    std::ranges::transform(levels.all(), cells_.begin(), number_of);
   }
 
   double of(std::uint32_t code, CodedColumn& column) {
@@ -68,26 +63,36 @@ class LevelCells {
 class NewRows {
  public:
   NewRows(const schema::FittedColumns& fitted, TableSpan cells, std::vector<CodedColumn> columns,
-          const schema::Choices& more)
+          const schema::Choices& choices)
       : fitted_(fitted), cells_(cells), columns_(std::move(columns)), sheet_(cells, columns_) {
-    sheet_.settle({}, fitted.markers_for(sheet_, more.missing), [] {});
+    sheet_.settle({}, fitted.markers_for(sheet_, choices.missing), [] {});
     places_ = fitted.find_in(sheet_);
-    if (fitted.transposed) samples_ = schema::samples_in(sheet_, more);
+    if (fitted.transposed) samples_ = schema::samples_in(sheet_, choices);
     const schema::Source source =
         fitted.transposed ? schema::Source(sheet_, fitted.features, samples_, true, places_)
                           : schema::Source(sheet_, fitted.features, places_, false);
     coded_ = read_checked(source, {0, source.rows()});
 
     for (const auto& [feature, levels] : fitted.features.levels) {
-      if (fitted.features.roles[feature] != Role::category) continue;
       CodedColumn numbers;
       CodedColumn& column = fitted.transposed ? numbers : columns_[places_[feature]];
-      // A column of nothing but gaps has no type of its own.
-      if (column.column.blank && std::ranges::any_of(levels.all(), is_gap, number_of))
-        column.column.kind = io::Kind::text;
-      level_cells_.try_emplace(feature, levels, column, source.name_of(feature));
+      const bool is_blank = !fitted.transposed && sheet_.columns()[places_[feature]].blank;
+      const auto text = std::ranges::find_if(levels.all(), is_gap, number_of);
+      if (column.column.kind == io::Kind::number && text != levels.all().end()) {
+        if (!is_blank) {
+          throw InputError(fmt::format(
+              "column {} holds numbers, but in the model it has the level {}; make it text",
+              io::cite(source.name_of(feature)), io::cite(*text)));
+        }
+        column.column.kind = io::Kind::text;  // Nothing but gaps can be of any type.
+      }
+      if (fitted.features.roles[feature] == Role::category)
+        level_cells_.try_emplace(feature, levels, column);
     }
+    warn_of_new_levels(source);
   }
+
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// As the search sees them.
   [[nodiscard]] TableSpan coded() { return coded_.span(); }
@@ -116,6 +121,27 @@ class NewRows {
   }
 
  private:
+  void warn_of_new_levels(const schema::Source& source) {
+    const schema::Features& features = fitted_.features;
+    const auto has_new_level = [&](const auto& entry) {
+      const auto& [feature, levels] = entry;
+      const auto code = static_cast<std::uint32_t>(levels.all().size() + 1);
+      const double cell = features.roles[feature] == Role::category ? category_cell(code) : code;
+      return std::ranges::any_of(
+          std::views::iota(RowNumber{0}, source.rows()),
+          [&, j = feature](RowNumber row) { return coded()[row][j] == cell; });
+    };
+    if (std::ranges::none_of(features.levels, has_new_level)) return;
+    std::map<std::uint32_t, std::set<std::string>> unseen;
+    source.visit_levels({0, source.rows()},
+                        [&](RowNumber /*row*/, std::uint32_t feature, const std::string& level) {
+                          if (!level.empty() && !features.levels.at(feature).has(level))
+                            unseen[feature].insert(level);
+                        });
+    for (const auto& [feature, levels] : unseen)
+      warnings_.push_back(schema::new_levels_text(source.name_of(feature), levels));
+  }
+
   const schema::FittedColumns& fitted_;
   TableSpan cells_;
   std::vector<CodedColumn> columns_;
@@ -124,6 +150,7 @@ class NewRows {
   std::vector<std::uint32_t> samples_;  ///< Likewise, if it is transposed.
   Table coded_;
   std::unordered_map<std::uint32_t, LevelCells> level_cells_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace
@@ -140,6 +167,7 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
   schema::Tables tables(comm, sheet, nullptr, request.tables);
   const schema::Source& train = tables.input();
   const Roles& roles = tables.features().roles;
+  const RowNumber rows = comm.sum(train.rows());
   together(comm, [&] {
     check_options(request.options, roles);
     if (request.free != TunedOptions{} && request.options.strategy != Strategy::neighbors)
@@ -148,12 +176,11 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
     if (request.options.strategy == Strategy::constant &&
         std::ranges::count(roles, Role::category) > 0)
       throw InputError("the method 'constant' cannot fill a category");
-    if (roles.empty()) throw InputError("the table has no columns");
+    check_fittable(rows, roles.size(), sheet->label());
   });
   tables.find_levels(comm, request.tick, schema::Tables::Reading::own_table);
   own_rows_ = together(comm, [&] { return read_checked(train, {0, train.rows()}); });
-  description_ = {request.options, schema::FittedColumns::of(train, request.tables),
-                  comm.sum(train.rows())};
+  description_ = {request.options, schema::FittedColumns::of(train, request.tables), rows};
 
   Profile profile(train.columns());
   profile.add(own_rows_.view());
@@ -184,7 +211,6 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
 SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
                            const MakeIndex& make_index)
     : comm_(comm), description_(file.description()) {
-  for (const io::Path& source : file.files()) sources_.push_back(std::filesystem::absolute(source));
   const schema::Features& features = description_.columns.features;
   own_rows_ = together(comm, [&] {
     Table rows = read_checked({file, features, numbers_below(features.roles.size()), false},
@@ -196,19 +222,21 @@ SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
   imputer_.emplace(*index_, description_.options, features.roles, description_.predictor);
 }
 
-Tally SheetImputer::transform(TableSpan cells, std::vector<CodedColumn>& columns,
-                              const schema::Choices& more, Rows<bool> filled,
-                              const OnProgress& on_progress) const {
+SheetImputer::Outcome SheetImputer::transform(TableSpan cells, std::vector<CodedColumn>& columns,
+                                              const schema::Choices& choices, Rows<bool> filled,
+                                              const OnProgress& on_progress) const {
   std::optional<NewRows> rows;
   std::optional<GapMask> gaps;
-  together(comm_,
-           [&] { gaps.emplace(rows.emplace(description_.columns, cells, columns, more).coded()); });
+  together(comm_, [&] {
+    gaps.emplace(rows.emplace(description_.columns, cells, columns, choices).coded());
+  });
   const Tally tally = imputer_.value().fill(rows.value().coded(), on_progress).tally;
+  Outcome outcome{comm_.sum(tally), rows.value().warnings()};
   together(comm_, [&] {
     gaps.value().erase_observed(rows.value().coded());
     columns = std::move(rows).value().put_fills(filled);
   });
-  return comm_.sum(tally);
+  return outcome;
 }
 
 void SheetImputer::write(const WriteBytes& write_bytes) const {
@@ -216,15 +244,19 @@ void SheetImputer::write(const WriteBytes& write_bytes) const {
 }
 
 void SheetImputer::save(const io::Path& file) const {
-  io::Publication publication(sources_);
+  io::Publication publication({});
   const io::Path target = io::follow_links(file);
   io::Path draft;
+  using std::filesystem::perms;
+  std::error_code ignored;  // Some file systems have no permissions.
   std::optional<io::File> out;
   on_root(comm_, [&] {
     if (io::is_stream(file) || std::filesystem::is_directory(file))
       throw InputError(fmt::format("cannot write {}: it is not a regular file", file.string()));
     draft = publication.draft_for(target);
     out.emplace(draft, io::File::Mode::create_new);
+    std::filesystem::permissions(draft, perms::group_all | perms::others_all,
+                                 std::filesystem::perm_options::remove, ignored);
   });
   write([&](std::uint64_t offset, std::span<const std::byte> bytes) {
     out.value().write(offset, bytes);

@@ -35,6 +35,11 @@ class SheetImputer {
     io::Tick tick = [] {};
   };
 
+  struct Outcome {
+    Tally tally;  ///< Over all ranks.
+    std::vector<std::string> warnings;
+  };
+
   SheetImputer(const Collectives& comm, TableView cells, std::vector<CodedColumn> columns,
                const Request& request, const MakeIndex& make_index);
   SheetImputer(const Collectives& comm, const ModelFile& file, const MakeIndex& make_index);
@@ -44,18 +49,19 @@ class SheetImputer {
   /// Fills the gaps of `cells` in place, and sets their flags in `filled` unless that is empty. A
   /// level that a column's dictionary lacks is added to it. Bad input is refused before any change.
   ///
-  /// `more` may add markers and, for a transposed model, choose the samples.
-  Tally transform(TableSpan cells, std::vector<CodedColumn>& columns, const schema::Choices& more,
-                  Rows<bool> filled, const OnProgress& on_progress) const;
+  /// `choices` may add markers and, for a transposed model, choose the samples.
+  Outcome transform(TableSpan cells, std::vector<CodedColumn>& columns,
+                    const schema::Choices& choices, Rows<bool> filled,
+                    const OnProgress& on_progress) const;
 
   void write(const WriteBytes& write_bytes) const;
-  /// The file appears whole or not at all, and is open to nobody who cannot read the model's own.
+  /// The file appears whole or not at all, and only its owner can read it, since nothing here
+  /// says who else may see the rows.
   void save(const io::Path& file) const;
 
  private:
   const Collectives& comm_;
   Description description_;
-  std::vector<io::Path> sources_;
   Table own_rows_;
   std::unique_ptr<DonorIndex> index_;
   std::optional<FittedImputer> imputer_;

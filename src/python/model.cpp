@@ -25,19 +25,20 @@ using model::SheetImputer;
 using Texts = std::vector<std::string>;
 using TableOptions = std::map<std::string, Texts>;
 
-/// A column's name, kind and dictionary.
-using Described = std::tuple<std::string, std::string, Texts>;
+/// A column's name, kind, dictionary and precision.
+using Described = std::tuple<std::string, std::string, Texts, int>;
 
 std::vector<model::CodedColumn> coded_columns(std::vector<Described> described) {
   std::vector<model::CodedColumn> columns;
-  for (auto& [name, kind, dictionary] : described) {
-    auto& [column, texts] = columns.emplace_back();
+  for (auto& [name, kind, dictionary, precision] : described) {
+    auto& [column, texts, bits] = columns.emplace_back();
     column.name = std::move(name);
     if (kind == "text") column.kind = io::Kind::text;
     if (kind == "other") column.kind = io::Kind::other;
-    column.blank = kind == "blank";
+    if (kind == "label") column.kind = io::Kind::label;
     column.beyond_doubles = kind == "large integer";
     texts = std::move(dictionary);
+    bits = precision;
   }
   return columns;
 }
@@ -54,17 +55,17 @@ schema::Choices choices_from(TableOptions given) {
   return choices;
 }
 
-struct Model {
+struct FittedModel {
   std::unique_ptr<const SheetImputer> imputer;
   Texts warnings{};
   std::optional<std::map<std::string, double>> errors{};
 };
 
-Model fit(const Array<const double>& cells, std::vector<Described> columns, TableOptions table,
-          const nb::dict& options, bool tunes, std::uint64_t seed,
-          const std::optional<io::Path>& report, const std::string& call, std::string_view device,
-          int threads) {
-  Model fitted;
+FittedModel fit(const Array<const double>& cells, std::vector<Described> columns,
+                TableOptions table, const nb::dict& options, bool tunes, std::uint64_t seed,
+                const std::optional<io::Path>& report, const std::string& call,
+                std::string_view device, int threads) {
+  FittedModel fitted;
   SheetImputer::Request request{
       choices_from(std::move(table)), options_from(options), {}, seed, report.has_value()};
   for (const OptionSpec& option : option_table()) {
@@ -98,27 +99,30 @@ Model fit(const Array<const double>& cells, std::vector<Described> columns, Tabl
 
 /// `where` is what a ModelFile is opened with.
 template <class... Where>
-Model open(std::string_view device, int threads, const Where&... where) {
+FittedModel open(std::string_view device, int threads, const Where&... where) {
   const Device chosen = device_from(device);
   const Working working(threads);
   return {std::make_unique<SheetImputer>(kAlone, model::ModelFile(kAlone, where...),
                                          model::local_index_on(chosen))};
 }
 
-std::vector<Texts> transform(const Model& fitted, const Array<double>& cells,
-                             std::vector<Described> described, TableOptions more,
-                             const Array<bool>& filled, int threads) {
+std::tuple<std::vector<Texts>, Texts> transform(const FittedModel& fitted,
+                                                const Array<double>& cells,
+                                                std::vector<Described> described,
+                                                TableOptions table, const Array<bool>& filled,
+                                                int threads) {
   std::vector<model::CodedColumn> columns = coded_columns(std::move(described));
   Working working(threads);
-  fitted.imputer->transform(rows_of(cells), columns, choices_from(std::move(more)), rows_of(filled),
-                            [&](RowNumber /*done*/) { working.obey_signals(); });
+  auto outcome = fitted.imputer->transform(rows_of(cells), columns, choices_from(std::move(table)),
+                                           rows_of(filled),
+                                           [&](RowNumber /*done*/) { working.obey_signals(); });
   std::vector<Texts> dictionaries;
   dictionaries.reserve(columns.size());
   for (model::CodedColumn& column : columns) dictionaries.push_back(std::move(column.dictionary));
-  return dictionaries;
+  return {std::move(dictionaries), std::move(outcome.warnings)};
 }
 
-nb::dict settings_of(const Model& fitted) {
+nb::dict settings_of(const FittedModel& fitted) {
   const Options& options = fitted.imputer->description().options;
   nb::dict settings;
   for (const OptionSpec& option : option_table()) {
@@ -133,7 +137,7 @@ nb::dict settings_of(const Model& fitted) {
 
 /// Every column's name, and its role if it is used.
 std::vector<std::tuple<std::string, std::optional<std::string_view>>> columns_of(
-    const Model& fitted) {
+    const FittedModel& fitted) {
   constexpr auto kRoles =
       std::to_array<std::string_view>({"number", "round", "categorical", "group_by"});
   const schema::FittedColumns& columns = fitted.imputer->description().columns;
@@ -146,7 +150,7 @@ std::vector<std::tuple<std::string, std::optional<std::string_view>>> columns_of
   return all;
 }
 
-nb::bytes to_bytes(const Model& fitted, int threads) {
+nb::bytes to_bytes(const FittedModel& fitted, int threads) {
   Bytes all;
   {
     const Working working(threads);
@@ -160,10 +164,10 @@ nb::bytes to_bytes(const Model& fitted, int threads) {
 }  // namespace
 
 void bind_model(nb::module_& module) {
-  const auto columns = [](const Model& fitted) -> const schema::FittedColumns& {
+  const auto columns = [](const FittedModel& fitted) -> const schema::FittedColumns& {
     return fitted.imputer->description().columns;
   };
-  nb::class_<Model>(module, "Model")
+  nb::class_<FittedModel>(module, "Model")
       .def_static("fit", &fit, "cells"_a.noconvert(), "columns"_a, "table"_a, "options"_a,
                   "tunes"_a, "seed"_a, "report"_a.none(), "call"_a, "device"_a, "threads"_a)
       .def_static("load", [](const io::Path& file, std::string_view device,
@@ -175,18 +179,19 @@ void bind_model(nb::module_& module) {
                   })
       .def("to_bytes", &to_bytes)
       .def("save",
-           [](const Model& fitted, const io::Path& file, int threads) {
+           [](const FittedModel& fitted, const io::Path& file, int threads) {
              const Working working(threads);
              fitted.imputer->save(file);
            })
-      .def("transform", &transform, "cells"_a.noconvert(), "columns"_a, "more"_a,
+      .def("transform", &transform, "cells"_a.noconvert(), "columns"_a, "table"_a,
            "filled"_a.noconvert(), "threads"_a)
-      .def_ro("warnings", &Model::warnings)
-      .def_ro("errors", &Model::errors)
+      .def_ro("warnings", &FittedModel::warnings)
+      .def_ro("errors", &FittedModel::errors)
       .def_prop_ro("settings", &settings_of)
       .def_prop_ro("columns", &columns_of)
-      .def_prop_ro("missing", [=](const Model& fitted) { return columns(fitted).missing; })
-      .def_prop_ro("transposed", [=](const Model& fitted) { return columns(fitted).transposed; });
+      .def_prop_ro("missing", [=](const FittedModel& fitted) { return columns(fitted).missing; })
+      .def_prop_ro("transposed",
+                   [=](const FittedModel& fitted) { return columns(fitted).transposed; });
 }
 
 }  // namespace kinfill::python

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/select.hpp"
+#include "core/wording.hpp"
 #include "kinfill/error.hpp"
 #include "schema/markers.hpp"
 
@@ -53,12 +54,18 @@ std::vector<std::uint32_t> FittedColumns::find_in(const io::Sheet& sheet) const 
     const io::Column& column = sheet.columns()[found[feature]];
     const bool is_numeric = is_number(features.roles[feature]);
     if (is_numeric && column.mixed) throw InputError(sheet.objection_to(found[feature]));
+    if (column.blank && column.kind == io::Kind::text) continue;
     if (is_numeric ? column.kind == io::Kind::number : column.kind != io::Kind::other) continue;
     throw InputError(fmt::format("column {} holds {} in the model, but not in {}",
                                  io::cite(sheet.name_of(found[feature])),
                                  is_numeric ? "numbers" : "numbers or plain text", sheet.label()));
   }
   return found;
+}
+
+std::string new_levels_text(const std::string& column, const std::set<std::string>& levels) {
+  return fmt::format("column {} has {} that the model never saw, such as {}", io::cite(column),
+                     counted(levels.size(), "value"), io::cite(*levels.begin()));
 }
 
 }  // namespace kinfill::schema

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,5 +28,10 @@ struct FittedColumns {
   /// of the wrong kind.
   [[nodiscard]] std::vector<std::uint32_t> find_in(const io::Sheet& sheet) const;
 };
+
+/// Tells the user of levels that a model never saw. They match no donor's, and are often another
+/// spelling of one that would.
+[[nodiscard]] std::string new_levels_text(const std::string& column,
+                                          const std::set<std::string>& levels);
 
 }  // namespace kinfill::schema

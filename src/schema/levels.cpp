@@ -41,4 +41,13 @@ void Levels::settle(const Collectives& comm) {
   }
 }
 
+std::uint32_t Levels::code_of(const std::string& level) const {
+  if (const auto found = codes_.find(level); found != codes_.end()) return found->second;
+  for (const char* spelling : {"True", "False", "true", "false", "TRUE", "FALSE"}) {
+    if (io::equal_but_for_case(level, spelling) && codes_.contains(spelling))
+      return codes_.at(spelling);
+  }
+  return static_cast<std::uint32_t>(all_.size() + (level.empty() ? 0 : 1));
+}
+
 }  // namespace kinfill::schema

@@ -23,12 +23,10 @@ class Levels {
   void settle(const Collectives& comm);
 
   [[nodiscard]] const std::vector<std::string>& all() const { return all_; }
-  /// One past the last for a gap, and two for any level that is not here.
-  [[nodiscard]] std::uint32_t code_of(const std::string& level) const {
-    const auto found = codes_.find(level);
-    if (found != codes_.end()) return found->second;
-    return static_cast<std::uint32_t>(all_.size() + (level.empty() ? 0 : 1));
-  }
+  /// One past the last for a gap, and two for any level that is not here. Since a boolean in memory
+  /// has no spelling, true and false are also found in another letter case.
+  [[nodiscard]] std::uint32_t code_of(const std::string& level) const;
+  [[nodiscard]] bool has(const std::string& level) const { return code_of(level) < all_.size(); }
 
  private:
   std::unordered_map<std::string, std::uint32_t> codes_;

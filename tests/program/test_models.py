@@ -127,6 +127,9 @@ def test_a_damaged_or_later_model_gets_one_error():
     assert "upgrade kinfill" in error(model[:8] + struct.pack("<Q", 2) + model[16:])
     assert "not a kinfill model" in error(b"")
     assert "not a kinfill model" in error(Path("train.csv").read_bytes())
+    assert "a model, not a table" in refused("impute", "new.csv", "o.csv", "--train", "m")
+    Path("empty.csv").write_text("x,y\n")
+    assert "no rows" in refused("fit", "empty.csv", "other")
     assert "cannot open" in refused("impute", "new.csv", "o.csv", "--model", "absent")
 
 

@@ -17,7 +17,7 @@ import kinfill
 from harness import NAN, gappy, impute, load, patients, read_csv, run, same_bits, save
 from kinfill import Imputer
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*of the distance")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(of the distance|never saw)")
 
 TABLE = {
     "ignore": "outcome",
@@ -177,6 +177,8 @@ def test_in_a_pipeline():
         ({"method": "mean", "neighbors": 3}, "does not go with"),
         ({"method": "mean", "auto": True}, "no settings to choose"),
         ({"group_by": "wrad"}, "^group_by: no column matches 'wrad'"),
+        ({"columns": []}, "columns is empty"),
+        ({"missing": "<=5"}, "cannot hold"),
         ({"device": "gpu"}, "'cpu' or 'cuda'"),
     ],
 )
@@ -191,11 +193,80 @@ def test_hints_are_warnings_in_pythons_terms():
         Imputer(scale="standard").fit(frame)
 
 
-def test_a_model_that_is_saved_again_stays_private():
+def fitted_on(text, *flags):
+    Path("train.csv").write_text(text)
+    run("fit", "train.csv", "m", "-k", 1, *flags)
+    return kinfill.load("m")
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_booleans_match_any_spelling_in_a_file(frame):
+    imputer = fitted_on("x,b\n1,TRUE\n9,FALSE\n", "--categorical", "b")
+    filled = imputer.transform(frame({"x": [None, 8.0], "b": [True, None]}))
+    assert (list(filled["x"]), list(filled["b"])) == ([1, 8], [True, False])
+
+
+def test_groups_that_cannot_match_are_not_silent():
+    imputer = fitted_on("x,y,g\n1,10,01\n1,20,a\n", "--group-by", "g")
+    with pytest.warns(UserWarning, match="'g' has 1 value that the model never saw, such as 'A'"):
+        imputer.transform(pd.DataFrame({"x": [1.0], "y": [NAN], "g": ["A"]}))
+    with pytest.raises(ValueError, match="has the level '01'; make it text"):
+        imputer.transform(pd.DataFrame({"x": [1.0], "y": [NAN], "g": [1]}))
+
+
+def test_float32_matches_markers_and_levels_as_they_are_written():
+    imputer = fitted_on("x,y,g\n1,10,0.1\n1,20,0.2\n", "--group-by", "g", "--missing=-99.9")
+    cells = np.float32([[1, -99.9, 0.2]])
+    for table in [cells, pd.DataFrame(cells, columns=[*"xyg"]), pl.DataFrame(cells, [*"xyg"])]:
+        assert np.asarray(imputer.transform(table))[0, 1] == 20
+
+
+def test_an_index_names_the_features_of_a_transposed_frame():
+    imputer = fitted_on("gene,s1,s2\ng1,1,5\ng2,10,50\n", "--transpose")
+    new = pd.DataFrame({"note": ["a", "b"], "s3": [NAN, 5]}, index=["g2", "g1"])
+    pd.testing.assert_frame_equal(imputer.transform(new), new.fillna(50))
+
+
+def test_columns_are_never_swapped():
+    train = pd.DataFrame([[1.0, 10.0], [2.0, 20.0]])
+    imputer = Imputer(neighbors=1).fit(train)
+    assert imputer.transform(pd.DataFrame({1: [NAN], 0: [2.0]})).to_numpy().tolist() == [[20, 2]]
+    train.columns = ["x", "y"]
+    imputer = Imputer().set_output(transform="pandas").fit(train)
+    pd.testing.assert_frame_equal(imputer.transform(train), train)
+    with pytest.raises(ValueError, match="in the same order"):
+        imputer.transform(train[["y", "x"]])
+
+
+def test_labels_come_before_positions():
+    frame = pd.DataFrame({1: [1.0, NAN], 2: [1.0, NAN], " a": [1.0, NAN], "b": [1.0, 2.0]})
+    filled = Imputer(ignore=[1, " a"]).fit_transform(frame)
+    assert filled.isna().sum().tolist() == [1, 0, 1, 0]
+
+
+def test_empty_text_stands_for_numbers_and_a_mask_for_gaps():
+    imputer = fitted_on("x,y\n1,10\n2,20\n")
+    assert imputer.transform(pl.read_csv(b"x,y\n2,\n"))["y"].to_list() == [20]
+    blank = pd.DataFrame({"x": [2], "y": pd.array([None], "string")})
+    assert imputer.transform(blank)["y"].tolist() == [20]
+    assert imputer.transform(np.ma.array([[2.0, 0]], mask=[[0, 1]])).tolist() == [[2, 20]]
+
+
+def test_what_cannot_be_done_is_said():
+    with pytest.warns(UserWarning, match="'y' is text because of '\\?'"):
+        Imputer().fit(pd.DataFrame({"x": [1.0, 2.0, 2.0], "y": ["1", "?", "3"]}))
+    with pytest.raises(ValueError, match="no rows"):
+        Imputer().fit(patients(0))
+    imputer = fitted_on("x,size\n1,low\n2,high\n", "--categorical", "size")
+    ordered = pd.Categorical([None], ["mid", "high"], ordered=True)
+    with pytest.raises(ValueError, match="lacks the fill 'low'"):
+        imputer.transform(pd.DataFrame({"x": [1], "size": ordered}))
+
+
+def test_a_saved_model_is_private_and_whole():
     Imputer().fit(gappy()).save("first")
-    os.chmod("first", 0o600)
     kinfill.load("first").save("second")
-    assert os.stat("second").st_mode & 0o777 == 0o600
+    assert os.stat("first").st_mode & 0o777 == os.stat("second").st_mode & 0o777 == 0o600
     with pytest.raises(FileNotFoundError):
         kinfill.load("first").save("absent/second")
     Path("first").write_bytes(Path("second").read_bytes()[:-8])

@@ -16,8 +16,8 @@ def option_names() -> list[str]:
     """Those of the methods' options."""
 
 File = str | PathLike[str]
-# Each column's name, kind and dictionary. See _frames.Column.
-Described = list[tuple[str, str, list[str]]]
+# Each column's name, kind, dictionary and precision. See _frames.Column.
+Described = list[tuple[str, str, list[str], int]]
 # The lists of each option that names columns. The presence of "transpose" turns that on.
 TableOptions = dict[str, list[str]]
 
@@ -57,11 +57,11 @@ class Model:
         self,
         cells: NDArray[np.float64],
         columns: Described,
-        more: TableOptions,
+        table: TableOptions,
         filled: NDArray[np.bool_],
         threads: int,
-    ) -> list[list[str]]:
-        """Fills in place, flags the fills, and returns the dictionaries with any levels added."""
+    ) -> tuple[list[list[str]], list[str]]:
+        """Fills in place and flags the fills. Returns the dictionaries, grown, and any warnings."""
 
 class Imputer:
     """Tables are C-ordered, with NaN for a gap."""

@@ -2,9 +2,10 @@
 
 import sys
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +13,18 @@ from sklearn.utils import check_array
 
 Cells = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-BOOLEANS = {"False": False, "True": True}
+Rows = NDArray[np.intp]
+BOOLEANS = {"false": False, "true": True}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Column:
     name: str
-    kind: str
-    """One of "number", "large integer", "text", "other" and, for nothing but gaps, "blank"."""
+    kind: Literal["number", "large integer", "text", "label", "other"]
     values: list[Any] = field(default_factory=list)
-    """Of a column of text, whose cells are positions in this list."""
+    """Of a column of text or labels, whose cells are positions in this list."""
+    precision: int = 53
+    """In bits, before its numbers became float64."""
 
 
 def spell(value: object) -> str:
@@ -33,20 +36,22 @@ def spell(value: object) -> str:
 
 def _read_like(level: str, known: list[Any]) -> object:
     """A level that only the model has, in the type of the column's own values."""
-    if level in BOOLEANS and all(isinstance(value, bool | np.bool_) for value in known):
-        return BOOLEANS[level]
+    if level.lower() in BOOLEANS and all(isinstance(value, bool | np.bool_) for value in known):
+        return BOOLEANS[level.lower()]
     if known and all(isinstance(value, Real) for value in known):
-        try:
+        with suppress(ValueError):
             return int(level) if level.lstrip("-").isdigit() else float(level)
-        except ValueError:
-            pass
     return level
 
 
-def _kind_of_numbers(cells: Cells, *, integers: bool) -> str:
-    if integers and (np.abs(cells) >= 2.0**53).any():
-        return "large integer"
-    return "blank" if np.isnan(cells).all() else "number"
+def _numbers(name: str, cells: Cells, stored: np.dtype[Any]) -> Column:
+    if stored.kind in "iu" and (np.abs(cells) >= 2.0**53).any():
+        return Column(name, "large integer")
+    return Column(name, "number", precision=_precision(stored))
+
+
+def _precision(stored: np.dtype[Any]) -> int:
+    return min(53, np.finfo(stored).nmant + 1) if stored.kind == "f" else 53
 
 
 class Frame(ABC):
@@ -55,8 +60,17 @@ class Frame(ABC):
     cells: Cells
     columns: list[Column]
 
-    def described(self) -> list[tuple[str, str, list[str]]]:
-        return [(each.name, each.kind, list(map(spell, each.values))) for each in self.columns]
+    def described(self) -> list[tuple[str, str, list[str], int]]:
+        return [(c.name, c.kind, list(map(spell, c.values)), c.precision) for c in self.columns]
+
+    def fills_of(self, j: int, filled: Flags, dictionary: list[str]) -> tuple[Rows, NDArray[Any]]:
+        """The rows in which a column was filled, and its fills: objects for text, else float64."""
+        rows = np.flatnonzero(filled[:, j])
+        if not dictionary:
+            return rows, self.cells[rows, j]
+        known = self.columns[j].values
+        added = [_read_like(level, known) for level in dictionary[len(known) :]]
+        return rows, np.fromiter(known + added, dtype=object)[self.cells[rows, j].astype(np.intp)]
 
     @abstractmethod
     def with_fills(self, filled: Flags, dictionaries: list[list[str]]) -> Any:
@@ -69,44 +83,12 @@ class Array(Frame):
         given = check_array(table, dtype=floats, ensure_all_finite=False, input_name="X")
         self.dtype = given.dtype
         self.cells = np.array(given, dtype=np.float64, order="C")
-        self.columns = [Column("", "number")] * given.shape[1]
+        if np.ma.isMaskedArray(table):
+            self.cells[np.ma.getmaskarray(table)] = np.nan
+        self.columns = [Column("", "number", precision=_precision(self.dtype))] * given.shape[1]
 
     def with_fills(self, filled: Flags, dictionaries: list[list[str]]) -> Any:
         return self.cells.astype(self.dtype, copy=False)
-
-
-class DataFrame(Frame):
-    """What pandas and polars have in common: they are taken and rebuilt a column at a time."""
-
-    def __init__(self, table: Any, series: list[Any]) -> None:
-        self.table, self.series, self.columns = table, series, []
-        by_column = np.empty(table.shape, order="F")
-        for j, each in enumerate(series):
-            column, by_column[:, j] = self.encode(each)
-            self.columns.append(column)
-        self.cells = np.ascontiguousarray(by_column)
-
-    def with_fills(self, filled: Flags, dictionaries: list[list[str]]) -> Any:
-        series = list(self.series)
-        for j in np.flatnonzero(filled.any(axis=0)):
-            rows = np.flatnonzero(filled[:, j])
-            fills: NDArray[Any] = self.cells[rows, j]
-            if dictionaries[j]:
-                known = self.columns[j].values
-                added = [_read_like(level, known) for level in dictionaries[j][len(known) :]]
-                fills = np.fromiter(known + added, dtype=object)[fills.astype(np.intp)]
-            series[j] = self.put(series[j], rows, fills)
-        return self.join(series)
-
-    @abstractmethod
-    def encode(self, series: Any) -> tuple[Column, Cells | float]: ...
-
-    @abstractmethod
-    def put(self, series: Any, rows: NDArray[np.intp], fills: NDArray[Any]) -> Any:
-        """A copy with these fills, which are objects for text, and otherwise float64."""
-
-    @abstractmethod
-    def join(self, series: list[Any]) -> Any: ...
 
 
 def _as_integers(fills: Cells, dtype: Any, name: object) -> NDArray[Any]:
@@ -116,19 +98,56 @@ def _as_integers(fills: Cells, dtype: Any, name: object) -> NDArray[Any]:
     return whole.astype(dtype)
 
 
-class Pandas(DataFrame):
-    def __init__(self, table: Any) -> None:
-        self.pd = sys.modules["pandas"]
-        # A frame that was given no names has none.
-        self.named = not table.columns.equals(self.pd.RangeIndex(table.shape[1]))
-        super().__init__(table, [series for _, series in table.items()])
+class Pandas(Frame):
+    """Columns of plain float64 are taken and rebuilt together, and the others one at a time."""
+
+    def __init__(self, table: Any, *, transposed: bool) -> None:
+        self.pd, self.table = sys.modules["pandas"], table
+        self.plain = np.array([dtype == np.float64 for dtype in table.dtypes], dtype=bool)
+        # The index names a transposed table's features. It becomes a last column.
+        labelled = transposed and not table.index.equals(self.pd.RangeIndex(len(table)))
+        self.cells = np.empty((len(table), table.shape[1] + labelled))
+        self.columns = [Column(str(label), "number") for label in table.columns]
+        self.cells[:, np.flatnonzero(self.plain)] = table.iloc[:, self.plain]
+        for j in np.flatnonzero(~self.plain):
+            self.columns[j], self.cells[:, j] = self.encode(table.iloc[:, j])
+            if labelled and self.columns[j].kind == "text":
+                self.columns[j] = Column(self.columns[j].name, "other")
+        if labelled:
+            self.columns.append(Column("", "label", list(table.index)))
+            self.cells[:, -1] = np.arange(len(table))
+
+    def with_fills(self, filled: Flags, dictionaries: list[list[str]]) -> Any:
+        still_plain = self.plain & [not texts for texts in dictionaries[: len(self.plain)]]
+        plain, others = np.flatnonzero(still_plain), np.flatnonzero(~still_plain)
+        parts = [self.pd.DataFrame(self.cells[:, plain], copy=False)]
+        for j in others.tolist():
+            series = self.table.iloc[:, j].reset_index(drop=True)
+            if filled[:, j].any():
+                series = self.put(series, *self.fills_of(j, filled, dictionaries[j]))
+            parts.append(series)
+        table = self.pd.concat(parts, axis=1) if len(others) else parts[0]
+        table = table.iloc[:, np.argsort(np.concatenate([plain, others]))]
+        table.index, table.columns, table.attrs = (
+            self.table.index,
+            self.table.columns,
+            self.table.attrs,
+        )
+        return table
+
+    @staticmethod
+    def stored(series: Any) -> np.dtype[Any]:
+        dtype = getattr(series.dtype, "numpy_dtype", getattr(series.dtype, "subtype", series.dtype))
+        return dtype if isinstance(dtype, np.dtype) else np.dtype(object)
 
     def encode(self, series: Any) -> tuple[Column, Cells | float]:
-        name = str(series.name) if self.named else ""
+        name = str(series.name)
         content = self.pd.api.types.infer_dtype(series)
         if content in ("floating", "integer", "mixed-integer-float", "decimal", "empty"):
             cells = series.to_numpy(np.float64, na_value=np.nan)
-            return Column(name, _kind_of_numbers(cells, integers=content == "integer")), cells
+            return _numbers(
+                name, cells, np.dtype(int) if content == "integer" else self.stored(series)
+            ), cells
         if content not in ("string", "boolean", "categorical", "mixed", "mixed-integer"):
             return Column(name, "other"), np.nan
         try:
@@ -137,40 +156,50 @@ class Pandas(DataFrame):
             return Column(name, "other"), np.nan
         return Column(name, "text", list(values)), np.where(codes < 0, np.nan, codes)
 
-    def put(self, series: Any, rows: NDArray[np.intp], fills: NDArray[Any]) -> Any:
+    def put(self, series: Any, rows: Rows, fills: NDArray[Any]) -> Any:
+        if fills.dtype != object and series.dtype.kind not in "iuf":
+            series = self.pd.Series(series.to_numpy(np.float64, na_value=np.nan), name=series.name)
         if isinstance(series.dtype, self.pd.CategoricalDtype):
             known = {spell(value): value for value in series.cat.categories}
             fills = np.fromiter((known.get(spell(fill), fill) for fill in fills), dtype=object)
             new = [fill for fill in dict.fromkeys(fills) if spell(fill) not in known]
+            if new and series.cat.ordered:
+                raise ValueError(f"The ordered column {series.name!r} lacks the fill {new[0]!r}.")
             series = series.cat.add_categories(new)
         elif fills.dtype == object and series.dtype.kind in "iuf":  # It had nothing but gaps.
             series = series.astype(object)
         elif series.dtype.kind in "iuf":
-            stored = getattr(series.dtype, "numpy_dtype", series.dtype)
+            stored = self.stored(series)
             whole = series.dtype.kind != "f"
             fills = _as_integers(fills, stored, series.name) if whole else fills.astype(stored)
         values = series.array.copy()
         values[rows] = self.pd.array(fills, dtype=series.dtype)
         return self.pd.Series(values, index=series.index, dtype=series.dtype)
 
-    def join(self, series: list[Any]) -> Any:
-        table = self.table.copy()
-        for j, each in enumerate(series):
-            if each is not self.series[j]:
-                table.isetitem(j, each)
-        return table
 
-
-class Polars(DataFrame):
+class Polars(Frame):
     def __init__(self, table: Any) -> None:
-        self.pl = sys.modules["polars"]
-        super().__init__(table, table.get_columns())
+        self.pl, self.series, self.columns = sys.modules["polars"], table.get_columns(), []
+        self.cells = np.empty(table.shape)
+        for j, series in enumerate(self.series):
+            column, self.cells[:, j] = self.encode(series)
+            self.columns.append(column)
+
+    def with_fills(self, filled: Flags, dictionaries: list[list[str]]) -> Any:
+        series = list(self.series)
+        for j in np.flatnonzero(filled.any(axis=0)).tolist():
+            series[j] = self.put(series[j], *self.fills_of(j, filled, dictionaries[j]))
+        return self.pl.DataFrame(series)
+
+    def stored(self, series: Any) -> np.dtype[Any]:
+        name = str(series.dtype).lower()
+        return np.dtype(name if name in np.sctypeDict else int if "int" in name else float)
 
     def encode(self, series: Any) -> tuple[Column, Cells | float]:
         pl, dtype = self.pl, series.dtype
         if dtype.is_numeric() or dtype == pl.Null:
             cells = series.cast(pl.Float64).to_numpy()
-            return Column(series.name, _kind_of_numbers(cells, integers=dtype.is_integer())), cells
+            return _numbers(series.name, cells, self.stored(series)), cells
         if dtype == pl.Boolean:
             return Column(series.name, "text", [False, True]), series.cast(pl.Float64).to_numpy()
         if dtype not in (pl.String, pl.Categorical, pl.Enum):
@@ -180,8 +209,10 @@ class Polars(DataFrame):
         codes = text.cast(pl.Enum(values)).to_physical().cast(pl.Float64).to_numpy()
         return Column(series.name, "text", values.to_list()), codes
 
-    def put(self, series: Any, rows: NDArray[np.intp], fills: NDArray[Any]) -> Any:
+    def put(self, series: Any, rows: Rows, fills: NDArray[Any]) -> Any:
         pl, dtype = self.pl, series.dtype
+        if fills.dtype != object and not dtype.is_numeric():
+            series, dtype = series.cast(pl.String), pl.Float64  # It had nothing but gaps.
         if dtype in (pl.String, pl.Categorical, pl.Enum):
             levels = list(map(str, fills))
             if dtype == pl.Enum and (new := set(levels) - set(dtype.categories)):
@@ -190,19 +221,17 @@ class Polars(DataFrame):
         if fills.dtype == object:
             values = pl.Series(fills.tolist())
         elif dtype.is_integer():
-            values = pl.Series(_as_integers(fills, series.head(0).to_numpy().dtype, series.name))
+            values = pl.Series(_as_integers(fills, self.stored(series), series.name))
         else:
             values = pl.Series(fills)
         if dtype == pl.Null or (fills.dtype == object and dtype.is_numeric()):
             dtype = values.dtype  # It had nothing but gaps.
         return series.cast(dtype).clone().scatter(rows, values.cast(dtype))
 
-    def join(self, series: list[Any]) -> Any:
-        return self.pl.DataFrame(series)
 
-
-def frame_of(table: Any) -> Frame:
-    for package, kind in [("pandas", Pandas), ("polars", Polars)]:
-        if package in sys.modules and isinstance(table, sys.modules[package].DataFrame):
-            return kind(table)
+def frame_of(table: Any, *, transposed: bool) -> Frame:
+    if "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame):
+        return Pandas(table, transposed=transposed)
+    if "polars" in sys.modules and isinstance(table, sys.modules["polars"].DataFrame):
+        return Polars(table)
     return Array(table)

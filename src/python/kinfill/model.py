@@ -9,17 +9,19 @@ from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinfill import _core
-from kinfill._frames import Array, frame_of, spell
+from kinfill._frames import Array, Frame, frame_of, spell
 from kinfill._settings import threads_of
 
 Columns = str | int | Iterable[str | int] | None
 File = str | os.PathLike[str]
-LISTS = ("columns", "ignore", "categorical", "round", "group_by")
+ROLES = ("categorical", "round", "group_by")
+LISTS = ("columns", "ignore", *ROLES)
 
 
 def _items(given: Any) -> list[Any]:
@@ -28,10 +30,39 @@ def _items(given: Any) -> list[Any]:
     return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
-def _rules(missing: Any) -> list[str]:
-    if not isinstance(missing, Mapping):
-        return list(map(spell, _items(missing)))
-    return [f"{name}={spell(value)}" for name in missing for value in _items(missing[name])]
+def _list_item(column: object, names: list[str]) -> str:
+    """A column's own label comes before a position or a pattern, whatever characters it has."""
+    name = str(column)
+    if name not in names or (name == name.strip() and not name[:1].isdigit()):
+        return name
+    return ",".join(f"{j}-{j}" for j, each in enumerate(names) if each == name)
+
+
+def _rules(missing: Any, names: list[str]) -> list[str]:
+    by_column = missing if isinstance(missing, Mapping) else {None: missing}
+    rules = []
+    for column, values in by_column.items():
+        for value in map(spell, _items(values)):
+            if "=" in value:
+                raise ValueError(f"A marker of gaps cannot hold '=', as {value!r} does.")
+            rules.append(value if column is None else f"{_list_item(column, names)}={value}")
+    return rules
+
+
+def _numbers_as_text(
+    frame: Frame, used: list[tuple[str, str | None]], ignored: set[str]
+) -> Iterator[str]:
+    """Warnings of unused columns whose different values are nearly all numbers."""
+    for column, (_, role) in zip(frame.columns, used, strict=True):
+        if role is not None or column.name in ignored:
+            continue
+        some = list(map(spell, column.values[:1000]))
+        others = [text for text in some if not re.fullmatch(r" *[-+]?[\d.]+(e[-+]?\d+)? *", text)]
+        if others and len(others) <= max(1, len(some) // 10) < len(some):
+            yield (
+                f"column {column.name!r} is text because of {others[0]!r}, and so is neither used"
+                " nor filled; convert it to numbers, or add it to categorical or ignore"
+            )
 
 
 def _in_python_terms(message: str) -> str:
@@ -77,7 +108,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         Picks the cells to hide.
     columns, ignore, categorical, round, group_by : a name, pattern or position, or a list of them
         Text, categories and booleans are used and filled only if `categorical` names them.
-    missing : a value, a list of them, or a dict of either by column
+    missing : a value, a list of them, or a dict of either by column, or None for all
         What marks a gap, besides NaN, None and the like.
     transpose : bool, default=False
         The samples are the table's columns.
@@ -145,13 +176,13 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         """Keeps a copy of the columns in use, chooses any settings, and builds the index."""
         if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
             raise ValueError(f"seed must be a whole number from 0, not {self.seed!r}")
-        frame = frame_of(X)
+        frame = frame_of(X, transposed=self.transpose)
         given = {name: getattr(self, name) for name in _core.option_names()}
         with _python_errors():
             model = _core.Model.fit(
                 frame.cells,
                 frame.described(),
-                self._table_options(),
+                self._table_options(frame),
                 {name: value for name, value in given.items() if value is not None},
                 bool(self.auto),
                 int(self.seed),
@@ -161,13 +192,19 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
                 threads_of(self.n_jobs),
             )
         self._take(model)
-        for warning in model.warnings:
-            warnings.warn(_in_python_terms(warning), stacklevel=2)
+        cautions = list(map(_in_python_terms, model.warnings))
+        if not self.transpose and self.columns is None:
+            ignored = set(map(str, _items(self.ignore)))
+            cautions += _numbers_as_text(frame, model.columns, ignored)
+        for caution in cautions:
+            warnings.warn(caution, stacklevel=2)
         return self
 
     def transform(self, X: Any) -> Any:
         """Returns X with its gaps filled. It may lack the columns that were not used in `fit`."""
-        model, frame = self._model(), frame_of(X)
+        model = self._model()
+        frame = frame_of(X, transposed=model.transposed)
+        self._check_names_for_set_output(frame)
         width = frame.cells.shape[1]
         if isinstance(frame, Array) and not model.transposed and width != self.n_features_in_:
             raise ValueError(
@@ -176,15 +213,18 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             )
         filled = np.zeros(frame.cells.shape, dtype=bool)
         # Those of a transposed table's options that name its samples.
-        samples = self._table_options() if model.transposed else {}
+        samples = self._table_options(frame) if model.transposed else {}
         with _python_errors():
-            dictionaries = model.transform(
+            dictionaries, cautions = model.transform(
                 frame.cells, frame.described(), samples, filled, threads_of(self.n_jobs)
             )
+        for caution in cautions:
+            warnings.warn(caution, stacklevel=2)
         return frame.with_fills(filled, dictionaries)
 
     def save(self, file: File) -> None:
-        """Writes the file that `kinfill fit` writes. It holds every training row."""
+        """Writes the file that `kinfill fit` writes. It holds every training row, so only its
+        owner can read it."""
         self._model().save(file, threads_of(self.n_jobs))
 
     def __sklearn_tags__(self) -> Tags:
@@ -205,10 +245,29 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         if "_fitted" in state:
             self._fitted = _Fitted(None, state["_fitted"])
 
-    def _table_options(self) -> dict[str, list[str]]:
-        options = {name: list(map(str, _items(getattr(self, name)))) for name in LISTS}
-        options["missing"] = _rules(self.missing)
+    def _table_options(self, frame: Frame) -> dict[str, list[str]]:
+        if self.columns is not None and not _items(self.columns):
+            raise ValueError("columns is empty; name some, or give None to use all")
+        names = [column.name for column in frame.columns]
+        options = {"missing": _rules(self.missing, names)}
+        for name in LISTS:
+            # Transposed, the options that give roles name rows.
+            own = [] if self.transpose and name in ROLES else names
+            options[name] = [_list_item(item, own) for item in _items(getattr(self, name))]
         return options | ({"transpose": []} if self.transpose else {})
+
+    def _check_names_for_set_output(self, frame: Frame) -> None:
+        """scikit-learn's set_output puts the training table's names on whatever is returned."""
+        own = getattr(self, "_sklearn_output_config", {})
+        if own.get("transform", get_config()["transform_output"]) == "default":
+            return
+        fitted = [name for name, _ in self._model().columns]
+        names = [column.name for column in frame.columns]
+        if self._model().transposed or (any(fitted) and any(names) and names != fitted):
+            raise ValueError(
+                "With set_output, X must have the columns that it had in fit, in the same order,"
+                " and cannot be transposed. Without it, a frame comes back as a frame anyway."
+            )
 
     def _take(self, model: _core.Model) -> None:
         self._fitted = _Fitted(self.device, model)
@@ -216,7 +275,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         names = [name for name, _ in model.columns]
         self.n_features_in_ = len(names)
         self.__dict__.pop("feature_names_in_", None)
-        if any(names):
+        if any(names) and names != list(map(str, range(len(names)))):
             self.feature_names_in_ = np.array(names, dtype=object)
 
     def _model(self) -> _core.Model:
@@ -248,9 +307,12 @@ def load(
     """Opens a model from `kinfill fit` or `Imputer.save`. No code in the file is run."""
     model = _core.Model.load(file, device, threads_of(n_jobs))
     imputer = Imputer(transpose=model.transposed, device=device, n_jobs=n_jobs)
-    imputer.set_params(**model.settings, missing=model.missing or None)
+    missing: dict[str | None, list[str]] = {}
+    for columns, _, value in (rule.rpartition("=") for rule in model.missing):
+        missing.setdefault(columns or None, []).append(value)
+    imputer.set_params(**model.settings, missing=missing or None)
     # So that a clone is fitted alike.
-    for option, role in [("ignore", None), *((name, name) for name in LISTS[2:])]:
+    for option, role in [("ignore", None), *((name, name) for name in ROLES)]:
         listed = [name or j for j, (name, own) in enumerate(model.columns) if own == role]
         imputer.set_params(**{option: listed or None})
     imputer._take(model)
