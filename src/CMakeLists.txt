@@ -2,6 +2,9 @@ function(kinfill_static_library name sources)
   add_library(kinfill_${name} STATIC ${sources})
   target_include_directories(kinfill_${name} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(kinfill_${name} PUBLIC ${ARGN})
+  if(NOT name STREQUAL core)
+    target_precompile_headers(kinfill_${name} REUSE_FROM kinfill_core)
+  endif()
 endfunction()
 
 # The part of io that knows no file format, and so needs no library.
@@ -32,6 +35,10 @@ find_package(fmt REQUIRED)
 find_package(hwy 1.0 REQUIRED)
 
 kinfill_layer(core OpenMP::OpenMP_CXX fmt::fmt)
+# These take a third of the time to compile. scripts/lint checks that no source relies on them.
+target_precompile_headers(kinfill_core PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>
+  <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <ranges> <set> <span>
+  <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
 kinfill_layer(stats kinfill_core)
 kinfill_layer(method kinfill_stats)
 kinfill_layer(search kinfill_method hwy::hwy)
@@ -89,6 +96,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kinfill ${cli_sources})
 target_link_libraries(kinfill PRIVATE
   kinfill_job kinfill_report Boost::program_options nlohmann_json::nlohmann_json)
+target_precompile_headers(kinfill PRIVATE <boost/program_options.hpp> <nlohmann/json.hpp>
+  <filesystem> <fmt/format.h>)
 target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}"
   KINFILL_CUDA="$<IF:$<BOOL:${KINFILL_CUDA}>,${CMAKE_CUDA_COMPILER_VERSION},not in this build>")
 set_target_properties(kinfill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

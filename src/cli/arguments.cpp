@@ -64,7 +64,7 @@ std::string Arguments::carry_to_impute(const po::options_description& carried) c
     if (carried.find_nothrow(option.string_key, false) == nullptr) continue;
     command += " --" + option.string_key;
     for (const std::string& word : option.value)
-      command += (word.starts_with('-') ? "=" : " ") + io::shell_word(word);
+      command += (word.starts_with('-') ? '=' : ' ') + io::shell_word(word);
   }
   return command;
 }

@@ -90,7 +90,7 @@ std::optional<double> parse_dressed(std::string_view text, char mark) {
   if (percent || drop_back(text, kCurrencies)) drop_back(text, kSpaces);
 
   thread_local std::string plain;
-  plain = negative ? "-" : "";
+  plain.assign(negative ? 1 : 0, '-');
   if (!take_whole_part(text, mark, plain)) return {};
   if (text.starts_with(mark)) {
     text.remove_prefix(1);

@@ -85,8 +85,9 @@ void IndicatorView::read(RowNumber first, ColumnNumbers columns, TableSpan block
 std::vector<std::string> IndicatorView::read_text(Range rows, ColumnNumbers columns,
                                                   Wording /*wording*/) const {
   std::vector<std::string> texts(rows.size() * columns.size(), "0");
-  for_each_fill(rows, columns,
-                [&](std::size_t at, std::size_t /*target*/, double /*fill*/) { texts[at] = "1"; });
+  for_each_fill(rows, columns, [&](std::size_t at, std::size_t /*target*/, double /*fill*/) {
+    texts[at][0] = '1';
+  });
   return texts;
 }
 

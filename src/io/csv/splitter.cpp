@@ -115,7 +115,7 @@ void append_field(std::string& out, std::string_view text, char separator, bool 
 void append_inert(std::string& out, std::string_view text, char separator) {
   const bool formula = text.size() > 1 && std::string_view("=+-@\t\r").find(text[0]) != text.npos &&
                        !parse_number(text);
-  if (formula) return append_field(out, "'" + std::string(text), separator);
+  if (formula) return append_field(out, std::string(1, '\'').append(text), separator);
   append_field(out, text, separator);
 }
 
