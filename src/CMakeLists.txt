@@ -96,8 +96,6 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kinfill ${cli_sources})
 target_link_libraries(kinfill PRIVATE
   kinfill_job kinfill_report Boost::program_options nlohmann_json::nlohmann_json)
-target_precompile_headers(kinfill PRIVATE <boost/program_options.hpp> <nlohmann/json.hpp>
-  <filesystem> <fmt/format.h>)
 target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}"
   KINFILL_CUDA="$<IF:$<BOOL:${KINFILL_CUDA}>,${CMAKE_CUDA_COMPILER_VERSION},not in this build>")
 set_target_properties(kinfill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

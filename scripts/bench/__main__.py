@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import accuracy, package, peers, plot, program, tables, text
+from bench import accuracy, options, package, peers, plot, program, tables, text
 
 
 def print_row(*cells: object) -> None:
@@ -32,7 +32,7 @@ def race(args: argparse.Namespace) -> None:
 
 
 def scale_out(args: argparse.Namespace) -> None:
-    print_head("Table", "Ranks", "Seconds", "Pairs", "Busiest rank", "Sent, MB", "Peak, MiB")
+    print_head("Table", "Ranks", "Seconds", "Pairs", "Refined", "Busiest rank", "Sent, MB", "Peak, MiB")
     for name in args.tables:
         problem = tables.make(name, args.seed, args.scale)
         for ranks in args.ranks:
@@ -43,6 +43,7 @@ def scale_out(args: argparse.Namespace) -> None:
                 ranks,
                 f"{run['wall']:.2f}",
                 f"{run['pairs_examined']:.3g}",
+                f"{run['pairs_refined']:.3g}",
                 f"{busiest:.2f}",
                 f"{run['bytes_sent'] / 1e6:,.0f}",
                 run["peak_memory_bytes"] >> 20,
@@ -63,6 +64,12 @@ def time_package(args: argparse.Namespace) -> None:
         print_row(Path(name).name, *package.measure(tables.make(name, args.seed, args.scale)))
 
 
+def time_options(args: argparse.Namespace) -> None:
+    print_head("Table", *options.TITLES)
+    for name in args.tables:
+        print_row(Path(name).name, *options.measure(tables.make(name, args.seed, args.scale)))
+
+
 def time_text(args: argparse.Namespace) -> None:
     print_head(*text.TITLES)
     print_row(*text.measure(args.seed, args.scale))
@@ -76,6 +83,7 @@ def main() -> None:
     parser.add_argument("--all-peers", action="store_true", help="not only scikit-learn")
     parser.add_argument("--ranks", type=int, nargs="+", help="compare these rank counts instead")
     for flag, task, purpose in [
+        ("--options", time_options, "time the program under some of its options"),
         ("--python", time_package, "time the Python package"),
         ("--csv", time_text, "time a 1 GB text file beside pandas"),
         ("--accuracy", compare_errors, "compare errors on CSV files"),

@@ -10,7 +10,7 @@ import kinfill
 from bench import program
 from bench.tables import Problem
 
-TITLES = ["fit_transform, s", "Program, s", "One row, ms", "scikit-learn's, ms"]
+TITLES = ["KNNImputer, s", "Imputer, s", "Program, s", "One row, ms", "scikit-learn's, ms"]
 
 
 def median_seconds(work: Callable[[int], object], times: int) -> float:
@@ -27,6 +27,7 @@ def measure(problem: Problem) -> Iterator[str]:
     table = problem.queries
     ours = kinfill.KNNImputer()
     yield f"{median_seconds(lambda _: ours.fit_transform(table), 1):.2f}"
+    yield f"{median_seconds(lambda _: kinfill.Imputer().fit_transform(table), 1):.2f}"
     yield f"{program.run(problem)['wall']:.2f}"
     rows = table[np.isnan(table).any(axis=1)][:, np.newaxis]
     theirs = sklearn.impute.KNNImputer().fit(table)

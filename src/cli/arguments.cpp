@@ -62,9 +62,9 @@ std::string Arguments::carry_to_impute(const po::options_description& carried) c
                                     io::shell_word("filled-" + input.filename().string()));
   for (const po::option& option : given_) {
     if (carried.find_nothrow(option.string_key, false) == nullptr) continue;
-    command += " --" + option.string_key;
+    command += fmt::format(" --{}", option.string_key);
     for (const std::string& word : option.value)
-      command += (word.starts_with('-') ? '=' : ' ') + io::shell_word(word);
+      command += fmt::format("{}{}", word.starts_with('-') ? '=' : ' ', io::shell_word(word));
   }
   return command;
 }
