@@ -13,7 +13,7 @@
 
 namespace kinfill::job {
 
-/// The file for --donors: a line for each donor of each fill. Each stretch of rows that a rank
+/// The file of donors: a line for each donor of each fill. Each stretch of rows that a rank
 /// fills has a *page* of its own in the workspace, until they are bound together at the end.
 class DonorLog {
  public:

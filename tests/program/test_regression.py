@@ -61,7 +61,7 @@ def test_categories_are_voted_and_the_ledger_has_the_whole_fill():
     ("words", "cause"),
     [
         (("--regression", 50), "from 0 to 1"),
-        (("--regression", 1, "--group-by", "g"), "--group-by"),
+        (("--regression", 1, "--group-by", "g"), "from one group to another"),
         (("--regression", 1, "--method", "mean"), "--regression does not go with --method mean"),
     ],
 )
