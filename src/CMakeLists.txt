@@ -42,8 +42,7 @@ target_precompile_headers(kinfill_core PRIVATE <algorithm> <array> <atomic> <chr
 kinfill_layer(stats kinfill_core)
 kinfill_layer(method kinfill_stats)
 kinfill_layer(search kinfill_method hwy::hwy)
-add_subdirectory(cuda)
-kinfill_layer(impute kinfill_cuda)
+kinfill_layer(impute kinfill_search)
 kinfill_layer(tune kinfill_impute)
 kinfill_static_library(sheet "${sheet_sources}" kinfill_core)
 kinfill_layer(schema kinfill_method kinfill_sheet)
@@ -96,6 +95,5 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kinfill ${cli_sources})
 target_link_libraries(kinfill PRIVATE
   kinfill_job kinfill_report Boost::program_options nlohmann_json::nlohmann_json)
-target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}"
-  KINFILL_CUDA="$<IF:$<BOOL:${KINFILL_CUDA}>,${CMAKE_CUDA_COMPILER_VERSION},not in this build>")
+target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}")
 set_target_properties(kinfill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

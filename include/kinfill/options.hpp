@@ -29,12 +29,6 @@ enum class Aggregate : std::uint8_t { mean, median };
 /// Where fills come from. All but the first are baselines, with one value for a column.
 enum class Strategy : std::uint8_t { neighbors, mean, median, most_frequent, constant };
 
-/// Where donors are searched for. The answer has the same bits on both.
-enum class Device : std::uint8_t {
-  cpu,
-  cuda,  ///< One NVIDIA GPU for each process. It needs a build with KINFILL_CUDA.
-};
-
 /// Everything that decides the answer, other than the tables.
 struct Options {
   std::size_t neighbors = 5;

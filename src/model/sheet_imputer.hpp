@@ -67,7 +67,7 @@ class SheetImputer {
   std::optional<FittedImputer> imputer_;
 };
 
-/// For a process that is alone.
-[[nodiscard]] SheetImputer::MakeIndex local_index_on(Device device);
+/// The MakeIndex of a process that is alone.
+[[nodiscard]] std::unique_ptr<DonorIndex> make_local_index(Table& rows);
 
 }  // namespace kinfill::model

@@ -27,9 +27,9 @@ struct Fitted {
   Imputer imputer;
 };
 
-Imputer fit(TableView train, const Options& options, Device device, int threads) {
+Imputer fit(TableView train, const Options& options, int threads) {
   const Working working(threads);
-  return Imputer(train, options, device);
+  return Imputer(train, options);
 }
 
 void transform(const Fitted& fitted, const Array<double>& table, int threads,
@@ -52,7 +52,7 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
 }
 
 std::span<const std::string_view> choices_of(std::string_view name) {
-  return name == "device" ? device_names() : option_named(name).choices;
+  return option_named(name).choices;
 }
 
 [[noreturn]] void refuse(std::string_view name, std::string_view wanted, nb::handle value) {
@@ -77,12 +77,6 @@ Options options_from(const nb::dict& given) {
     }
   }
   return options;
-}
-
-Device device_from(std::string_view name) {
-  const auto found = std::ranges::find(device_names(), name);
-  if (found == device_names().end()) refuse("device", "", nb::cast(name));
-  return static_cast<Device>(found - device_names().begin());
 }
 
 }  // namespace kinfill::python
@@ -114,11 +108,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::class_<Fitted>(module, "Imputer")
       .def(
           "__init__",
-          [](Fitted* self, const Array<const double>& train, int threads, const nb::dict& options,
-             std::string_view device) {
-            new (self) Fitted{
-                train, fit(rows_of(train), options_from(options), device_from(device), threads)};
+          [](Fitted* self, const Array<const double>& train, int threads, const nb::dict& options) {
+            new (self) Fitted{train, fit(rows_of(train), options_from(options), threads)};
           },
-          "train"_a.noconvert(), "threads"_a, "options"_a, "device"_a)
+          "train"_a.noconvert(), "threads"_a, "options"_a)
       .def("transform", &transform, "table"_a.noconvert(), "threads"_a, "filled"_a.none());
 }

@@ -17,8 +17,6 @@ LAUNCH = ROOT / "tests" / "support" / "launch"
 SUPPORT = ROOT / "build" / "tests"
 NAN = np.nan
 
-needs_gpu = pytest.mark.usefixtures("gpu")
-
 
 def command(*words, ranks=None):
     return [str(word) for word in ([LAUNCH, ranks] if ranks else []) + [KINFILL, *words]]

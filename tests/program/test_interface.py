@@ -75,8 +75,7 @@ USES = {
     "stats": ["core"],
     "method": ["stats"],
     "search": ["method", "hwy"],
-    "cuda": ["search", "cuda_runtime_api.h", "cub"],
-    "impute": ["cuda"],
+    "impute": ["search"],
     "tune": ["impute"],
     "mpi": ["impute", "mpi.h"],
     "io": ["core", "hdf5.h"],
@@ -104,7 +103,7 @@ def test_only_cli_and_schema_spell_the_flags():
 
 def test_each_folder_uses_only_what_it_may():
     guarded = set().union(*map(reachable, USES))
-    for source in (ROOT / "src").rglob("*.[ch][pu]*"):
+    for source in (ROOT / "src").rglob("*.[ch]pp"):
         folder = source.relative_to(ROOT / "src").parts[0]
         included = set(re.findall(r'#include [<"]([\w.]+)[/>]', source.read_text()))
         assert folder in USES
