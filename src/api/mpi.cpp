@@ -101,8 +101,8 @@ Tally DistributedImputer::transform(TableSpan table) const {
 struct DistributedModel::Fitted {
   /// `source` is what a SheetImputer is made from.
   template <class... Source>
-  Fitted(const mpi::Communicator& own, const Source&... source)
-      : comm(own), imputer(comm, source..., [&](Table& own_rows) {
+  explicit Fitted(mpi::Communicator own, const Source&... source)
+      : comm(std::move(own)), imputer(comm, source..., [&](Table& own_rows) {
           return std::make_unique<mpi::DistributedIndex>(comm, std::move(own_rows), Backend{},
                                                          kBuffers);
         }) {}

@@ -8,7 +8,6 @@
 #include <bit>
 #include <memory>
 #include <numeric>
-#include <ranges>
 #include <system_error>
 
 #include "core/parallel.hpp"
@@ -118,11 +117,12 @@ Description unpack(std::span<const std::byte> bytes) {
 
 /// A rank's rows among `rows` of the table, with their numbers. Its rows are numbered from `first`.
 Bytes pack_rows(ShardView shard, RowNumber first, Range rows) {
-  const auto places = std::views::iota(LocalRow{0}, static_cast<LocalRow>(shard.cells.rows));
   const auto number_of = [&](LocalRow row) { return first + shard.number_of(row); };
   const auto count_below = [&](RowNumber number) {
-    return static_cast<LocalRow>(std::ranges::lower_bound(places, number, {}, number_of) -
-                                 places.begin());
+    if (shard.numbers.empty())
+      return static_cast<LocalRow>(std::clamp(number, first, first + shard.cells.rows) - first);
+    return static_cast<LocalRow>(std::ranges::lower_bound(shard.numbers, number) -
+                                 shard.numbers.begin());
   };
   const LocalRow begin = count_below(rows.begin);
   const TableView own = shard.cells.slice(begin, count_below(rows.end) - begin);

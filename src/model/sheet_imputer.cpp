@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 
 #include "core/parallel.hpp"
@@ -127,9 +126,9 @@ class NewRows {
       const auto& [feature, levels] = entry;
       const auto code = static_cast<std::uint32_t>(levels.all().size() + 1);
       const double cell = features.roles[feature] == Role::category ? category_cell(code) : code;
-      return std::ranges::any_of(
-          std::views::iota(RowNumber{0}, source.rows()),
-          [&, j = feature](RowNumber row) { return coded()[row][j] == cell; });
+      RowNumber row = 0;
+      while (row < source.rows() && coded()[row][feature] != cell) ++row;
+      return row < source.rows();
     };
     if (std::ranges::none_of(features.levels, has_new_level)) return;
     std::map<std::uint32_t, std::set<std::string>> unseen;

@@ -28,7 +28,7 @@ using TableOptions = std::map<std::string, Texts>;
 /// A column's name, kind, dictionary and precision.
 using Described = std::tuple<std::string, std::string, Texts, int>;
 
-std::vector<model::CodedColumn> coded_columns(std::vector<Described> described) {
+std::vector<model::CodedColumn> coded_columns(std::vector<Described>&& described) {
   std::vector<model::CodedColumn> columns;
   for (auto& [name, kind, dictionary, precision] : described) {
     auto& [column, texts, bits] = columns.emplace_back();

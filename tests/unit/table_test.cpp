@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/duplicates.hpp"
+#include "core/gap_mask.hpp"
 #include "core/range.hpp"
 #include "core/synthetic.hpp"
 #include "core/validate.hpp"
@@ -105,6 +106,24 @@ TEST(SyntheticTable, MakesAnyBlockAloneAndKeepsItsGapRate) {
   source.make(777, block.span());
   EXPECT_TRUE(testing::same_bits(block.view(), whole.view().slice(777, 10)));
   EXPECT_NEAR(static_cast<double>(count_gaps(whole.view().cells())) / (20000 * 9), 0.3, 0.005);
+}
+
+TEST(GapMask, RemembersTheGapsOfAFilledTable) {
+  for (const std::size_t columns : {1, 31, 32, 33, 64, 65, 200}) {
+    Table table(7, columns);
+    const auto was_gap = [](std::size_t row, std::size_t j) { return (row + j) % (row + 1) == 0; };
+    for (std::size_t row = 0; row < 7; ++row) {
+      for (std::size_t j = 0; j < columns; ++j) table.span()[row][j] = was_gap(row, j) ? kGap : 1;
+    }
+    const GapMask gaps(table.view());
+    std::ranges::fill(table.span().cells(), 2);
+    gaps.erase_observed(table.span());
+    for (std::size_t row = 0; row < 7; ++row) {
+      EXPECT_EQ(bits::count(gaps[row]), columns - count_gaps(table.view()[row]));
+      for (std::size_t j = 0; j < columns; ++j)
+        EXPECT_NE(is_gap(table.view()[row][j]), was_gap(row, j));
+    }
+  }
 }
 
 }  // namespace
