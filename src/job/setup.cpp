@@ -31,7 +31,9 @@ void check_destinations(const Job& job, std::vector<io::Path> keep) {
 Backend prepare(const mpi::Communicator& comm, std::span<const Rank> mates, const Job& job,
                 Observer& observer) {
   Backend backend;
-  if (!job.isa.empty()) backend.kernels = together(comm, [&] { return &find_kernels(job.isa); });
+  together(comm, [&] {
+    if (!job.isa.empty()) backend.kernels = &find_kernels(job.isa);
+  });
   on_root(comm, [&] {
     check_destinations(job,
                        {job.tables.input.file, job.tables.train.value_or(job.tables.input).file});

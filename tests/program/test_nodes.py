@@ -71,13 +71,13 @@ def test_inputs_that_differ_in_one_cell(words):
 
 
 @pytest.mark.usefixtures("_nodes")
-def test_each_node_may_have_its_own_copy_and_threads():
+def test_each_node_may_have_its_own_copy_threads_and_instruction_set():
     save("large.h5", gappy(60_000))
     run("impute", "large.h5", "one.h5")
     for node in "ab":
         shutil.copy("large.h5", node)
     words = ["impute", "large.h5", "../out.h5", "--summary", "run.json"]
-    on_two_nodes(*words, more=("--threads", 1), status=0)
+    on_two_nodes(*words, more=("--threads", 1, "--isa", "sse4"), status=0)
     assert same_bits(load(), load("one.h5"))
 
 
