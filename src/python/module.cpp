@@ -7,8 +7,8 @@
 #include <nanobind/stl/vector.h>
 #include <omp.h>
 
-#include <algorithm>
 #include <optional>
+#include <string>
 #include <system_error>
 #include <vector>
 
@@ -51,16 +51,11 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
   fitted.imputer.transform(rows_of(table), hooks);
 }
 
-std::span<const std::string_view> choices_of(std::string_view name) {
-  return option_named(name).choices;
-}
-
-[[noreturn]] void refuse(std::string_view name, std::string_view wanted, nb::handle value) {
-  const auto choices = choices_of(name);
-  throw InputError(fmt::format(
-      "{} must be {}, not {}", name,
-      choices.empty() ? std::string(wanted) : fmt::format("'{}'", fmt::join(choices, "' or '")),
-      nb::repr(value).c_str()));
+[[noreturn]] void refuse(const OptionSpec& option, nb::handle value) {
+  std::string wanted = option.is_real() ? "a number" : "a whole number";
+  if (!option.choices.empty()) wanted = fmt::format("'{}'", fmt::join(option.choices, "' or '"));
+  throw InputError(
+      fmt::format("{} must be {}, not {}", option.name, wanted, nb::repr(value).c_str()));
 }
 
 }  // namespace
@@ -73,7 +68,7 @@ Options options_from(const nb::dict& given) {
     if (option.is_real() && nb::try_cast(value, real)) {
       option.member.set(options, real);
     } else if (!option.parse(nb::str(value).c_str(), options)) {
-      refuse(option.name, option.is_real() ? "a number" : "a whole number", value);
+      refuse(option, value);
     }
   }
   return options;
@@ -96,7 +91,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     }
   });
   module.def("choices", [](std::string_view name) {
-    return std::vector(choices_of(name).begin(), choices_of(name).end());
+    return std::vector(option_named(name).choices.begin(), option_named(name).choices.end());
   });
   module.def("default_threads", omp_get_max_threads);
   module.def("option_names", [] {
