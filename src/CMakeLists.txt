@@ -42,15 +42,18 @@ target_precompile_headers(kinfill_core PRIVATE <algorithm> <array> <atomic> <chr
 kinfill_layer(stats kinfill_core)
 kinfill_layer(method kinfill_stats)
 kinfill_layer(search kinfill_method hwy::hwy)
-kinfill_layer(impute kinfill_search)
+kinfill_layer(learn kinfill_method hwy::hwy)
+kinfill_layer(impute kinfill_search kinfill_learn)
 kinfill_layer(tune kinfill_impute)
 kinfill_static_library(sheet "${sheet_sources}" kinfill_core)
 kinfill_layer(schema kinfill_method kinfill_sheet)
 kinfill_layer(model kinfill_tune kinfill_schema)
 kinfill_layer(report kinfill_tune kinfill_schema)
 # The kernels keep arrays of vectors, which needs a length known when compiling.
-target_compile_definitions(kinfill_search PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set(unused_targets HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)
+target_compile_definitions(kinfill_search PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})")
+target_compile_definitions(kinfill_learn PRIVATE
+  "HWY_DISABLED_TARGETS=(${unused_targets}|HWY_AVX3|HWY_AVX3_DL)")
 # GCC's expression forwarding hoists a kernel's loads until its sums spill from the registers.
 set_source_files_properties(search/kernels/kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)

@@ -26,7 +26,9 @@ struct Column {
 
 /// How a model is fitted.
 struct Fitting {
-  Options options{};
+  /// As on the command line, the method is the learned one unless kNN's settings are given or
+  /// tuned.
+  Options options{.strategy = Strategy::learned};
   TunedOptions tuned{};    ///< Those of `options` to choose by trial, as `kinfill tune` does.
   std::uint64_t seed = 1;  ///< Picks the cells that trials hide.
 };

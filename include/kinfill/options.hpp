@@ -26,8 +26,16 @@ enum class Scale : std::uint8_t {
 /// How the donors' values become a fill.
 enum class Aggregate : std::uint8_t { mean, median };
 
-/// Where fills come from. All but the first are baselines, with one value for a column.
-enum class Strategy : std::uint8_t { neighbors, mean, median, most_frequent, constant };
+/// Where fills come from.
+enum class Strategy : std::uint8_t {
+  neighbors,  ///< The k nearest donors, as in scikit-learn.
+  // Baselines, with one value for a column.
+  mean,
+  median,
+  most_frequent,
+  constant,
+  learned,  ///< Donors, under metrics and beside models that are learned from the table.
+};
 
 /// Everything that decides the answer, other than the tables.
 struct Options {
@@ -42,6 +50,8 @@ struct Options {
   double regression = 0;
   Strategy strategy = Strategy::neighbors;
   double fill_value = 0;  ///< For Strategy::constant.
+  /// For Strategy::learned, which otherwise gives whole fills to a column of whole numbers.
+  bool no_round = false;
 
   bool operator==(const Options&) const = default;
 };

@@ -19,7 +19,7 @@ file. 'kinfill impute --model' then fills new rows as --train would, and Python
 opens it with kinfill.load. MODEL holds every training row, so only those who can
 read TRAIN can read it.)";
 constexpr std::string_view kExamples =
-    R"(kinfill fit train.csv train.model --ignore ID --categorical Sex --auto
+    R"(kinfill fit train.csv train.model --ignore ID
 kinfill impute new.csv filled.csv --model train.model)";
 
 po::options_description describe_options() {
@@ -35,7 +35,9 @@ void fit(const mpi::Communicator& comm, const Arguments& arguments, Console& con
   const schema::Source& train = setup.tables.input();
 
   const auto add_findings = [&](const std::optional<tune::Evaluation>& evaluation,
+                                const std::optional<learn::ExpectedError>& expected_error,
                                 io::Publication& publication) {
+    if (expected_error) console.say(expected_text(*expected_error));
     if (job.report) {
       publication.add_text(*job.report,
                            report::make_page(evaluation.value(), train,
@@ -45,7 +47,8 @@ void fit(const mpi::Communicator& comm, const Arguments& arguments, Console& con
     nlohmann::ordered_json summary = shape_json(setup.shape);
     summary.update(options_json(evaluation ? evaluation->chosen.options : job.options));
     summary["columns_used"] = train.compared_names();
-    if (evaluation) summary["tuning"] = evaluation_json(*evaluation, train);
+    if (expected_error) summary.update(expected_json(*expected_error));
+    if (evaluation && !expected_error) summary["tuning"] = evaluation_json(*evaluation, train);
     summary["seconds"]["total"] = setup.started.seconds();
     publication.add_text(*job.summary, summary_text(summary));
   };

@@ -16,12 +16,12 @@ namespace kinfill::cli {
 namespace {
 
 constexpr std::string_view kDescription =
-    R"(Fills every gap in a table from its k nearest donors. INPUT is CSV or TSV, which
-may be gzipped, or HDF5: plain, netCDF-4, AnnData, loom, pandas or MATLAB 7.3.
-OUTPUT is a copy of it with the gaps filled, unless its extension asks for the
-other format.)";
+    R"(Fills every gap in a table from similar rows, having learned which columns inform
+which, and says what error to expect. INPUT is CSV or TSV, which may be gzipped,
+or HDF5: plain, netCDF-4, AnnData, loom, pandas or MATLAB 7.3. OUTPUT is a copy
+of it with the gaps filled, unless its extension asks for the other format.)";
 constexpr std::string_view kExamples =
-    R"(kinfill impute data.csv filled.csv --ignore ID --auto --report report.html
+    R"(kinfill impute data.csv filled.csv --ignore ID --report report.html
 kinfill impute test.h5 out.h5 --train train.h5 -k 3 --weights distance
 kinfill impute omics.tsv out.tsv --columns 'LFQ.*' --missing 0 --transpose
 mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json)";
@@ -81,7 +81,7 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
   const job::Setup setup(comm, job, console);
   setup.announce(console);
   if (arguments.has("dry-run")) {
-    if (job.evaluates()) {
+    if (job.evaluates() && job.options.strategy != Strategy::learned) {
       console.warn(
           "the estimate is for the settings as given, and leaves out the time to try others");
     }
@@ -97,7 +97,8 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
     }
     if (!job.summary) return;
     nlohmann::ordered_json summary = stats_json(stats, input);
-    if (stats.evaluation) summary["tuning"] = evaluation_json(*stats.evaluation, input);
+    if (stats.evaluation && stats.evaluation->learned.empty())
+      summary["tuning"] = evaluation_json(*stats.evaluation, input);
     publication.add_text(*job.summary, summary_text(summary));
   };
   const job::RunStats stats = job::run(comm, setup, job, console, add_files);

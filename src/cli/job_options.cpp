@@ -17,14 +17,18 @@ void refuse_with_method(const Arguments& arguments, const std::string& flag,
       fmt::format("--{} does not go with --method {}", flag, name_of(options.strategy)));
 }
 
-Options parse_options(const Arguments& arguments) {
-  Options options;
+Options parse_options(const Arguments& arguments, bool tuning) {
+  const auto is_given = [&](const OptionSpec& option) {
+    return arguments.was_given(report::flag_of(option).c_str());
+  };
+  Options options{.strategy = implied_method(is_given, tuning)};
   for (const OptionSpec& option : option_table()) {
     const std::string flag = report::flag_of(option);
     const char* name = flag.c_str();
     if (!arguments.was_given(name)) continue;
     option.member.set(options, option.is_real() ? OptionSpec::Value(arguments.number<double>(name))
-                                                : arguments.number(name));
+                               : option.is_switch ? 1
+                                                  : arguments.number(name));
   }
   for (const OptionSpec& option : option_table()) {
     if (!option.applies_to(options))
@@ -35,6 +39,7 @@ Options parse_options(const Arguments& arguments) {
 
 /// `shown` stands for its default in the help.
 po::value_semantic* value_of(const OptionSpec& option, const std::string& shown) {
+  if (option.is_switch) return po::bool_switch();
   const OptionSpec::Value fallback = option.get({});
   if (option.is_real()) {
     return real(option.placeholder, option.least, option.most)
@@ -49,18 +54,20 @@ po::value_semantic* value_of(const OptionSpec& option, const std::string& shown)
 }  // namespace
 
 po::options_description method_options(bool tuning) {
-  po::options_description options("The method");
+  po::options_description options(tuning ? "The method"
+                                         : "The method (-k and each option after it imply knn)");
   const auto add = [&](const OptionSpec& option) {
     const std::string flag =
         report::flag_of(option) + (option.letter != 0 ? std::string{',', option.letter} : "");
-    const std::string shown = tuning && option.tuned != nullptr ? "chosen" : option.text({});
+    const std::string shown =
+        tuning && option.tuned != nullptr ? "chosen" : option.text({.strategy = Strategy::learned});
     options.add_options()(flag.c_str(), value_of(option, shown), std::string(option.help).c_str());
   };
   for (const OptionSpec& option : option_table()) {
-    if (option.method == Strategy::neighbors) add(option);
+    if (option.method != Strategy::neighbors && !tuning) add(option);
   }
   for (const OptionSpec& option : option_table()) {
-    if (option.method != Strategy::neighbors && !tuning) add(option);
+    if (option.method == Strategy::neighbors) add(option);
   }
   if (!tuning) {
     options.add_options()(
@@ -83,7 +90,7 @@ po::options_description run_options() {
   po::options_description options("The run");
   options.add_options()
       ("report", value("FILE"), "write an HTML page on the gaps and how good the fills are")
-      ("seed", whole("N")->default_value(1), "picks the cells that are hidden to measure that")
+      ("seed", whole("N")->default_value(1), "picks the cells that are hidden to learn from and to measure by")
       ("summary", value("FILE"), "write the run's figures as JSON")
       ("threads", whole("N", 1, kMaxThreads), "threads for each rank; by default its fair share of the CPUs")
       ("isa", value("NAME"), "avx512, avx2, sse4 or portable; by default the best this CPU has")
@@ -99,7 +106,7 @@ job::Job common_job(const Arguments& arguments, bool tuning) {
   job.tables = table_choices(arguments);
   if (arguments.has("summary")) job.summary = arguments.text("summary");
   if (arguments.has("report")) job.report = arguments.text("report");
-  job.options = parse_options(arguments);
+  job.options = parse_options(arguments, tuning);
   if (job.options.strategy != Strategy::neighbors)
     refuse_with_method(arguments, "auto", job.options);
   if (job.options.strategy == Strategy::constant)

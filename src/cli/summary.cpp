@@ -22,19 +22,47 @@ double total_seconds(const job::RunStats& stats) {
 
 }  // namespace
 
+std::string expected_text(const learn::ExpectedError& expected) {
+  if (expected.cells == 0) return "Expected error: unknown, as no cell could be hidden";
+  std::vector<std::string> parts;
+  if (!is_gap(expected.error)) {
+    parts.push_back(fmt::format("{:.3f} standard deviations (the column mean's is {:.3f})",
+                                expected.error, expected.error_of_mean));
+  }
+  if (!is_gap(expected.share_right)) {
+    parts.push_back(fmt::format("{:.1f}% of levels wrong (the most frequent level: {:.1f}%)",
+                                100 * (1 - expected.share_right),
+                                100 * (1 - expected.share_right_of_mode)));
+  }
+  constexpr std::uint64_t kFewCells = 200;
+  return fmt::format("Expected error: {}, from {}{}", fmt::join(parts, " and "),
+                     expected.cells < kFewCells ? "only " : "",
+                     counted(expected.cells, "hidden cell"));
+}
+
+nlohmann::ordered_json expected_json(const learn::ExpectedError& expected) {
+  return {{"estimated_error", expected.error},
+          {"estimated_error_of_mean", expected.error_of_mean},
+          {"estimated_share_right", expected.share_right},
+          {"estimated_share_right_of_mode", expected.share_right_of_mode},
+          {"estimated_from_cells", expected.cells}};
+}
+
 std::string stats_text(const job::Job& job, const job::RunStats& stats) {
   std::vector<std::string> phases;
   for (const auto& [phase, seconds] : stats.seconds) {
     if (seconds >= 0.005) phases.push_back(fmt::format("{} {}", phase, format_seconds(seconds)));
   }
-  constexpr std::array kSources{"mean", "mean", "median", "most frequent value", "constant"};
+  constexpr std::array kSources{"mean",     "mean",        "median", "most frequent value",
+                                "constant", "models alone"};
   const Tally& tally = stats.tally;
   return fmt::format(
-      "{}: {} filled from donors, {} from the {}, {} left missing\n"
+      "{}: {} filled from donors, {} from the {}, {} left missing\n{}"
       "Wrote {} in {}{}; peak memory {} a rank",
       counted(tally.gaps(), "gap"), counted(tally.from_donors), counted(tally.from_mean),
       kSources.at(static_cast<std::size_t>(stats.options.strategy)), counted(tally.left_missing),
-      job.output.string(), format_seconds(total_seconds(stats)),
+      stats.expected_error ? expected_text(*stats.expected_error) + "\n" : "", job.output.string(),
+      format_seconds(total_seconds(stats)),
       phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
       size_of(stats.peak_memory_bytes));
 }
@@ -46,6 +74,7 @@ nlohmann::ordered_json options_json(const Options& options) {
     nlohmann::ordered_json& field = json[std::string(option.name)];
     std::visit([&](auto number) { field = number; }, option.get(options));
     if (!option.choices.empty()) field = option.text(options);
+    if (option.is_switch) field = !option.is_default(options);
   }
   return json;
 }
@@ -66,6 +95,7 @@ nlohmann::ordered_json stats_json(const job::RunStats& stats, const schema::Sour
   seconds["total"] = total_seconds(stats);
   nlohmann::ordered_json summary = shape_json(stats.shape);
   summary.update(options_json(stats.options));
+  if (stats.expected_error) summary.update(expected_json(*stats.expected_error));
   summary.update({{"columns_used", nullptr},
                   {"empty_lines", stats.empty_lines},
                   {"outside_valid_range", stats.cells_out_of_range},

@@ -9,6 +9,9 @@
 /// A job's figures, for people and as JSON.
 namespace kinfill::cli {
 
+[[nodiscard]] std::string expected_text(const learn::ExpectedError& expected);
+[[nodiscard]] nlohmann::ordered_json expected_json(const learn::ExpectedError& expected);
+
 [[nodiscard]] std::string stats_text(const job::Job& job, const job::RunStats& stats);
 [[nodiscard]] nlohmann::ordered_json options_json(const Options& options);
 /// What every summary starts with.

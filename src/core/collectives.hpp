@@ -16,6 +16,11 @@ namespace kinfill {
 
 using Rank = std::size_t;
 
+template <class T>
+concept MadeOfWords = Plain<T> && std::has_unique_object_representations_v<T> && sizeof(T) %
+                          sizeof(std::uint64_t) ==
+                      0;
+
 /// Operations among the ranks that share a job. This class is for a process that is alone, and
 /// mpi::Communicator overrides it, so the code that uses it builds without MPI.
 ///
@@ -54,12 +59,16 @@ class Collectives {
     if (own) std::rethrow_exception(own);
   }
 
-  /// For a value that is made of 64-bit words.
-  template <Plain T>
-  requires(std::has_unique_object_representations_v<T> && sizeof(T) % sizeof(std::uint64_t) == 0)
-      [[nodiscard]] T sum(T value) const {
-    sum_words({reinterpret_cast<std::uint64_t*>(&value), sizeof value / sizeof(std::uint64_t)});
+  template <MadeOfWords T>
+  [[nodiscard]] T sum(T value) const {
+    sum_each(std::span<T>(&value, 1));
     return value;
+  }
+  /// The same for each of `values`, in place.
+  template <MadeOfWords T>
+  void sum_each(std::span<T> values) const {
+    sum_words({reinterpret_cast<std::uint64_t*>(values.data()),
+               values.size_bytes() / sizeof(std::uint64_t)});
   }
   [[nodiscard]] std::uint64_t max(std::uint64_t value) const {
     max_words({&value, 1});

@@ -14,6 +14,13 @@ std::vector<std::uint32_t> numbers_below(std::size_t count) {
   return numbers;
 }
 
+std::vector<std::uint32_t> shuffled(std::size_t count, Random& random) {
+  std::vector<std::uint32_t> numbers = numbers_below(count);
+  for (std::size_t left = count; left > 1; --left)
+    std::swap(numbers[left - 1], numbers[random.next() % left]);
+  return numbers;
+}
+
 std::vector<LocalRow> rows_with_gaps(const GapMask& gaps, std::size_t fewest, std::size_t most) {
   Buffer<bool> wanted(gaps.rows());
   parallel_for(gaps.rows(), 4, [&](std::size_t row) {

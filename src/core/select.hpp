@@ -4,12 +4,16 @@
 #include <vector>
 
 #include "core/gap_mask.hpp"
+#include "core/random.hpp"
 #include "core/table.hpp"
 
 namespace kinfill {
 
 /// 0, 1, 2 and so on.
 [[nodiscard]] std::vector<std::uint32_t> numbers_below(std::size_t count);
+
+/// The same in a random order, which is the same with every library.
+[[nodiscard]] std::vector<std::uint32_t> shuffled(std::size_t count, Random& random);
 
 /// The rows, in order, whose number of `gaps` is from `fewest` to `most`.
 [[nodiscard]] std::vector<LocalRow> rows_with_gaps(const GapMask& gaps, std::size_t fewest,

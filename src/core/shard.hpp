@@ -8,12 +8,22 @@
 
 namespace kinfill {
 
+/// Where a training row lies: its rank times 2^32, plus its place in that rank's shard. It is a
+/// double so that a donor can carry it in place of a value.
+using Address = double;
+inline constexpr double kAddressesPerRank = 0x1p32;
+
 /// Some rows of a training table, in the order they have there. Somebody else owns them.
 struct ShardView {
   TableView cells;
   /// Each row's number in the whole table; empty if the shard is the whole table.
   std::span<const RowNumber> numbers{};
+  /// If this is set, a row lends its address in place of a cell.
+  std::optional<Address> first_address{};
 
+  [[nodiscard]] double lent_by(LocalRow row, double cell) const {
+    return first_address ? *first_address + row : cell;
+  }
   [[nodiscard]] RowNumber number_of(LocalRow row) const {
     return numbers.empty() ? row : numbers[row];
   }

@@ -4,12 +4,9 @@
 
 #include <algorithm>
 #include <mutex>
-#include <numeric>
 #include <vector>
 
-#include "core/duplicates.hpp"
 #include "core/parallel.hpp"
-#include "core/select.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill {
@@ -25,23 +22,14 @@ class BlockFiller {
         find_donors_(find_donors),
         audit_(audit),
         gaps_(gaps),
-        rows_(rows_with_gaps(gaps, 1, block.columns)),
-        group_(group_duplicates(block, rows_)),
-        copies_(rows_.size()) {
-    if (audit) std::iota(group_.data(), group_.data() + group_.size(), 0);
-    for (const LocalRow original : group_.span()) ++copies_[original];
-  }
+        distinct_(block, gaps, audit != nullptr),
+        rows_(distinct_.rows) {}
 
   Tally run() {
     wave_.clear();
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (group_[i] == i) enqueue(i);
-    }
+    for (std::size_t i = 0; i < rows_.size(); ++i) enqueue(i);
     fill_wave(block_.rows);
-
-    parallel_for(rows_.size(), block_.columns, [&](std::size_t i) {
-      if (group_[i] != i) std::ranges::copy(block_[rows_[group_[i]]], block_[rows_[i]].begin());
-    });
+    distinct_.copy_fills(block_);
     return tally_;
   }
 
@@ -105,7 +93,7 @@ class BlockFiller {
   void fill_query(QueryId query, std::vector<double>& predicted, Tally& tally) {
     const Options& options = method_.options;
     const auto row = block_[rows_[in_wave_[query]]];
-    const LocalRow copies = copies_[in_wave_[query]];
+    const LocalRow copies = distinct_.copies[in_wave_[query]];
     if (method_.predictor) {
       predicted.assign(wave_.row(query).begin(), wave_.row(query).end());
       method_.predictor->complete(predicted);
@@ -130,10 +118,9 @@ class BlockFiller {
   const FindDonors& find_donors_;
   const Audit& audit_;
   const GapMask& gaps_;
-  std::vector<LocalRow> rows_;  ///< Those with gaps. The arrays below hold positions in this one.
-  Buffer<LocalRow> group_;
-  Buffer<LocalRow> copies_;
-  std::vector<LocalRow> in_wave_;
+  DistinctRows distinct_;
+  std::span<const LocalRow> rows_;
+  std::vector<LocalRow> in_wave_;  ///< Positions in `rows_`.
   Tally tally_;
 };
 

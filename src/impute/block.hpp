@@ -5,6 +5,7 @@
 
 #include "core/gap_mask.hpp"
 #include "core/table.hpp"
+#include "impute/distinct_rows.hpp"
 #include "method/method.hpp"
 #include "method/queries.hpp"
 
@@ -22,8 +23,7 @@ using Audit = std::function<void(Queries&, std::span<const LocalRow> rows)>;
 
 /// What filling a block takes for each row, at most, besides its cells.
 [[nodiscard]] constexpr std::size_t fill_bytes_per_row(std::size_t columns) {
-  // Its number in two lists of queries, its original among equal rows, and its slots in their hash.
-  return GapMask::bytes_per_row(columns) + 3 * sizeof(LocalRow) + 3 * sizeof(LocalRow) / 2;
+  return GapMask::bytes_per_row(columns) + DistinctRows::kBytesPerRow;
 }
 
 /// Fills the `gaps` of `block` in place.

@@ -4,6 +4,7 @@
 
 #include "core/validate.hpp"
 #include "kinfill/error.hpp"
+#include "learn/model.hpp"
 #include "method/option_table.hpp"
 #include "method/regression.hpp"
 
@@ -11,11 +12,19 @@ namespace kinfill {
 
 void check_options(const Options& options, std::span<const Role> roles) {
   for (const OptionSpec& option : option_table()) {
+    if (options.strategy == Strategy::learned && !option.applies_to(options) &&
+        !option.is_default(options))
+      throw InputError(fmt::format("{} does not go with the method 'learned'", option.name));
     if (!option.is_real()) continue;
     const double value = std::get<double>(option.get(options));
     if (value >= option.least && value <= option.most) continue;
     throw InputError(fmt::format("{} must be from {} to {}, not {}", option.name, option.least,
                                  option.most, value));
+  }
+  if (options.strategy == Strategy::learned && roles.size() > learn::Model::kMostColumns) {
+    throw InputError(fmt::format(
+        "the method 'learned' takes up to {} columns, and there are {}; choose the method 'knn'",
+        learn::Model::kMostColumns, roles.size()));
   }
   if (options.regression > 0) {
     const std::string objection = options.strategy == Strategy::neighbors

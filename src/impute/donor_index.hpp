@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string_view>
 
 #include "core/collectives.hpp"
 #include "core/shard.hpp"
@@ -32,11 +33,18 @@ class DonorSearch {
   /// Completes the donor list of every gap in `wave`, from the whole training table. Meanwhile,
   /// this rank's count of rows done goes through `rows`.
   virtual void find_donors(Queries& wave, Range rows) = 0;
-  /// Copies these rows of the training table, such as a wave's donors, to `cells`.
-  virtual void fetch_rows(std::span<const RowNumber> rows, TableSpan cells) = 0;
+  /// Points `rows` at the training rows that have these addresses, until the next call. It passes
+  /// over any that is NaN.
+  virtual void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) = 0;
   /// Sets that count between waves, which also lets the rank attend to the others.
   virtual void report(RowNumber rows_done) = 0;
 };
+
+/// What a donor's `value` is.
+enum class Lends : std::uint8_t { cells, addresses };
+
+/// Given some rows of a training table, and room for what they become.
+using Recode = std::function<void(TableView, TableSpan)>;
 
 /// A training table in which donors can be found, wherever its rows lie.
 class DonorIndex {
@@ -47,9 +55,13 @@ class DonorIndex {
   [[nodiscard]] virtual const Collectives& comm() const = 0;
   /// This rank's rows. Until the first `build`, the ranks' rows follow each other in order.
   [[nodiscard]] virtual ShardView shard() const = 0;
+  /// The instruction set that this rank is to use.
+  [[nodiscard]] virtual std::string_view isa() const = 0;
 
+  /// Collective. Replaces the rows by others of this many columns, before the first `build`.
+  virtual void recode(std::size_t columns, const Recode& recode) = 0;
   /// Readies it to find up to `k` donors by `metric`. It may be called again, with others.
-  virtual void build(const Metric& metric, std::size_t k) = 0;
+  virtual void build(const Metric& metric, std::size_t k, Lends lends) = 0;
   /// Calls `work`, which may ask for donors any number of times, and returns when all ranks have
   /// done so. If any throws, all do.
   virtual SearchStats search(const OnProgress& on_progress,

@@ -1,10 +1,14 @@
 #include "impute/fitted_imputer.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
+#include "core/select.hpp"
 #include "impute/check.hpp"
+#include "impute/learned/learner.hpp"
+#include "method/option_table.hpp"
 
 namespace kinfill {
 namespace {
@@ -19,7 +23,8 @@ class NoSearch final : public DonorSearch {
     return {index_.shard().cells.columns, 1, Queries::bytes_within(4 * kMiB, most_gaps, 1)};
   }
   void find_donors(Queries& /*wave*/, Range rows) override { report(rows.end); }
-  void fetch_rows(std::span<const RowNumber> /*rows*/, TableSpan /*cells*/) override {
+  void fetch_rows(std::span<const Address> /*addresses*/,
+                  std::span<const double*> /*rows*/) override {
     throw std::logic_error("a baseline has no donors");
   }
   /// The ranks do not speak to each other here, so this one stands for all.
@@ -30,28 +35,64 @@ class NoSearch final : public DonorSearch {
   const OnProgress& on_progress_;
 };
 
-Method fit(const DonorIndex& index, const Options& options, Roles roles, SharedPredictor saved) {
+Method fit(const DonorIndex& index, const Options& options, Roles roles,
+           const FitRequest& request) {
   together(index.comm(), [&] { check_options(options, roles); });
-  return {index.shard(), options, std::move(roles), index.comm(), std::move(saved)};
+  const bool is_same_order = std::ranges::is_sorted(request.train_places);
+  return {index.shard(), options, std::move(roles), index.comm(),
+          is_same_order ? request.saved.predictor : nullptr};
+}
+
+/// It learns in the training table's order of columns, so that the input's has no effect.
+Learned fit_learned(DonorIndex& index, const Method& method, const FitRequest& request) {
+  std::vector<std::uint32_t> places = numbers_below(method.roles.size());
+  if (!std::ranges::is_sorted(request.train_places)) {
+    std::ranges::sort(places, {}, [&](std::uint32_t j) { return request.train_places[j]; });
+    index.recode(places.size(), [&](TableView rows, TableSpan ordered) {
+      parallel_for(rows.rows, rows.columns, [&](std::size_t row) {
+        for (std::size_t j = 0; j < rows.columns; ++j) ordered[row][j] = rows[row][places[j]];
+      });
+    });
+  }
+  Roles roles;
+  for (const std::uint32_t place : places) roles.push_back(method.roles[place]);
+  const auto model = std::make_shared<learn::Model>(
+      request.saved.learned
+          ? *request.saved.learned
+          : learn_model(index, roles, method.options, request.seed, request.tick));
+  if (request.saved.learned) index_for(*model, index, request.tick);
+  return {model, learn::SearchSpace(*model), learn::kernels_for(index.isa()), std::move(places)};
 }
 
 }  // namespace
 
+Filler::Filler(const Method& method, const Learned* learned, DonorSearch& search,
+               std::uint64_t most_gaps)
+    : method_(method), search_(search) {
+  if (learned != nullptr) {
+    learned_.emplace(method, *learned, search, most_gaps);
+  } else {
+    wave_ = search.make_wave(most_gaps);
+  }
+}
+
 Tally Filler::fill(TableSpan block, const GapMask& gaps, const Audit& audit) {
   search_.report(rows_done_);
   const RowNumber first = std::exchange(rows_done_, rows_done_ + block.rows);
+  if (learned_) return learned_->fill(block, gaps, {first, rows_done_}, audit);
   const auto find_donors = [&](Queries& wave, Range rows) {
     search_.find_donors(wave, {first + rows.begin, first + rows.end});
   };
-  return fill_block(block, gaps, method_, wave_, find_donors, audit);
+  return fill_block(block, gaps, method_, wave_.value(), find_donors, audit);
 }
 
 FittedImputer::FittedImputer(DonorIndex& index, const Options& options, Roles roles,
-                             SharedPredictor saved)
-    : index_(index), method_(fit(index, options, std::move(roles), std::move(saved))) {
+                             const FitRequest& request)
+    : index_(index), method_(fit(index, options, std::move(roles), request)) {
   const RowNumber rows = index.comm().sum(RowNumber{index.shard().cells.rows});
   const std::size_t k = together(index.comm(), [&] { return list_length(options, rows); });
-  if (options.strategy == Strategy::neighbors) index.build(method_.metric, k);
+  if (options.strategy == Strategy::neighbors) index.build(method_.metric, k, Lends::cells);
+  if (options.strategy == Strategy::learned) learned_ = fit_learned(index, method_, request);
 }
 
 SearchStats FittedImputer::fill_blocks(const OnProgress& on_progress,
@@ -59,10 +100,10 @@ SearchStats FittedImputer::fill_blocks(const OnProgress& on_progress,
                                        std::uint64_t most_gaps) const {
   const OnProgress notify = on_progress ? on_progress : [](RowNumber /*done*/) {};
   const auto with = [&](DonorSearch& search) {
-    Filler filler(method_, search, most_gaps);
+    Filler filler(method_, learned(), search, most_gaps);
     work(filler);
   };
-  if (method_.options.strategy == Strategy::neighbors) return index_.search(notify, with);
+  if (!is_baseline(method_.options.strategy)) return index_.search(notify, with);
   NoSearch none(index_, notify);
   together(index_.comm(), [&] { with(none); });
   return {};

@@ -5,14 +5,16 @@
 
 #include "impute/block.hpp"
 #include "impute/donor_index.hpp"
+#include "impute/learned/learned_filler.hpp"
 
 namespace kinfill {
 
 /// Fills one rank's rows, a block at a time.
 class Filler {
  public:
-  Filler(const Method& method, DonorSearch& search, std::uint64_t most_gaps)
-      : method_(method), search_(search), wave_(search.make_wave(most_gaps)) {}
+  /// `learned` is null under any other method.
+  Filler(const Method& method, const Learned* learned, DonorSearch& search,
+         std::uint64_t most_gaps);
 
   /// Fills the `gaps` of `block` in place. It must not be the training table's memory.
   Tally fill(TableSpan block, const GapMask& gaps, const Audit& audit = {});
@@ -20,14 +22,32 @@ class Filler {
  private:
   const Method& method_;
   DonorSearch& search_;
-  Queries wave_;
+  std::optional<Queries> wave_;  ///< It has either this or the next.
+  std::optional<LearnedFiller> learned_;
   RowNumber rows_done_ = 0;
+};
+
+/// What fitting found, and a model's file keeps. Each is null if the options have no use for it.
+struct FittedParts {
+  SharedPredictor predictor{};
+  std::shared_ptr<const learn::Model> learned{};
+};
+
+/// How to fit, besides the options.
+struct FitRequest {
+  FittedParts saved{};  ///< For the same rows and options. These are not fitted again.
+  /// For each column, its place in the training table's own file, if that may differ. Saved parts
+  /// are for that order.
+  std::vector<std::uint32_t> train_places{};
+  std::uint64_t seed = 1;
+  /// Called often. It may throw to give up.
+  std::function<void()> tick = [] {};
 };
 
 /// Options fitted to a training table, and the index that finds donors in it. The program, the
 /// libraries and tuning all fill through this, on one rank or many.
 ///
-/// Everything but `method` is collective on the index's ranks. If any rank throws, all do.
+/// What is not a plain accessor is collective on the index's ranks. If any rank throws, all do.
 class FittedImputer {
  public:
   struct Result {
@@ -36,10 +56,17 @@ class FittedImputer {
   };
 
   /// Builds `index` for these options. It must outlive this object, and not be built again
-  /// meanwhile. Throws InputError for bad options. `saved` is as for Method.
-  FittedImputer(DonorIndex& index, const Options& options, Roles roles, SharedPredictor saved = {});
+  /// meanwhile. The learned method replaces its rows, so it must not have been built before. Throws
+  /// InputError for bad options.
+  FittedImputer(DonorIndex& index, const Options& options, Roles roles,
+                const FitRequest& request = {});
 
   [[nodiscard]] const Method& method() const { return method_; }
+  [[nodiscard]] FittedParts parts() const {
+    return {method_.predictor, learned_ ? learned_->model : nullptr};
+  }
+  /// Null under any other method.
+  [[nodiscard]] const Learned* learned() const { return learned_ ? &*learned_ : nullptr; }
 
   /// Fills this rank's `table` in place. `audit` is given rows of that table.
   Result fill(TableSpan table, const OnProgress& on_progress = {}, const Audit& audit = {}) const;
@@ -51,6 +78,7 @@ class FittedImputer {
  private:
   const DonorIndex& index_;
   Method method_;
+  std::optional<Learned> learned_;
 };
 
 }  // namespace kinfill

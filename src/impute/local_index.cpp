@@ -41,9 +41,10 @@ class LocalIndex::Search final : public DonorSearch {
         owner_.index_->search_all(wave, [&](double fraction) { on_progress_(rows.at(fraction)); });
   }
 
-  void fetch_rows(std::span<const RowNumber> rows, TableSpan cells) override {
-    parallel_for(rows.size(), cells.columns, [&](std::size_t i) {
-      std::ranges::copy(owner_.train_[rows[i]], cells[i].begin());
+  void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) override {
+    parallel_for(rows.size(), 1, [&](std::size_t i) {
+      if (!is_gap(addresses[i]))
+        rows[i] = owner_.train_[static_cast<std::size_t>(addresses[i])].data();
     });
   }
 
@@ -56,10 +57,19 @@ class LocalIndex::Search final : public DonorSearch {
   const OnProgress& on_progress_;
 };
 
-void LocalIndex::build(const Metric& metric, std::size_t k) {
+void LocalIndex::recode(std::size_t columns, const Recode& recode) {
+  Table rows(train_.rows, columns);
+  recode(train_, rows.span());
+  recoded_ = std::move(rows);
+  train_ = recoded_.view();
+}
+
+void LocalIndex::build(const Metric& metric, std::size_t k, Lends lends) {
   const Table sample = sample_rows(train_, ColumnOrder::sample_size(train_.columns));
   index_.reset();  // So that two are never held at once.
-  index_ = backend_.index(shard(), order_.emplace(sample.view(), metric), k);
+  ShardView rows = shard();
+  if (lends == Lends::addresses) rows.first_address = 0;
+  index_ = backend_.index(rows, order_.emplace(sample.view(), metric), k);
   k_ = k;
 }
 

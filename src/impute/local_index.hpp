@@ -26,7 +26,9 @@ class LocalIndex final : public DonorIndex {
 
   [[nodiscard]] const Collectives& comm() const override { return kAlone; }
   [[nodiscard]] ShardView shard() const override { return {train_}; }
-  void build(const Metric& metric, std::size_t k) override;
+  [[nodiscard]] std::string_view isa() const override { return backend_.kernels->isa; }
+  void recode(std::size_t columns, const Recode& recode) override;
+  void build(const Metric& metric, std::size_t k, Lends lends) override;
   SearchStats search(const OnProgress& on_progress,
                      const std::function<void(DonorSearch&)>& work) const override;
 
@@ -34,6 +36,7 @@ class LocalIndex final : public DonorIndex {
   class Search;
 
   TableView train_;
+  Table recoded_;
   Backend backend_;
   std::size_t wave_bytes_;
   std::size_t k_ = 0;

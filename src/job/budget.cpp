@@ -22,13 +22,14 @@ constexpr double kBytesPerColumn = sizeof(double) + 6 * sizeof(double) + sizeof(
 constexpr double kLeastWorkingBytes = 24 * kMiB;
 
 /// A training row, its number, and its part of the index.
-double resident_bytes_per_row(const Shape& shape) {
-  return static_cast<double>(shape.columns * sizeof(double) + sizeof(RowNumber)) +
-         TreeIndex::bytes_per_row(shape.columns);
+double resident_bytes_per_row(std::size_t columns) {
+  return static_cast<double>(columns * sizeof(double) + sizeof(RowNumber)) +
+         TreeIndex::bytes_per_row(columns);
 }
 
-[[noreturn]] void refuse(const Shape& shape, double fixed, const host::MemoryLimit& limit) {
-  const double table = resident_bytes_per_row(shape) * static_cast<double>(shape.train_rows);
+[[noreturn]] void refuse(const Shape& shape, double per_row, double fixed,
+                         const host::MemoryLimit& limit) {
+  const double table = per_row * static_cast<double>(shape.train_rows);
   const double needed = fixed + table / static_cast<double>(shape.ranks);
   const double room = static_cast<double>(limit.for_each_rank()) - fixed;
   std::string advice = "ask for more memory, or put fewer ranks on a node";
@@ -49,16 +50,19 @@ double resident_bytes_per_row(const Shape& shape) {
 
 }  // namespace
 
-Budget plan_budget(const Shape& shape, std::uint64_t extra_bytes, const host::MemoryLimit& limit) {
+Budget plan_budget(const Shape& shape, std::size_t indexed_columns, std::uint64_t extra_bytes,
+                   const host::MemoryLimit& limit) {
   Budget budget;
   budget.shard_rows = divide_up(shape.train_rows, shape.ranks);
   const auto rows = static_cast<double>(budget.shard_rows);
   const auto row_bytes = static_cast<double>(shape.columns * sizeof(double));
   const double fixed = kFixedBytes + kBytesPerColumn * static_cast<double>(shape.columns) +
                        static_cast<double>(extra_bytes);
-  const double resident = fixed + rows * resident_bytes_per_row(shape);
+  const double per_row = resident_bytes_per_row(indexed_columns);
+  const double resident = fixed + rows * per_row;
   const auto allowed = static_cast<double>(limit.for_each_rank());
-  if (resident + kLeastWorkingBytes > allowed) refuse(shape, fixed + kLeastWorkingBytes, limit);
+  if (resident + kLeastWorkingBytes > allowed)
+    refuse(shape, per_row, fixed + kLeastWorkingBytes, limit);
   if (budget.shard_rows > kMaxLocalRows) {
     throw InputError(fmt::format("a rank can hold {} training rows; use at least {} ranks",
                                  kMaxLocalRows, divide_up(shape.train_rows, kMaxLocalRows)));

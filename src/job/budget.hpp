@@ -18,8 +18,9 @@ struct Budget {
 };
 
 /// Throws InputError, with the ranks or nodes that would do, if the job cannot fit.
-/// `extra_bytes` is what reading the tables takes, besides their rows.
-[[nodiscard]] Budget plan_budget(const Shape& shape, std::uint64_t extra_bytes,
-                                 const host::MemoryLimit& limit);
+/// The index may have more columns than the table. `extra_bytes` is what reading the tables takes,
+/// besides their rows.
+[[nodiscard]] Budget plan_budget(const Shape& shape, std::size_t indexed_columns,
+                                 std::uint64_t extra_bytes, const host::MemoryLimit& limit);
 
 }  // namespace kinfill::job

@@ -9,8 +9,7 @@
 namespace kinfill::job {
 
 std::uint64_t checkpoint_key(const Setup& setup, const Job& job, Options options,
-                             const LoadedTables& loaded, const StagingFile& staging,
-                             unsigned answer_version) {
+                             const LoadedTables& loaded, const StagingFile& staging) {
   const schema::Source& input = setup.tables.input();
   const io::CellType type = staging.cell_type();
   std::string text =
@@ -36,7 +35,14 @@ std::uint64_t checkpoint_key(const Setup& setup, const Job& job, Options options
     for (const auto& [feature, levels] : input.features().levels)
       text += fmt::format("{}", levels.all());
   }
-  return io::fingerprint(text, answer_version - 1);
+  if (!loaded.imputer) return io::fingerprint(text, 0);
+  if (const Learned* learned = loaded.imputer->learned()) {
+    MessageWriter writer;
+    learned->model->save(writer);
+    const Bytes model = writer.finish();
+    text += fmt::format(" {} {}", io::fingerprint(model, model.size(), 0), learned->places);
+  }
+  return io::fingerprint(text, loaded.imputer->method().answer_version - 1);
 }
 
 }  // namespace kinfill::job

@@ -10,7 +10,6 @@ namespace kinfill::job {
 /// A checksum of everything that the staged rows and the donor log depend on. It is part of the
 /// checkpoint's format, so a job that a release could run must keep that release's key.
 [[nodiscard]] std::uint64_t checkpoint_key(const Setup& setup, const Job& job, Options options,
-                                           const LoadedTables& loaded, const StagingFile& staging,
-                                           unsigned answer_version);
+                                           const LoadedTables& loaded, const StagingFile& staging);
 
 }  // namespace kinfill::job

@@ -14,14 +14,36 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
   Workspace workspace(comm, job.output, job.force, setup.tables.files());
   LoadedTables loaded(comm, setup, job, observer);
   together(comm, [&] { train.sheet().check_unchanged(); });
+  const std::vector<std::uint64_t> gaps = loaded.profile.gaps_by_column();
   std::optional<tune::Evaluation> evaluation;
   if (job.evaluates()) evaluation = loaded.evaluate(setup, job, observer);
 
   const Options options = evaluation ? evaluation->chosen.options : job.options;
-  const ShardView shard = loaded.index.value().shard();
-  const model::Description description{options, schema::FittedColumns::of(train, job.tables),
-                                       train.rows(),
-                                       fit_predictor(options, shard, train.features().roles, comm)};
+  model::Description description{options, schema::FittedColumns::of(train, job.tables),
+                                 train.rows()};
+  ShardView shard = loaded.index.value().shard();
+  std::optional<learn::ExpectedError> expected_error;
+  Table rows;
+  if (options.strategy == Strategy::learned) {
+    const FittedImputer& imputer = loaded.fit(setup, job, options, observer);
+    description.parts = imputer.parts();
+    expected_error = imputer.learned()->expected_error(gaps);
+    // Learning has replaced the rows, and there may be no room for both.
+    loaded.imputer.reset();
+    loaded.index.reset();
+    together(comm, [&] {
+      const Range own = Range{0, train.rows()}.part(comm.rank(), comm.size());
+      rows = Table(own.size(), train.columns());
+      train.read_blocks(own, [&](RowNumber first, TableView block) {
+        host::obey_stop_request();
+        std::ranges::copy(block.cells(), rows.span()[first - own.begin].data());
+      });
+      train.sheet().check_unchanged();
+    });
+    shard = {rows.view()};
+  } else {
+    description.parts.predictor = fit_predictor(options, shard, train.features().roles, comm);
+  }
 
   std::optional<io::File> draft;
   on_root(comm, [&] { draft.emplace(workspace.draft_file(), io::File::Mode::create_new); });
@@ -33,7 +55,7 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
   on_root(comm, [&] {
     draft.value().sync();
     io::Publication publication(setup.tables.files());
-    add_findings(evaluation, publication);
+    add_findings(evaluation, expected_error, publication);
     workspace.hand_over(workspace.draft_file(), publication);
     publication.commit();
     workspace.forget_checkpoint();

@@ -42,7 +42,8 @@ Trial try_on(TableView train, TableView queries, const Job& job, const Setup& se
   Table filled = copy_of(queries);
   Stopwatch watch;
   LocalIndex index(train, setup.backend);
-  const FittedImputer imputer(index, job.options, setup.tables.features().roles);
+  const FittedImputer imputer(index, job.options, setup.tables.features().roles,
+                              {.seed = job.seed, .tick = host::obey_stop_request});
   const double fit_seconds = watch.lap();
   const Work work = imputer.fill(filled.span()).stats.work;
   return {fit_seconds, watch.lap(), static_cast<double>(work.examined + 1)};
@@ -64,13 +65,19 @@ void estimate(const Job& job, const Setup& setup, Forecast& forecast) {
   const auto ratio = [](RowNumber whole, const Table& part) {
     return static_cast<double>(whole) / std::max(1.0, static_cast<double>(part.view().rows));
   };
-  const double power =
-      std::clamp(std::log(large.pairs / small.pairs) / std::log(kSmallerBy), 0.0, 1.0);
-  const double loading = (read_seconds + large.fit_seconds) * ratio(shape.train_rows, train);
+  // Learning is bounded, and much of a learned fill's time is not the search's.
+  const bool learns = job.options.strategy == Strategy::learned;
+  const double growth =
+      learns ? large.fill_seconds / small.fill_seconds : large.pairs / small.pairs;
+  const double power = std::clamp(std::log(growth) / std::log(kSmallerBy), 0.0, 1.0);
+  const double learning = learns ? std::min(small.fit_seconds, large.fit_seconds) : 0;
+  const double loading =
+      (read_seconds + large.fit_seconds - learning) * ratio(shape.train_rows, train);
   const double searching = large.fill_seconds * ratio(shape.rows, queries) *
                            std::pow(ratio(shape.train_rows, train), power);
   const double streaming = 3 * read_seconds * ratio(shape.rows, train);
-  forecast.seconds = (loading + searching + streaming) / static_cast<double>(shape.ranks);
+  forecast.seconds = (job.model ? 0 : learning) +
+                     (loading + searching + streaming) / static_cast<double>(shape.ranks);
   forecast.sampled_rows = train.view().rows;
 }
 

@@ -146,7 +146,7 @@ Inspection inspect(const mpi::Communicator& comm, const schema::Choices& choices
   schema::Tables tables(comm, sheet, nullptr, workable);
   tables.find_levels(comm, host::obey_stop_request);
   result.hints =
-      schema::find_hints(tables.input(), profile_of(comm, tables.input(), progress), false);
+      schema::find_hints(tables.input(), profile_of(comm, tables.input(), progress), true);
   if (!faulty.empty())
     result.hints.push_back({"to go ahead without the mixed columns,",
                             fmt::format("{} {}", schema::kFlags.ignore, io::shell_word(list))});

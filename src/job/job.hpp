@@ -58,6 +58,7 @@ struct RunStats {
   Shape shape;
   Options options;  ///< As given, or as chosen.
   std::optional<tune::Evaluation> evaluation;
+  std::optional<learn::ExpectedError> expected_error;  ///< Of the learned method.
   std::uint64_t empty_lines = 0;
   std::uint64_t cells_out_of_range = 0;  ///< Gaps only because of the input's valid range.
   Tally tally;

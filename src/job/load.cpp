@@ -86,9 +86,26 @@ tune::Evaluation LoadedTables::evaluate(const Setup& setup, const Job& job, Obse
                                        visit);
     };
   }
-  tune::Evaluation evaluation = tune::evaluate(index.value(), task);
+  const auto learn = [&]() -> const FittedImputer& {
+    return fit(setup, job, job.options, observer);
+  };
+  tune::Evaluation evaluation = job.options.strategy == Strategy::learned
+                                    ? tune::evaluate_learned(index.value(), task, learn)
+                                    : tune::evaluate(index.value(), task);
   observer.evaluated(job, evaluation);
   return evaluation;
+}
+
+const FittedImputer& LoadedTables::fit(const Setup& setup, const Job& job, const Options& options,
+                                       Observer& observer) {
+  if (imputer) return *imputer;
+  const schema::Source& train = setup.tables.train();
+  FitRequest request{
+      .train_places = train.feature_places(), .seed = job.seed, .tick = host::obey_stop_request};
+  if (job.model) request.saved = job.model->description().parts;
+  if (options.strategy == Strategy::learned && !job.model)
+    observer.note("Learning which columns inform which");
+  return imputer.emplace(index.value(), options, train.features().roles, request);
 }
 
 }  // namespace kinfill::job

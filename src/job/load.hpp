@@ -16,10 +16,16 @@ struct LoadedTables {
   LoadedTables(const mpi::Communicator& comm, const Setup& setup, const Job& job,
                Observer& observer);
 
-  /// Collective. Tries settings for the job, which must come before any other use of the index.
+  /// Collective. Tries settings for the job, which must come before any other use of the index. For
+  /// the learned method, it calls `fit` to do so.
   [[nodiscard]] tune::Evaluation evaluate(const Setup& setup, const Job& job, Observer& observer);
 
+  /// Collective. Sets `imputer`, unless that has been done.
+  const FittedImputer& fit(const Setup& setup, const Job& job, const Options& options,
+                           Observer& observer);
+
   std::optional<mpi::DistributedIndex> index;  ///< The training table. Reset it to free the memory.
+  std::optional<FittedImputer> imputer;        ///< Over `index`, so reset this first.
   Profile profile;  ///< Of the input. It is large for a wide table, so `evaluate` empties it.
   std::uint64_t cells_out_of_range = 0;  ///< Of the input.
   /// The fingerprints of the training table, and of the input if that is another.

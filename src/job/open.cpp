@@ -4,6 +4,7 @@
 
 #include "host/signals.hpp"
 #include "io/same_input.hpp"
+#include "schema/categories.hpp"
 #include "schema/flags.hpp"
 #include "schema/markers.hpp"
 
@@ -40,7 +41,12 @@ schema::Tables open_tables(const Collectives& comm, const Job& job) {
   if (job.model) io::check_same_on_all_ranks(comm, *job.model, host::obey_stop_request);
   const auto input = open_input(comm, choices, job.model.get());
   if (job.model) return {comm, input, job.model, job.model->description().columns, choices};
-  if (!choices.train) return {comm, input, nullptr, choices};
+  const auto choices_for = [&](const io::Sheet& train) {
+    if (job.options.strategy != Strategy::learned) return choices;
+    return schema::with_categories(comm, *input, train, choices,
+                                   schema::Tables::Reading::shared_files, host::obey_stop_request);
+  };
+  if (!choices.train) return {comm, input, nullptr, choices_for(*input)};
 
   const auto train =
       open_same(comm, *choices.train, schema::kTrainDatasetFlag, choices.text, choices.missing);
@@ -51,7 +57,7 @@ schema::Tables open_tables(const Collectives& comm, const Job& job) {
                         schema::names_of(choices.transpose ? *train : *input));
   });
   train->settle(comm, std::move(markers), host::obey_stop_request);
-  return {comm, input, train, choices};
+  return {comm, input, train, choices_for(*train)};
 }
 
 }  // namespace kinfill::job

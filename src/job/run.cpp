@@ -35,22 +35,27 @@ class Run {
     LoadedTables loaded(comm_, setup_, job_, observer_);
     outputs_.plan(loaded.profile, observer_);
     stats_.cells_out_of_range = loaded.cells_out_of_range;
-    const bool has_work = outputs_.staging().has_whole_rows() || loaded.profile.gaps() > 0;
+    const bool has_gaps = loaded.profile.gaps() > 0;
+    const bool learns = job_.options.strategy == Strategy::learned;
+    const auto gaps = learns ? loaded.profile.gaps_by_column() : std::vector<std::uint64_t>();
     end_phase("read");
     if (job_.evaluates()) {
       stats_.options =
           stats_.evaluation.emplace(loaded.evaluate(setup_, job_, observer_)).chosen.options;
-      end_phase("tune");
+      if (!learns) end_phase("tune");
     }
     loaded.profile = Profile();
 
-    std::optional<FittedImputer> imputer;
-    if (has_work)
-      imputer.emplace(loaded.index.value(), stats_.options, input_.features().roles,
-                      saved_predictor());
+    std::optional<FittedImputer>& imputer = loaded.imputer;
+    if (has_gaps || outputs_.staging().has_whole_rows()) {
+      // Rows that are only to be copied are not worth learning from.
+      const Options options =
+          learns && !has_gaps ? Options{.strategy = Strategy::mean} : stats_.options;
+      const Learned* learned = loaded.fit(setup_, job_, options, observer_).learned();
+      if (learned != nullptr) stats_.expected_error = learned->expected_error(gaps);
+    }
     Checkpoint checkpoint(outputs_,
-                          checkpoint_key(setup_, job_, stats_.options, loaded, outputs_.staging(),
-                                         imputer ? imputer->method().answer_version : 1),
+                          checkpoint_key(setup_, job_, stats_.options, loaded, outputs_.staging()),
                           job_.checkpoint_seconds);
     const Resumed resumed = checkpoint.resume(comm_, setup_.shape.rows);
     if (resumed.discarded) {
@@ -59,7 +64,7 @@ class Run {
           "again");
     }
     if (resumed.rows > 0) observer_.resumed(resumed.rows);
-    end_phase("index");
+    end_phase(learns && !job_.model ? "learn" : "index");
 
     const auto tick = [&] {
       try {
@@ -86,12 +91,6 @@ class Run {
   }
 
  private:
-  /// A model's own is for its own order of columns.
-  [[nodiscard]] SharedPredictor saved_predictor() const {
-    const bool serves = job_.model && std::ranges::is_sorted(setup_.tables.train().sheet_columns());
-    return serves ? job_.model->description().predictor : nullptr;
-  }
-
   /// Time spent saving checkpoints is reported on its own.
   void end_phase(std::string_view name, double saving = 0) {
     stats_.seconds.emplace_back(name, phase_.lap() - saving);
@@ -130,7 +129,8 @@ class Run {
   }
 
   void read_block(TableView shard, Range rows, TableSpan block) const {
-    if (comm_.size() > 1 || setup_.tables.has_separate_train())
+    if (comm_.size() > 1 || setup_.tables.has_separate_train() ||
+        job_.options.strategy == Strategy::learned)
       return input_.read(rows.begin, block);
     // The one shard is the input, already read and decoded.
     parallel_for(block.rows, block.columns, [&](std::size_t row) {

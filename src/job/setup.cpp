@@ -6,6 +6,7 @@
 #include "host/threads.hpp"
 #include "impute/block.hpp"
 #include "impute/check.hpp"
+#include "impute/learned/learner.hpp"
 #include "job/destination.hpp"
 #include "job/open.hpp"
 #include "method/regression.hpp"
@@ -78,11 +79,19 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
   const std::uint64_t regression = may_regress ? Regression::bytes_for(shape.columns) : 0;
   const std::uint64_t tuning =
       job.evaluates() ? tune::bytes_for(std::max(shape.rows, shape.train_rows), shape.columns) : 0;
+  const bool learns = job.options.strategy == Strategy::learned;
+  const std::uint64_t learning = learns ? learning_bytes(shape.train_rows, shape.columns) +
+                                              PoolSearch::bytes_for(shape.columns, shape.threads)
+                                        : 0;
+  const std::size_t indexed_columns =
+      shape.columns + (learns ? learn::PoolPlan::most_anchors(shape.columns) : 0);
   const auto plan = [&] {
     const std::uint64_t decoded =
         std::max(input.sheet().decoded_bytes(), tables.train().sheet().decoded_bytes());
     return together(comm, [&] {
-      return plan_budget(shape, 3 * decoded + tables.resident_bytes() + regression + tuning, limit);
+      return plan_budget(shape, indexed_columns,
+                         3 * decoded + tables.resident_bytes() + regression + tuning + learning,
+                         limit);
     });
   };
   plan();  // A table that cannot fit is not worth reading for its levels.

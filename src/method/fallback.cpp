@@ -1,6 +1,7 @@
 #include "method/fallback.hpp"
 
 #include <array>
+#include "method/option_table.hpp"
 
 #include "stats/means.hpp"
 #include "stats/order_statistics.hpp"
@@ -35,8 +36,9 @@ Table typical_values(TableView train, std::span<const Role> roles, const Options
                      const Groups& groups, const Collectives& comm) {
   Table values = options.strategy == Strategy::median
                      ? column_quantiles(train, std::array{0.5}, comm, groups)
-                 : options.strategy <= Strategy::mean ? group_means(train, groups, comm)
-                                                      : Table(groups.count, train.columns);
+                 : options.strategy == Strategy::mean || !is_baseline(options.strategy)
+                     ? group_means(train, groups, comm)
+                     : Table(groups.count, train.columns);
   if (options.strategy == Strategy::constant)
     std::ranges::fill(values.span().cells(), options.fill_value);
   std::vector<std::uint32_t> voted;

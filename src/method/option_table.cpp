@@ -26,8 +26,8 @@ constexpr OptionSpec::Member member() {
 constexpr auto kWeights = std::to_array<std::string_view>({"uniform", "distance"});
 constexpr auto kScales = std::to_array<std::string_view>({"none", "standard", "minmax", "robust"});
 constexpr auto kAggregates = std::to_array<std::string_view>({"mean", "median"});
-constexpr auto kMethods =
-    std::to_array<std::string_view>({"knn", "mean", "median", "most-frequent", "constant"});
+constexpr auto kMethods = std::to_array<std::string_view>(
+    {"knn", "mean", "median", "most-frequent", "constant", "learned"});
 
 constexpr auto kTable = std::to_array<OptionSpec>({
     {.name = "neighbors",
@@ -73,7 +73,7 @@ constexpr auto kTable = std::to_array<OptionSpec>({
      .member = member<&Options::strategy>(),
      .choices = kMethods,
      .placeholder = "NAME",
-     .help = "or a baseline: mean, median, most-frequent or constant"},
+     .help = "learned, knn, or a baseline: mean, median, most-frequent or constant"},
     {.name = "fill_value",
      .member = member<&Options::fill_value>(),
      .method = Strategy::constant,
@@ -89,6 +89,12 @@ constexpr auto kTable = std::to_array<OptionSpec>({
      .tuned = &TunedOptions::regression,
      .placeholder = "SHARE",
      .help = "of each fill that comes from the row's own other columns"},
+    {.name = "no_round",
+     .member = member<&Options::no_round>(),
+     .method = Strategy::learned,
+     .is_switch = true,
+     .placeholder = "",
+     .help = "give fractions to columns of whole numbers too"},
 });
 
 }  // namespace
@@ -114,6 +120,13 @@ bool OptionSpec::parse(std::string_view text, Options& options) const {
   }
   member.set(options, value);
   return true;
+}
+
+Strategy implied_method(const std::function<bool(const OptionSpec&)>& is_given, bool tunes) {
+  const bool names_knn = std::ranges::any_of(kTable, [&](const OptionSpec& option) {
+    return option.method == Strategy::neighbors && is_given(option);
+  });
+  return names_knn || tunes ? Strategy::neighbors : Strategy::learned;
 }
 
 std::span<const OptionSpec> option_table() { return kTable; }

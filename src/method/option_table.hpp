@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +28,7 @@ struct OptionSpec {
   std::span<const std::string_view> choices{};  ///< For an enumeration, in its order.
   double least = 0;                             ///< For a number.
   double most = 0;                              ///< For a real number.
+  bool is_switch = false;                       ///< It is named with no value, and is then 1.
   bool TunedOptions::*tuned = nullptr;
   /// Whether to name it even at its default, wherever a choice of settings is shown.
   bool always_shown = false;
@@ -45,6 +47,15 @@ struct OptionSpec {
   /// Sets it from such text. False if that is no value of its type.
   [[nodiscard]] bool parse(std::string_view text, Options& options) const;
 };
+
+[[nodiscard]] inline bool is_baseline(Strategy strategy) {
+  return strategy != Strategy::neighbors && strategy != Strategy::learned;
+}
+
+/// The method of a user who names none: kNN if one of its settings is given, or they are to be
+/// chosen, and otherwise the learned one.
+[[nodiscard]] Strategy implied_method(const std::function<bool(const OptionSpec&)>& is_given,
+                                      bool tunes);
 
 /// Whether the columns' own units matter no more, given these settings and those still to be
 /// chosen.

@@ -105,10 +105,25 @@ Regression::Regression(ShardView train, std::span<const Role> roles, const Colle
   std::erase_if(numbers, [&](std::uint32_t j) { return !is_number(roles[j]); });
   const SharedSample sample(train, sample_size(numbers.size()), left_out, comm);
   const std::size_t count = divide_up(numbers.size(), kStripColumns);
-  for (std::size_t p = 0; p < count; ++p) {
-    const Range part = Range{0, numbers.size()}.part(p, count);
-    const auto columns = std::span(numbers).subspan(part.begin, part.size());
-    strips_.emplace_back(sample.gather(columns).view(), columns);
+  const auto columns_of = [&](std::size_t strip) {
+    const Range part = Range{0, numbers.size()}.part(strip, count);
+    return std::span(numbers).subspan(part.begin, part.size());
+  };
+  for (Range rest{0, count}; !rest.empty();) {
+    const Range round = rest.take(comm.size());
+    const std::size_t own = round.begin + comm.rank();
+    Table cells;
+    for (std::size_t strip = round.begin; strip < round.end; ++strip) {
+      Table gathered = sample.gather(columns_of(strip));
+      if (strip == own) cells = std::move(gathered);
+    }
+    MessageWriter writer;
+    together(comm, [&] {
+      if (own < round.end) Strip(cells.view(), columns_of(own)).save(writer);
+    });
+    for (const Bytes& bytes : comm.all_gather(writer.finish())) {
+      if (MessageReader reader(bytes); !reader.done()) strips_.emplace_back(roles, reader);
+    }
   }
 }
 
@@ -131,12 +146,14 @@ Regression::Regression(std::span<const Role> roles, MessageReader& reader) {
     strips_.emplace_back(roles, reader);
 }
 
+void Regression::Strip::save(MessageWriter& writer) const {
+  writer.put_array(axes);
+  writer.put_array(model.precision().cells());
+}
+
 void Regression::save(MessageWriter& writer) const {
   writer.put(std::uint64_t{strips_.size()});
-  for (const auto& [axes, model] : strips_) {
-    writer.put_array(axes);
-    writer.put_array(model.precision().cells());
-  }
+  for (const Strip& strip : strips_) strip.save(writer);
 }
 
 void Regression::complete(std::span<double> row) const {

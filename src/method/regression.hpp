@@ -16,8 +16,8 @@ namespace kinfill {
 /// Predicts each gap as a linear function of its row's other cells.
 ///
 /// The columns of numbers are taken in *strips* of consecutive ones, each with a model of its own,
-/// so time and memory grow only in proportion to the table's width. Every rank fits the same models
-/// to the same sample of rows.
+/// so time and memory grow only in proportion to the table's width. The ranks take turns to fit
+/// them, to one sample of rows.
 class Regression final : public Predictor {
  public:
   /// Why there can be none for such columns; empty if there can.
@@ -54,6 +54,7 @@ class Regression final : public Predictor {
   struct Strip {
     Strip(TableView sample, std::span<const std::uint32_t> columns);
     Strip(std::span<const Role> roles, MessageReader& reader);
+    void save(MessageWriter& writer) const;
 
     std::vector<Axis> axes;
     LinearModel model;

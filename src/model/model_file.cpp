@@ -73,7 +73,8 @@ Bytes pack(const Description& description) {
   writer.put_array(columns.used);
   writer.put_array(columns.features.roles);
   for (const auto& [feature, levels] : columns.features.levels) put_texts(writer, levels.all());
-  if (description.predictor) description.predictor->save(writer);
+  if (description.parts.predictor) description.parts.predictor->save(writer);
+  if (description.parts.learned) description.parts.learned->save(writer);
   return writer.finish();
 }
 
@@ -110,7 +111,9 @@ Description unpack(std::span<const std::byte> bytes) {
     levels.settle({});
     require(levels.all() == stored);
   }
-  description.predictor = load_predictor(description.options, roles, reader);
+  description.parts.predictor = load_predictor(description.options, roles, reader);
+  if (description.options.strategy == Strategy::learned)
+    description.parts.learned = std::make_shared<learn::Model>(learn::Model::load(roles, reader));
   require(reader.done());
   return description;
 }

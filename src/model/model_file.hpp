@@ -6,8 +6,8 @@
 #include <string>
 
 #include "core/shard.hpp"
+#include "impute/fitted_imputer.hpp"
 #include "kinfill/options.hpp"
-#include "method/predictor.hpp"
 #include "model/coded_sheet.hpp"
 #include "schema/fitted_columns.hpp"
 
@@ -19,7 +19,7 @@ struct Description {
   Options options;
   schema::FittedColumns columns;
   RowNumber rows = 0;
-  SharedPredictor predictor{};  ///< If the options have one.
+  FittedParts parts{};
 };
 
 /// Throws InputError unless a model can be fitted to a table of this shape.

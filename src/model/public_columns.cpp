@@ -26,6 +26,7 @@ SheetImputer::Request request_for(std::span<const Column> columns, const Fitting
   if (std::ranges::count(columns, Role::group, &Column::role) > 1)
     throw InputError("only one column may be the group");
   SheetImputer::Request request{{}, fitting.options, fitting.tuned, fitting.seed};
+  if (fitting.tuned != TunedOptions{} && request.options == Fitting().options) request.options = {};
   request.tables.round = list_with(Role::rounded);
   request.tables.categorical = list_with(Role::category);
   request.tables.group_by = list_with(Role::group);

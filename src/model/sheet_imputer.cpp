@@ -12,6 +12,7 @@
 #include "io/number.hpp"
 #include "io/publication.hpp"
 #include "kinfill/error.hpp"
+#include "schema/categories.hpp"
 #include "schema/hints.hpp"
 
 namespace kinfill::model {
@@ -163,7 +164,12 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
     own->settle({}, schema::FittedColumns().markers_for(*own, request.tables.missing), [] {});
     return own;
   });
-  schema::Tables tables(comm, sheet, nullptr, request.tables);
+  const bool learns = request.options.strategy == Strategy::learned;
+  constexpr auto kOwnTable = schema::Tables::Reading::own_table;
+  schema::Tables tables(comm, sheet, nullptr,
+                        learns ? schema::with_categories(comm, *sheet, *sheet, request.tables,
+                                                         kOwnTable, request.tick)
+                               : request.tables);
   const schema::Source& train = tables.input();
   const Roles& roles = tables.features().roles;
   const RowNumber rows = comm.sum(train.rows());
@@ -177,7 +183,7 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
       throw InputError("the method 'constant' cannot fill a category");
     check_fittable(rows, roles.size(), sheet->label());
   });
-  tables.find_levels(comm, request.tick, schema::Tables::Reading::own_table);
+  tables.find_levels(comm, request.tick, kOwnTable);
   own_rows_ = together(comm, [&] { return read_checked(train, {0, train.rows()}); });
   description_ = {request.options, schema::FittedColumns::of(train, request.tables), rows};
 
@@ -188,23 +194,38 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
     const bool scaled = is_scale_moot(request.options, request.free);
     std::ranges::for_each(schema::find_hints(train, profile, scaled), request.on_hint);
   }
-  index_ = make_index(own_rows_);
+  make_own_index(make_index);
+  const tune::Task task{.roles = roles,
+                        .train_rows = description_.rows,
+                        .input_rows = description_.rows,
+                        .gaps = profile.gaps_by_column(),
+                        .given = request.options,
+                        .free = request.free,
+                        .seed = request.seed,
+                        .wants_overview = request.wants_report,
+                        .tick = request.tick};
+  const auto fit = [&]() -> const FittedImputer& {
+    return imputer_.emplace(*index_, description_.options, roles,
+                            FitRequest{.seed = request.seed, .tick = request.tick});
+  };
   if (request.wants_report || request.free != TunedOptions{}) {
     const tune::Evaluation evaluation =
-        tune::evaluate(*index_, {.roles = roles,
-                                 .train_rows = description_.rows,
-                                 .input_rows = description_.rows,
-                                 .gaps = profile.gaps_by_column(),
-                                 .given = request.options,
-                                 .free = request.free,
-                                 .seed = request.seed,
-                                 .wants_overview = request.wants_report,
-                                 .tick = request.tick});
+        learns ? tune::evaluate_learned(*index_, task, fit) : tune::evaluate(*index_, task);
     description_.options = evaluation.chosen.options;
     if (request.on_evaluation) request.on_evaluation(evaluation, train);
   }
-  description_.predictor =
-      imputer_.emplace(*index_, description_.options, roles).method().predictor;
+  description_.parts = (imputer_ ? *imputer_ : fit()).parts();
+  if (learns) expected_error_ = imputer_.value().learned()->expected_error(task.gaps);
+}
+
+void SheetImputer::make_own_index(const MakeIndex& make_index) {
+  index_ = make_index(own_rows_);
+  // The learned method replaces the index's rows, which a model's file still needs.
+  const TableView indexed = index_->shard().cells;
+  together(comm_, [&] {
+    if (description_.options.strategy == Strategy::learned && indexed.data != own_rows_.view().data)
+      own_rows_ = copy_of(indexed);
+  });
 }
 
 SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
@@ -217,8 +238,10 @@ SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
     file.check_unchanged();
     return rows;
   });
-  index_ = make_index(own_rows_);
-  imputer_.emplace(*index_, description_.options, features.roles, description_.predictor);
+  make_own_index(make_index);
+  imputer_.emplace(*index_, description_.options, features.roles,
+                   FitRequest{.saved = description_.parts});
+  description_.parts = imputer_->parts();
 }
 
 SheetImputer::Outcome SheetImputer::transform(TableSpan cells, std::vector<CodedColumn>& columns,
@@ -239,7 +262,9 @@ SheetImputer::Outcome SheetImputer::transform(TableSpan cells, std::vector<Coded
 }
 
 void SheetImputer::write(const WriteBytes& write_bytes) const {
-  write_model(comm_, description_, index_->shard(), write_bytes);
+  write_model(comm_, description_,
+              description_.parts.learned ? ShardView{own_rows_.view()} : index_->shard(),
+              write_bytes);
 }
 
 void SheetImputer::save(const io::Path& file) const {

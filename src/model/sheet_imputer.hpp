@@ -45,6 +45,10 @@ class SheetImputer {
   SheetImputer(const Collectives& comm, const ModelFile& file, const MakeIndex& make_index);
 
   [[nodiscard]] const Description& description() const { return description_; }
+  /// On gaps like the training table's. Only an imputer that has just learned has it.
+  [[nodiscard]] const std::optional<learn::ExpectedError>& expected_error() const {
+    return expected_error_;
+  }
 
   /// Fills the gaps of `cells` in place, and sets their flags in `filled` unless that is empty. A
   /// level that a column's dictionary lacks is added to it. Bad input is refused before any change.
@@ -60,11 +64,14 @@ class SheetImputer {
   void save(const io::Path& file) const;
 
  private:
+  void make_own_index(const MakeIndex& make_index);
+
   const Collectives& comm_;
   Description description_;
   Table own_rows_;
   std::unique_ptr<DonorIndex> index_;
   std::optional<FittedImputer> imputer_;
+  std::optional<learn::ExpectedError> expected_error_;
 };
 
 /// The MakeIndex of a process that is alone.

@@ -27,7 +27,9 @@ class DistributedIndex final : public DonorIndex {
 
   [[nodiscard]] const Collectives& comm() const override { return comm_; }
   [[nodiscard]] ShardView shard() const override { return shard_.view(); }
-  void build(const Metric& metric, std::size_t k) override;
+  [[nodiscard]] std::string_view isa() const override { return backend_.kernels->isa; }
+  void recode(std::size_t columns, const Recode& recode) override;
+  void build(const Metric& metric, std::size_t k, Lends lends) override;
   SearchStats search(const OnProgress& on_progress,
                      const std::function<void(DonorSearch&)>& work) const override;
 

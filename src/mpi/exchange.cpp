@@ -180,36 +180,59 @@ void Exchange::find_donors(Queries& wave, Range rows) {
   reach(1);
 }
 
+/// A request lists rows of this shard, and its reply is their cells.
 void Exchange::serve_rows() {
   while (row_requests_.peek() != nullptr && row_replies_.bytes_leaving() < buffers_.message_bytes) {
     const Message request = row_requests_.take();
-    const auto rows = MessageReader(request.bytes).get_array<RowNumber>();
-    row_replies_.send({request.peer, write_row_reply(shard_, rows)});
+    const auto rows = MessageReader(request.bytes).get_array<LocalRow>();
+    MessageWriter writer(kArrayOverhead + rows.size() * shard_.cells.columns * sizeof(double));
+    writer.begin_array(rows.size() * shard_.cells.columns);
+    for (const LocalRow row : rows) writer.put_part(shard_.cells[row]);
+    row_replies_.send({request.peer, writer.finish()});
   }
 }
 
-void Exchange::fetch_rows(std::span<const RowNumber> rows, TableSpan cells) {
-  const std::size_t row_bytes =
-      std::max(cells.columns * sizeof(double), comm_.size() * sizeof(RowNumber));
-  for (Range unfetched{0, rows.size()}; !unfetched.empty();) {
-    const Range some =
-        unfetched.take(fit_count(buffers_.message_bytes / kRequestsInRoom, row_bytes));
-    const auto wanted = rows.subspan(some.begin, some.size());
-    const TableSpan block = cells.slice(some.begin, some.size());
-    MessageWriter writer;
-    writer.put_array(wanted);
-    const Bytes request = writer.finish();
-    for (Rank step = 1; step < comm_.size(); ++step)
-      row_requests_.send({(comm_.rank() + step) % comm_.size(), request});
-    merge_row_reply(write_row_reply(shard_, wanted), block);
-    for (std::size_t awaited = comm_.size() - 1; awaited > 0;) {
-      poll();
-      if (row_replies_.peek() != nullptr) {
-        merge_row_reply(row_replies_.take().bytes, block);
-        --awaited;
-      } else if (!serve()) {
-        rest();
-      }
+void Exchange::fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) {
+  const std::size_t columns = shard_.cells.columns;
+  const auto row_at = [&](std::size_t place) {
+    return static_cast<LocalRow>(static_cast<std::uint64_t>(addresses[place]));
+  };
+  // By rank: the places in `rows` that it is to fill. It replies in order.
+  std::vector<std::vector<std::uint32_t>> places(comm_.size());
+  for (std::uint32_t i = 0; i < addresses.size(); ++i) {
+    if (is_gap(addresses[i])) continue;
+    const auto holder = static_cast<Rank>(addresses[i] / kAddressesPerRank);
+    holder == comm_.rank() ? void(rows[i] = shard_.cells[row_at(i)].data())
+                           : places[holder].push_back(i);
+  }
+
+  std::size_t awaited = 0;
+  const std::size_t at_once =
+      fit_count(buffers_.message_bytes / kRequestsInRoom, columns * sizeof(double));
+  for (Rank peer = 0; peer < places.size(); ++peer) {
+    for (Range rest{0, places[peer].size()}; !rest.empty(); ++awaited) {
+      const Range some = rest.take(at_once);
+      std::vector<LocalRow> wanted(some.size());
+      std::ranges::transform(std::span(places[peer]).subspan(some.begin, some.size()),
+                             wanted.begin(), row_at);
+      MessageWriter writer;
+      writer.put_array(wanted);
+      row_requests_.send({peer, writer.finish()});
+    }
+  }
+
+  fetched_.clear();
+  std::vector<std::size_t> filled(comm_.size());
+  while (fetched_.size() < awaited) {
+    poll();
+    if (row_replies_.peek() != nullptr) {
+      Message reply = row_replies_.take();
+      const auto cells =
+          MessageReader(fetched_.emplace_back(std::move(reply.bytes))).get_array<double>();
+      for (std::size_t at = 0; at < cells.size(); at += columns)
+        rows[places[reply.peer][filled[reply.peer]++]] = &cells[at];
+    } else if (!serve()) {
+      rest();
     }
   }
 }

@@ -31,8 +31,7 @@ class Exchange final : public DonorSearch {
 
   [[nodiscard]] Queries make_wave(std::uint64_t most_gaps) const override;
   void find_donors(Queries& wave, Range rows) override;
-  /// Every rank is asked for every row, as none knows where the others' went.
-  void fetch_rows(std::span<const RowNumber> rows, TableSpan cells) override;
+  void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) override;
   void report(RowNumber rows_done) override;
 
   [[nodiscard]] SearchStats stats();
@@ -65,6 +64,7 @@ class Exchange final : public DonorSearch {
   Queries served_;
   std::size_t served_capacity_;
   Work work_;
+  std::vector<Bytes> fetched_;  ///< The replies that `fetch_rows` last pointed into.
 };
 
 }  // namespace kinfill::mpi

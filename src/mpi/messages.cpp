@@ -68,25 +68,4 @@ void merge_reply(const Bytes& reply, Queries& queries, std::span<const QueryId> 
   }
 }
 
-Bytes write_row_reply(ShardView shard, std::span<const RowNumber> rows) {
-  MessageWriter writer;
-  writer.put(rows.size());  // So that a reply is never empty, which a mailbox could not count.
-  for (std::size_t place = 0; place < rows.size(); ++place) {
-    const std::optional<LocalRow> row = shard.find(rows[place]);
-    if (!row) continue;
-    writer.put(place);
-    writer.put_array(shard.cells[*row]);
-  }
-  return writer.finish();
-}
-
-void merge_row_reply(const Bytes& reply, TableSpan cells) {
-  MessageReader reader(reply);
-  reader.get<std::size_t>();
-  while (!reader.done()) {
-    const auto place = reader.get<std::size_t>();
-    std::ranges::copy(reader.get_array<double>(), cells[place].begin());
-  }
-}
-
 }  // namespace kinfill::mpi

@@ -32,10 +32,4 @@ struct Request {
 /// Offers a reply's donors to the queries that the request was written from.
 void merge_reply(const Bytes& reply, Queries& queries, std::span<const QueryId> ids);
 
-/// A *row request* is an array of row numbers. Its reply has those of the rows that `shard` holds.
-[[nodiscard]] Bytes write_row_reply(ShardView shard, std::span<const RowNumber> rows);
-
-/// `cells` has a row for each that was requested.
-void merge_row_reply(const Bytes& reply, TableSpan cells);
-
 }  // namespace kinfill::mpi

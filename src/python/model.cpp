@@ -67,8 +67,12 @@ FittedModel fit(const Array<const double>& cells, std::vector<Described> columns
   FittedModel fitted;
   SheetImputer::Request request{
       choices_from(std::move(table)), options_from(options), {}, seed, report.has_value()};
+  const auto is_given = [&](const OptionSpec& option) {
+    return options.contains(nb::str(option.name.data(), option.name.size()));
+  };
+  if (!options.contains("method")) request.options.strategy = implied_method(is_given, tunes);
   for (const OptionSpec& option : option_table()) {
-    const bool given = options.contains(nb::str(option.name.data(), option.name.size()));
+    const bool given = is_given(option);
     if (given && !option.applies_to(request.options)) {
       throw InputError(fmt::format("{} does not go with the method '{}'", option.name,
                                    name_of(request.options.strategy)));
@@ -91,6 +95,12 @@ FittedModel fit(const Array<const double>& cells, std::vector<Described> columns
   fitted.imputer = std::make_unique<SheetImputer>(
       kAlone, rows_of(cells), coded_columns(std::move(columns)), request, model::make_local_index);
   publication.commit();
+  if (const auto& expected = fitted.imputer->expected_error()) {
+    fitted.errors = {{"chosen", expected->error},
+                     {"mean", expected->error_of_mean},
+                     {"share_right", expected->share_right},
+                     {"share_right_of_mode", expected->share_right_of_mode}};
+  }
   return fitted;
 }
 
@@ -124,7 +134,8 @@ nb::dict settings_of(const FittedModel& fitted) {
   for (const OptionSpec& option : option_table()) {
     if (!option.applies_to(options)) continue;
     settings[nb::cast(option.name)] =
-        option.choices.empty()
+        option.is_switch ? nb::cast(!option.is_default(options))
+        : option.choices.empty()
             ? std::visit([](auto number) { return nb::cast(number); }, option.get(options))
             : nb::cast(option.text(options));
   }

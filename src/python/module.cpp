@@ -67,6 +67,8 @@ Options options_from(const nb::dict& given) {
     double real = 0;  // Through a double, so that a float32 keeps its value.
     if (option.is_real() && nb::try_cast(value, real)) {
       option.member.set(options, real);
+    } else if (option.is_switch) {
+      option.member.set(options, std::uint64_t{static_cast<bool>(nb::bool_(value))});
     } else if (!option.parse(nb::str(value).c_str(), options)) {
       refuse(option, value);
     }

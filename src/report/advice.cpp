@@ -20,6 +20,10 @@ std::string spell_out(const Options& options) {
       continue;
     const std::string flag =
         option.letter != 0 ? fmt::format("-{}", option.letter) : "--" + flag_of(option);
+    if (option.is_switch) {
+      words.push_back(flag);
+      continue;
+    }
     // Apart from its flag, a negative number would look like another.
     words.push_back(flag + (option.least < 0 ? "=" : " ") + option.text(options));
   }
@@ -42,7 +46,7 @@ std::vector<std::string> cautions_about(const tune::Evaluation& evaluation) {
         "a few rows make up most of the error, so it is rough; if values span orders of magnitude, "
         "impute their logarithms");
   }
-  if (ours.options.strategy == Strategy::neighbors && cells >= tune::kFewestToChoose) {
+  if (!is_baseline(ours.options.strategy) && cells >= tune::kFewestToChoose) {
     const tune::Score& mean = evaluation.baselines.front();
     if (is_gap(ours.error) ? ours.share_right <= mean.share_right : ours.error >= 0.98 * mean.error)
       cautions.emplace_back("on these cells, neighbours do little or no better than the mean");

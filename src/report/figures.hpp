@@ -25,4 +25,9 @@ namespace kinfill::report {
 [[nodiscard]] std::string draw_correlations(TableView matrix, const schema::Source& input,
                                             std::span<const std::uint32_t> columns);
 
+/// A table of what the learned method found for these columns.
+[[nodiscard]] std::string tabulate_findings(const tune::Evaluation& evaluation,
+                                            const schema::Source& input,
+                                            std::span<const std::uint32_t> columns);
+
 }  // namespace kinfill::report

@@ -25,6 +25,7 @@ constexpr std::size_t kMostListed = 40;
 constexpr std::uint64_t kFewestToJudge = 15;
 
 std::string_view short_name(const Options& options) {
+  if (options.strategy == Strategy::learned) return "the learned method";
   if (options.strategy != Strategy::neighbors) return name_of(options.strategy);
   return options.regression == 0  ? "kNN"
          : options.regression < 1 ? "kNN with regression"
@@ -54,6 +55,7 @@ class Page {
     add_overview(provenance.tally);
     add("<h2>Where the gaps are</h2>{}", draw_gaps(overview_.map, input_));
     add_errors();
+    evaluation_.learned.empty() ? add_curve() : add_findings();
     add_weak_columns();
     add_distributions();
     add_correlations();
@@ -112,30 +114,48 @@ class Page {
 
   void add_errors() {
     const bool categories = !is_gap(evaluation_.chosen.share_right);
+    const bool is_tuned = evaluation_.learned.empty();
     add("<h2>How good the fills are</h2><p class=\"note\">{} observed cells were hidden and "
         "filled. These figures come from the {} of them that had no part "
         "in choosing the settings. The error is the root mean square, in units of each column's "
-        "standard deviation, with columns weighted by their real gaps; S.E. is its standard error. "
+        "standard deviation, with columns weighted by their real gaps{}. "
         "It holds for those gaps only so far as they resemble observed cells, and is too low if "
         "rows have near copies, such as repeat visits.</p>",
-        counted(evaluation_.hidden_cells), counted(evaluation_.held_out_cells()));
+        counted(evaluation_.hidden_cells), counted(evaluation_.held_out_cells()),
+        is_tuned ? "; S.E. is its standard error" : "");
     for (const std::string& caution : cautions_about(evaluation_))
       add("<p><strong>Caution:</strong> {}.</p>", escape(caution));
-    add("<table><tr><th>Method</th><th>Error</th><th>S.E.</th>{}</tr>",
+    add("<table><tr><th>Method</th><th>Error</th>{}{}</tr>", is_tuned ? "<th>S.E.</th>" : "",
         categories ? "<th>Categories right</th>" : "");
     const auto row = [&](std::string_view title, const Score& score) {
-      add("<tr{}><td>{} <code>{}</code></td><td>{}</td><td>{}</td>{}</tr>",
+      add("<tr{}><td>{} <code>{}</code></td><td>{}</td>{}{}</tr>",
           &score == &evaluation_.chosen ? " class=\"chosen\"" : "", title,
           escape(spell_out(score.options)), format_figure(score.error, false),
-          format_figure(score.standard_error, false),
+          is_tuned ? "<td>" + format_figure(score.standard_error, false) + "</td>" : "",
           categories ? "<td>" + format_figure(score.share_right, true) + "</td>" : "");
     };
     row("These settings", evaluation_.chosen);
     if (evaluation_.donors_alone) row("kNN alone", *evaluation_.donors_alone);
-    row("The defaults", evaluation_.defaults);
+    if (is_tuned) row("kNN's defaults", evaluation_.defaults);
     for (const Score& baseline : evaluation_.baselines) row("Baseline", baseline);
+    add("</table>");
+  }
+
+  void add_findings() {
+    const auto is_judged = [&](std::uint32_t j) { return evaluation_.held_out[j] > 0; };
+    const Columns columns = gappiest(learn::Encoding::kMostNarrow, is_judged);
+    add("<h2>Column by column</h2><p class=\"note\">Errors are in each column's own units. The "
+        "last "
+        "column names those that count most in choosing its donors, with their weights.{}</p>{}",
+        columns.size() < gappiest(roles_.size(), is_judged).size()
+            ? fmt::format(" These are the {} with the most gaps.", columns.size())
+            : "",
+        tabulate_findings(evaluation_, input_, columns));
+  }
+
+  void add_curve() {
     const Options& at = evaluation_.curve.front().options;
-    add("</table><h2>Error against k</h2><p class=\"note\">With the scale {} and a least shared "
+    add("<h2>Error against k</h2><p class=\"note\">With the scale {} and a least shared "
         "fraction of "
         "{}. Dashed lines are the baselines{}.{}</p>{}",
         option_named("scale").text(at), at.min_shared,

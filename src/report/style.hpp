@@ -17,6 +17,7 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
 th, td { padding: .2em .6em; text-align: right; border-bottom: 1px solid #e6e9ee }
 th:first-child, td:first-child { text-align: left }
 td + td, th + th { white-space: nowrap }
+.findings td:last-child, .findings th:last-child { text-align: left; white-space: normal }
 td code { font-size: 12px }
 .chosen { font-weight: 600 }
 .note, figcaption small { color: #5a6575 }

@@ -16,6 +16,7 @@ class Levels {
   static constexpr std::size_t kMostBytes = 32 * kMiB;
 
   void add(const std::string& level);
+  [[nodiscard]] std::size_t count() const { return codes_.size(); }
   [[nodiscard]] bool too_many() const { return codes_.size() > kMost || bytes_ > kMostBytes; }
 
   /// Collective on `comm`. Pools what the ranks have added, and numbers it: numbers by value, and

@@ -24,6 +24,10 @@ class Source {
   [[nodiscard]] bool is_transposed() const { return transposed_; }
   /// The sheet's columns that are in use.
   [[nodiscard]] io::ColumnNumbers sheet_columns() const { return columns_; }
+  /// Each feature's column in the sheet, or its row.
+  [[nodiscard]] const std::vector<std::uint32_t>& feature_places() const {
+    return transposed_ ? rows_ : columns_;
+  }
 
   [[nodiscard]] RowNumber rows() const { return transposed_ ? columns_.size() : sheet_.rows(); }
   [[nodiscard]] std::size_t columns() const { return features_.roles.size(); }

@@ -102,7 +102,7 @@ Words select_words(std::span<Words> lists, Words places, const Collectives& comm
   return found;
 }
 
-std::vector<double> column_ranges(TableView table, const Collectives& comm) {
+Extremes column_extremes(TableView table, const Collectives& comm) {
   const std::size_t width = table.columns;
   Words extremes(2 * width);  // The highest cells, and the highest of their negatives.
   std::mutex merging;
@@ -120,12 +120,19 @@ std::vector<double> column_ranges(TableView table, const Collectives& comm) {
     }
   });
   comm.max_words(extremes);
-  std::vector<double> ranges(width);
+  Extremes found{std::vector(width, kGap), std::vector(width, kGap)};
   for (std::size_t j = 0; j < width; ++j) {
-    const double range = from_ordinal(extremes[j]) + from_ordinal(extremes[width + j]);
-    ranges[j] = range >= 0 ? range : kGap;
+    const double highest = from_ordinal(extremes[j]);
+    const double lowest = 0 - from_ordinal(extremes[width + j]);
+    if (lowest <= highest) std::tie(found.lowest[j], found.highest[j]) = std::pair(lowest, highest);
   }
-  return ranges;
+  return found;
+}
+
+std::vector<double> column_ranges(TableView table, const Collectives& comm) {
+  Extremes extremes = column_extremes(table, comm);
+  for (std::size_t j = 0; j < table.columns; ++j) extremes.highest[j] -= extremes.lowest[j];
+  return std::move(extremes.highest);
 }
 
 std::size_t columns_to_copy(TableView table, const Collectives& comm) {

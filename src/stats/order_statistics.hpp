@@ -31,6 +31,13 @@ namespace kinfill {
 /// more.
 [[nodiscard]] std::size_t columns_to_copy(TableView table, const Collectives& comm);
 
+/// By column; NaN for one with no value.
+struct Extremes {
+  std::vector<double> lowest;
+  std::vector<double> highest;
+};
+[[nodiscard]] Extremes column_extremes(TableView table, const Collectives& comm);
+
 /// Each column's highest observed value less its lowest; NaN for a column with none.
 [[nodiscard]] std::vector<double> column_ranges(TableView table, const Collectives& comm);
 

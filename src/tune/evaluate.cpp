@@ -1,89 +1,32 @@
 #include "tune/evaluate.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "core/select.hpp"
-#include "impute/fitted_imputer.hpp"
 #include "tune/baselines.hpp"
 #include "tune/tuner.hpp"
 
 namespace kinfill::tune {
 namespace {
 
-/// Every rank has each sample whole, so they are kept small.
-constexpr std::uint64_t kMostSampleBytes = 16 * kMiB;
 constexpr std::uint64_t kMostTrials = 16'000;
-
-std::size_t rows_that_fit(const Task& task, std::size_t wanted) {
-  return std::min(wanted, fit_count(kMostSampleBytes, task.roles.size() * sizeof(double)));
-}
 
 /// As many as a few seconds allow, or for a long table, a small part of what imputing it takes.
 std::size_t trial_count(const Task& task) {
   constexpr std::uint64_t kCellPairs = 24'000'000'000;
   const std::uint64_t affordable =
       std::max(fit_count(kCellPairs, task.train_rows * task.roles.size()), task.input_rows / 100);
-  return rows_that_fit(task, std::clamp<std::uint64_t>(affordable, 1000, kMostTrials));
-}
-
-/// What one pass over the input gives. The map and `any_rows` are empty unless an overview is
-/// wanted.
-struct InputSample {
-  GapMap map;
-  Table any_rows;
-  Table rows_with_gaps;
-};
-
-InputSample sample_input(const Collectives& comm, TableView slice, RowNumber first_row,
-                         const Task& task) {
-  const std::size_t count = rows_that_fit(task, 10'000);
-  GapMap map(task.input_rows, slice.columns);
-  RowSampler among_all(task.wants_overview ? count : 0, slice.columns, task.seed + 1);
-  RowSampler among_gappy(count, slice.columns, task.seed + 2);
-  const VisitBlock visit = [&](RowNumber first, TableView block) {
-    task.tick();
-    for (std::size_t i = 0; i < block.rows; ++i) {
-      if (task.wants_overview) map.add(first + i, block[i]);
-      among_all.offer(first + i, block[i]);
-      if (count_gaps(block[i]) > 0) among_gappy.offer(first + i, block[i]);
-    }
-  };
-  together(comm, [&] { task.read_input ? task.read_input(visit) : visit(first_row, slice); });
-  map.merge_all(comm);
-  return {map, std::move(among_all).draw(comm).cells, std::move(among_gappy).draw(comm).cells};
+  return task.rows_that_fit(std::clamp<std::uint64_t>(affordable, 1000, kMostTrials));
 }
 
 Trials draw_trials(const Collectives& comm, TableView slice, RowNumber first_row, const Task& task,
                    TableView patterns) {
   const std::size_t count = trial_count(task);
-  RowSampler sampler(rows_that_fit(task, 4 * count), slice.columns, task.seed);
+  RowSampler sampler(task.rows_that_fit(4 * count), slice.columns, task.seed);
   for (std::size_t i = 0; i < slice.rows; ++i) sampler.offer(first_row + i, slice[i]);
   Sample pool = std::move(sampler).draw(comm);
   drop_copies(comm, slice, pool);
   return make_trials(pool, patterns, task.roles, count, task.seed);
-}
-
-TableOverview make_overview(DonorIndex& index, const Task& task, const Options& chosen,
-                            InputSample input) {
-  const Collectives& comm = index.comm();
-  // Every rank has the rows, fills a share of them, and gets all of the result.
-  const auto fill = [&](const FittedImputer& imputer, TableView rows) {
-    const Range own = Range{0, rows.rows}.part(comm.rank(), comm.size());
-    Table part = copy_of(rows.slice(own.begin, own.size()));
-    imputer.fill(part.span(), [&](RowNumber /*done*/) { task.tick(); });
-    Table filled(rows.rows, rows.columns);
-    std::ranges::copy(comm.concatenate(part.view().cells()), filled.span().data);
-    return filled;
-  };
-  Table mean_filled =
-      fill({index, {.strategy = Strategy::mean}, task.roles}, input.any_rows.view());
-  const FittedImputer imputer(index, chosen, task.roles);
-  const auto before_and_after = [&](Table& rows) {
-    Table after = fill(imputer, rows.view());
-    return FilledSample{std::move(rows), std::move(after)};
-  };
-  return {input.map, before_and_after(input.any_rows), before_and_after(input.rows_with_gaps),
-          std::move(mean_filled)};
 }
 
 }  // namespace
@@ -94,7 +37,7 @@ std::uint64_t bytes_for(RowNumber rows, std::size_t columns) {
   // Spreads, scores and statistics, as measured on a million columns.
   constexpr std::uint64_t kBytesPerColumn = 200;
   const std::uint64_t sample = std::min(rows, kMostTrials) * columns * sizeof(double);
-  return kSamples * std::min(sample, kMostSampleBytes) + kBytesPerColumn * columns;
+  return kSamples * std::min(sample, Task::kMostSampleBytes) + kBytesPerColumn * columns;
 }
 
 Evaluation evaluate(DonorIndex& index, const Task& task) {
@@ -103,8 +46,9 @@ Evaluation evaluate(DonorIndex& index, const Task& task) {
   RowNumber first_row = slice.rows;
   comm.sum_below({&first_row, 1});
 
-  InputSample input = sample_input(comm, slice, first_row, task);
-  const Trials trials = draw_trials(comm, slice, first_row, task, input.rows_with_gaps.view());
+  TableOverview overview(index, task);
+  const Trials trials =
+      draw_trials(comm, slice, first_row, task, overview.rows_with_gaps.before.view());
   const Scorer scorer(comm, trials, task.roles, measure_spreads(slice, Scale::standard, comm).units,
                       task.gaps);
   Evaluation result;
@@ -128,8 +72,45 @@ Evaluation evaluate(DonorIndex& index, const Task& task) {
   tune(bench, scorer, task.given,
        trials.cells.size() < kFewestToChoose ? TunedOptions{} : task.free, result);
   if (is_baseline) result.chosen = scorer.score(task.given, {plain.view()[usual]});
-  if (task.wants_overview)
-    result.overview = make_overview(index, task, result.chosen.options, std::move(input));
+  if (task.wants_overview) {
+    overview.fill_with({index, result.chosen.options, task.roles}, comm, task);
+    result.overview = std::move(overview);
+  }
+  return result;
+}
+
+Evaluation evaluate_learned(DonorIndex& index, const Task& task,
+                            const std::function<const FittedImputer&()>& fit) {
+  Evaluation result;
+  result.gaps = task.gaps;
+  result.has_separate_input = task.read_input != nullptr;
+  TableOverview& overview = result.overview.emplace(index, task);
+  const FittedImputer& imputer = fit();
+  overview.fill_with(imputer, index.comm(), task);
+
+  const Learned& learned = *imputer.learned();
+  const learn::ExpectedError expected = learned.expected_error(task.gaps);
+  const std::size_t columns = task.roles.size();
+  Score& ours = result.chosen = {task.given, expected.error, kGap, expected.share_right,
+                                 std::vector(columns, kGap)};
+  Score& mean = result.baselines.emplace_back(Score{{.strategy = Strategy::mean},
+                                                    expected.error_of_mean,
+                                                    kGap,
+                                                    expected.share_right_of_mode,
+                                                    ours.by_column});
+  result.held_out.resize(columns);
+  for (std::size_t j = 0; j < columns; ++j) {
+    const learn::ColumnError& error = learned.model->errors[j];
+    const std::size_t place = learned.places[j];
+    if (error.cells == 0) continue;
+    const auto figure = [&](double loss) {
+      return is_number(task.roles[place]) ? std::sqrt(loss) : 1 - loss;
+    };
+    result.hidden_cells += result.held_out[place] = error.cells;
+    ours.by_column[place] = figure(error.of_fills);
+    mean.by_column[place] = figure(error.of_mean);
+  }
+  result.learned = findings_of(learned);
   return result;
 }
 

@@ -5,26 +5,11 @@
 #include <optional>
 #include <vector>
 
-#include "impute/donor_index.hpp"
-#include "tune/gap_map.hpp"
+#include "tune/learned_findings.hpp"
+#include "tune/overview.hpp"
 #include "tune/score.hpp"
-#include "tune/task.hpp"
 
 namespace kinfill::tune {
-
-/// Some of the input's rows, before and after the chosen settings fill them.
-struct FilledSample {
-  Table before;
-  Table after;
-};
-
-/// What a report shows of the table itself.
-struct TableOverview {
-  GapMap map;
-  FilledSample any_rows;
-  FilledSample rows_with_gaps;
-  Table mean_filled;  ///< `any_rows`, filled with means.
-};
 
 /// With fewer hidden cells, the settings stay as they were given.
 inline constexpr std::size_t kFewestToChoose = 40;
@@ -46,6 +31,9 @@ struct Evaluation {
   bool was_tuned = false;           ///< Some setting was free to be chosen.
   bool has_separate_input = false;  ///< The hidden cells are not from the table to be filled.
   std::optional<TableOverview> overview;
+  /// By column, for the learned method. It has no `defaults` or `curve`, and only the first
+  /// baseline.
+  std::vector<ColumnFindings> learned;
 
   [[nodiscard]] std::uint64_t held_out_cells() const {
     return std::reduce(held_out.begin(), held_out.end());
@@ -59,5 +47,9 @@ struct Evaluation {
 /// Collective on the ranks of `index`, which must not have been built yet. Hides cells, and tries
 /// settings on them. The result is the same on any number of ranks.
 [[nodiscard]] Evaluation evaluate(DonorIndex& index, const Task& task);
+
+/// The same for the learned method, which hides cells itself, when `fit` fits it to `index`.
+[[nodiscard]] Evaluation evaluate_learned(DonorIndex& index, const Task& task,
+                                          const std::function<const FittedImputer&()>& fit);
 
 }  // namespace kinfill::tune

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "core/range.hpp"
 #include "core/table.hpp"
 #include "method/option_table.hpp"
 #include "method/role.hpp"
@@ -27,6 +28,12 @@ struct Task {
   bool wants_overview = false;
   /// Called often. It may throw to give up.
   std::function<void()> tick = [] {};
+
+  /// Every rank has each sample whole, so they are kept small.
+  static constexpr std::uint64_t kMostSampleBytes = 16 * kMiB;
+  [[nodiscard]] std::size_t rows_that_fit(std::size_t wanted) const {
+    return std::min(wanted, fit_count(kMostSampleBytes, roles.size() * sizeof(double)));
+  }
 };
 
 }  // namespace kinfill::tune

@@ -79,7 +79,7 @@ Table Workbench::lend_to_hidden(std::span<const Options> variants) {
                    [&](std::size_t i) { lend(first + i, wave.donors(wave.gaps()[i])); });
     }
   };
-  index_.build(metric, k);
+  index_.build(metric, k, Lends::cells);
   index_.search([&](RowNumber /*done*/) { task_.tick(); }, work);
   return lent;
 }

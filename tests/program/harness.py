@@ -18,13 +18,17 @@ SUPPORT = ROOT / "build" / "tests"
 NAN = np.nan
 
 
-def command(*words, ranks=None):
+def command(*words, ranks=None, method="knn"):
+    """Fills are by kNN, whose answer is known, unless the words choose, or `method` is None."""
+    chosen = {"--method", "--model", "--help"} & {str(word).split("=")[0] for word in words}
+    if method and words and words[0] in ("impute", "fit") and not chosen:
+        words = (words[0], "--method", method, *words[1:])
     return [str(word) for word in ([LAUNCH, ranks] if ranks else []) + [KINFILL, *words]]
 
 
-def run(*words, ranks=None, status=0, wrapper=(), **options):
+def run(*words, ranks=None, status=0, wrapper=(), method="knn", **options):
     result = subprocess.run(
-        [*wrapper, *command(*words, ranks=ranks)],
+        [*wrapper, *command(*words, ranks=ranks, method=method)],
         capture_output=True,
         errors="replace",
         timeout=300,

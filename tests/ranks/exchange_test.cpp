@@ -46,7 +46,7 @@ class Ranks : public ::testing::Test {
   [[nodiscard]] std::unique_ptr<DistributedIndex> deal(TableView train) const {
     auto index =
         std::make_unique<DistributedIndex>(comm, copy_of(own_part(train)), Backend{}, kRoomy);
-    index->build(Metric(train.columns), 5);
+    index->build(Metric(train.columns), 5, Lends::cells);
     return index;
   }
 
@@ -111,20 +111,27 @@ TEST_F(Ranks, FetchTheRowsOfTheirDonors) {
       wave.add_gap(0);
     }
     search.find_donors(wave, {});
-    std::vector<RowNumber> rows{1999, 0, 1999};
+    std::vector<RowNumber> numbers;
+    std::vector<Address> addresses;
     for (Gap& gap : wave.gaps()) {
-      for (const Donor& donor : wave.donors(gap)) rows.push_back(donor.row);
+      for (const Donor& donor : wave.donors(gap)) {
+        numbers.push_back(donor.row);
+        addresses.push_back(donor.value);
+      }
     }
-    Table cells(rows.size(), 5);
-    search.fetch_rows(rows, cells.span());
-    for (std::size_t i = 0; i < rows.size(); ++i)
-      EXPECT_TRUE(testing::same_bits(cells.view().slice(i, 1), train.view().slice(rows[i], 1)));
+    addresses.push_back(kGap);
+    std::vector<const double*> rows(addresses.size());
+    search.fetch_rows(addresses, rows);
+    EXPECT_FALSE(numbers.empty());
+    EXPECT_EQ(rows.back(), nullptr);
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      EXPECT_TRUE(testing::same_bits({rows[i], 1, 5}, train.view().slice(numbers[i], 1)));
   };
   LocalIndex local(train.view());
   DistributedIndex roomy(comm, copy_of(own_part(train.view())), {}, kRoomy);
   DistributedIndex cramped(comm, copy_of(own_part(train.view())), {}, kCramped);
   for (DonorIndex* index : std::array<DonorIndex*, 3>{&local, &roomy, &cramped}) {
-    index->build(Metric(5), 5);
+    index->build(Metric(5), 5, Lends::addresses);
     index->search([](RowNumber) {}, expect_rows);
   }
 }

@@ -93,7 +93,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     Parameters
     ----------
-    method : {"knn", "mean", "median", "most-frequent", "constant"}
+    method : {"learned", "knn", "mean", "median", "most-frequent", "constant"}
+        By default "knn" if one of its settings is given, or `auto`, and otherwise "learned".
+    no_round : bool
+        Lets "learned" give fractions to columns of whole numbers.
     neighbors : int
     weights : {"uniform", "distance"}
     scale : {"none", "standard", "minmax", "robust"}
@@ -107,7 +110,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     seed : int, default=1
         Picks the cells to hide.
     columns, ignore, categorical, round, group_by : a name, pattern or position, or a list of them
-        Text, categories and booleans are used and filled only if `categorical` names them.
+        Text, categories and booleans are used and filled if `categorical` names them or, under
+        "learned", if they have a few levels that repeat.
     missing : a value, a list of them, or a dict of either by column, or None for all
         What marks a gap, besides NaN, None and the like.
     transpose : bool, default=False
@@ -120,8 +124,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     settings_ : dict
         The method's settings, as given or as chosen.
     errors_ : dict or None
-        After a fit with `auto` or `report`: the error on held-out cells, in standard deviations, of
-        the "chosen" settings, the "defaults" and the column's "mean".
+        After a fit that learns, or has `auto` or `report`: the error on held-out cells, in standard
+        deviations, of the "chosen" method and of the column's "mean". "learned" adds the
+        "share_right" of categories and the "share_right_of_mode"; others add kNN's "defaults".
     n_features_in_ : int
     feature_names_in_ : ndarray of str, if the table had names
     """
@@ -130,6 +135,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         self,
         *,
         method: str | None = None,
+        no_round: bool | None = None,
         neighbors: int | None = None,
         weights: str | None = None,
         scale: str | None = None,
@@ -150,6 +156,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
+        self.no_round = no_round
         self.neighbors = neighbors
         self.weights = weights
         self.scale = scale

@@ -221,7 +221,8 @@ class Refiner {
         }
         for (; wanting != 0; wanting &= wanting - 1) {
           Gap& gap = gaps[some.begin + static_cast<std::size_t>(std::countr_zero(wanting))];
-          taken |= batch_.queries().offer(gap, {donor, cells[gap.column]});
+          taken |= batch_.queries().offer(
+              gap, {donor, visit_.shard.lent_by(candidate.row, cells[gap.column])});
         }
       }
     }

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "impute/block.hpp"
+#include "impute/learned/pool_search.hpp"
+#include "impute/learned/row_predictor.hpp"
+
+namespace kinfill {
+
+/// A learned model, as one index and one order of columns use it.
+struct Learned {
+  std::shared_ptr<const learn::Model> model;
+  learn::SearchSpace space;
+  learn::Kernels kernels;
+  /// For each of the model's columns, its place in the rows to be filled.
+  std::vector<std::uint32_t> places;
+
+  /// On a table with this many gaps in each column.
+  [[nodiscard]] learn::ExpectedError expected_error(std::span<const std::uint64_t> gaps) const;
+};
+
+/// Fills blocks of rows by the learned method.
+class LearnedFiller {
+ public:
+  LearnedFiller(const Method& method, const Learned& learned, DonorSearch& search,
+                std::uint64_t most_gaps);
+
+  /// As `fill_block`. Meanwhile, the count of rows done goes through `progress`.
+  Tally fill(TableSpan block, const GapMask& gaps, Range progress, const Audit& audit);
+
+ private:
+  Tally fill_rows(TableSpan block, std::span<const LocalRow> rows, std::span<const LocalRow> copies,
+                  Range progress, Queries* lenders);
+  [[nodiscard]] std::uint32_t pools_for(std::span<const double> row) const;
+
+  const Method& method_;
+  const Learned& learned_;
+  const learn::Model& model_;
+  PoolSearch pools_;
+  std::vector<RowPredictor> predictors_;  ///< By thread.
+};
+
+}  // namespace kinfill

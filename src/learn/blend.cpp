@@ -1,0 +1,150 @@
+#include "learn/blend.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/fixed_point.hpp"
+#include "core/parallel.hpp"
+#include "core/select.hpp"
+
+namespace kinfill::learn {
+namespace {
+
+using Matrix = std::array<BySource, kSources>;
+using Sums = FixedPoint<32>;
+
+/// What is used where no cell could be hidden.
+constexpr ByTwins<Blend> kUsualBlends{{{0.1, 0.2, 0.25, 0.3, 0.15}, {0, 0, 0, 0.2, 0.8}}};
+
+/// Minimises wᵀ `products` w + `pull` |w - `prior`|², by trading weight between pairs of sources.
+Blend best_blend(Matrix products, const Blend& prior, double pull) {
+  constexpr std::size_t kSweeps = 40;
+  for (std::size_t a = 0; a < kSources; ++a) products[a][a] += pull;
+  Blend blend = prior;
+  for (std::size_t sweep = 0; sweep < kSweeps; ++sweep) {
+    for (std::size_t a = 0; a < kSources; ++a) {
+      for (std::size_t b = 0; b < a; ++b) {
+        double slope = pull * (prior[b] - prior[a]);
+        for (std::size_t c = 0; c < kSources; ++c)
+          slope += (products[a][c] - products[b][c]) * blend[c];
+        const double curvature = products[a][a] + products[b][b] - 2 * products[a][b];
+        const double moved = std::clamp(slope / std::max(curvature, pull), -blend[b], blend[a]);
+        blend[a] -= moved;
+        blend[b] += moved;
+      }
+    }
+  }
+  return blend;
+}
+
+/// Drops the sources that hardly count. They gain next to nothing, and let outliers in.
+Blend pruned(Blend blend) {
+  constexpr double kLeastWeight = 0.03;
+  std::ranges::replace_if(
+      blend, [&](double weight) { return weight < kLeastWeight; }, 0);
+  const double sum = std::accumulate(blend.begin(), blend.end(), 0.0);
+  for (double& weight : blend) weight /= sum;
+  return blend;
+}
+
+/// The products, scaled so that each cell adds about 1 for the source whose total is
+/// `unit(totals)`.
+template <class Unit>
+Matrix per_cell(const MissProducts& misses, const Unit& unit) {
+  BySource totals{};
+  for (std::size_t a = 0; a < kSources; ++a) totals[a] = Sums::value(misses.sums[a][a]);
+  const auto cells = static_cast<double>(misses.cells);
+  const double scale = cells / (unit(totals) + (cells + 1) * Sums::value(4));
+  Matrix products{};
+  for (std::size_t a = 0; a < kSources; ++a) {
+    for (std::size_t b = 0; b < kSources; ++b)
+      products[a][b] = Sums::value(misses.sums[a][b]) * scale;
+  }
+  return products;
+}
+
+}  // namespace
+
+double blended(const Prediction& prediction, const Blend& blend, const Margin& margin) {
+  const auto value_of = [&](const Prediction::Entry& entry) {
+    double change = 0;  // From one of the values, so that a large offset costs no digits.
+    for (std::size_t s = 0; s < kSources; ++s)
+      change += blend[s] * (entry.values[s] - entry.values[kMixture]);
+    return entry.values[kMixture] + change;
+  };
+  if (!is_number(margin.role))
+    return category_cell(std::ranges::max(prediction.entries, {}, value_of).level);
+  return value_of(prediction.entries[0]);
+}
+
+double finished(double fill, const Margin& margin, const Options& options) {
+  if (!is_number(margin.role)) return fill;
+  fill = std::clamp(fill, margin.warp.lowest(), margin.warp.highest());
+  const bool rounds = margin.role == Role::rounded || (margin.is_whole && !options.no_round);
+  return (rounds ? std::nearbyint(fill) : fill) + 0.0;
+}
+
+void MissProducts::add(const Prediction& prediction, double truth, const Margin& margin) {
+  // A cell that every source misses by far is an outlier, which tells little about any of them. It
+  // counts only as one that the best had missed by kFarMiss.
+  constexpr double kFarMiss = 5;
+  constexpr double kLargestMiss = 256;
+  const auto add_misses = [&](const BySource& values, double right, double unit) {
+    const auto miss_of = [&](double value) { return std::abs(value - right); };
+    unit = std::max(unit, miss_of(std::ranges::min(values, {}, miss_of)) / kFarMiss);
+    BySource misses{};
+    for (std::size_t s = 0; s < kSources; ++s)
+      misses[s] = std::clamp((values[s] - right) / unit, -kLargestMiss, kLargestMiss);
+    for (std::size_t a = 0; a < kSources; ++a) {
+      for (std::size_t b = 0; b < kSources; ++b) sums[a][b] += Sums::word(misses[a] * misses[b]);
+    }
+  };
+  ++cells;
+  if (is_number(margin.role))
+    return add_misses(prediction.entries[0].values, truth, margin.warp.summary().unit);
+  const std::uint32_t right = category_level(truth);
+  for (const auto& [level, values] : prediction.entries)
+    add_misses(values, level == right ? 1 : 0, 1);
+  if (std::ranges::count(prediction.entries, right, &Prediction::Entry::level) == 0)
+    add_misses({}, 1, 1);
+}
+
+void MissProducts::operator+=(const MissProducts& other) {
+  cells += other.cells;
+  for (std::size_t a = 0; a < kSources; ++a) {
+    for (std::size_t b = 0; b < kSources; ++b) sums[a][b] += other.sums[a][b];
+  }
+}
+
+std::vector<ByTwins<Blend>> fit_blends(std::span<const ByTwins<MissProducts>> by_column,
+                                       const Encoding& encoding) {
+  // How many cells each guess is worth.
+  constexpr double kPullToUsual = 12;
+  constexpr double kPullToKind = 25;
+  std::vector<ByTwins<Blend>> blends(by_column.size());
+  for (const bool twins : {false, true}) {
+    for (const bool numbers : {false, true}) {
+      std::vector<std::uint32_t> columns = numbers_below(by_column.size());
+      std::erase_if(columns,
+                    [&](std::uint32_t j) { return is_number(encoding[j].role) != numbers; });
+      Matrix pooled{};
+      for (const std::uint32_t j : columns) {
+        // By the worst source, so that no column has more say than its cells.
+        const Matrix own = per_cell(by_column[j][twins], std::ranges::max);
+        for (std::size_t a = 0; a < kSources; ++a) {
+          for (std::size_t b = 0; b < kSources; ++b) pooled[a][b] += own[a][b];
+        }
+      }
+      const Blend of_kind = best_blend(pooled, kUsualBlends[twins], kPullToUsual);
+      parallel_for(columns.size(), 2048, [&](std::size_t i) {
+        const MissProducts& own = by_column[columns[i]][twins];
+        blends[columns[i]][twins] =
+            pruned(best_blend(per_cell(own, std::ranges::min), of_kind, kPullToKind));
+      });
+    }
+  }
+  return blends;
+}
+
+}  // namespace kinfill::learn

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <vector>
+
+#include "core/bits.hpp"
+#include "core/table.hpp"
+#include "learn/kernels/components.hpp"
+
+namespace kinfill::learn {
+
+/// Which rows of a sample lack each column, for counting the gaps that columns have in common.
+class ColumnGaps {
+ public:
+  explicit ColumnGaps(TableView sample)
+      : rows_(sample.rows), words_(bits::words_for(sample.rows)), sets_(sample.columns * words_) {
+    for (std::size_t row = 0; row < sample.rows; ++row) {
+      for (std::size_t j = 0; j < sample.columns; ++j)
+        bits::add(&sets_[j * words_], row, is_gap(sample[row][j]));
+    }
+    for (std::size_t j = 0; j < sample.columns; ++j) counts_.push_back(count_both(j, j));
+    constexpr std::size_t kMostTabulated = 256;
+    for (std::size_t a = 0; a < sample.columns && sample.columns <= kMostTabulated; ++a) {
+      for (std::size_t b = 0; b <= a; ++b) pairs_.push_back(count_both(a, b));
+    }
+  }
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] std::size_t in(std::size_t column) const { return counts_[column]; }
+  [[nodiscard]] std::size_t in_both(std::size_t a, std::size_t b) const {
+    return pairs_.empty() ? count_both(a, b) : pairs_[entry(a, b)];
+  }
+  [[nodiscard]] std::size_t in_neither(std::size_t a, std::size_t b) const {
+    return rows_ + in_both(a, b) - in(a)-in(b);
+  }
+  [[nodiscard]] bool has(std::size_t row, std::size_t column) const {
+    return bits::test(&sets_[column * words_], row);
+  }
+  /// `n` is below `in(column)`.
+  [[nodiscard]] std::size_t nth_row_lacking(std::size_t column, std::size_t n) const {
+    const bits::Word* set = &sets_[column * words_];
+    std::size_t w = 0;
+    for (; n >= bits::count({set + w, 1}); ++w) n -= bits::count({set + w, 1});
+    bits::Cursor row({set + w, 1});
+    for (; n > 0; --n) ++row;
+    return w * bits::kPerWord + *row;
+  }
+
+ private:
+  [[nodiscard]] std::size_t count_both(std::size_t a, std::size_t b) const {
+    std::size_t count = 0;
+    for (std::size_t w = 0; w < words_; ++w)
+      count +=
+          static_cast<std::size_t>(std::popcount(sets_[a * words_ + w] & sets_[b * words_ + w]));
+    return count;
+  }
+
+  std::size_t rows_;
+  std::size_t words_;
+  std::vector<bits::Word> sets_;
+  std::vector<std::size_t> counts_;
+  std::vector<std::size_t> pairs_;  ///< A lower triangle, if the columns are few.
+};
+
+}  // namespace kinfill::learn

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/table.hpp"
+#include "learn/encoding.hpp"
+
+namespace kinfill::learn {
+
+/// How well one column's hidden cells were filled. For numbers an error is the mean square, in the
+/// column's variances. For a category it is the share of wrong fills.
+struct ColumnError {
+  std::uint64_t cells = 0;
+  double of_fills = 0;
+  double of_mean = 0;  ///< Or of the most frequent level.
+};
+
+/// The errors to expect on a table's real gaps. NaN where no column of the kind has both gaps and
+/// hidden cells.
+struct ExpectedError {
+  /// Each column counts in proportion to its `gaps`, or equally if the table has none at all.
+  ExpectedError(const Encoding& encoding, std::span<const ColumnError> errors,
+                std::span<const std::uint64_t> gaps);
+
+  std::uint64_t cells = 0;  ///< That were hidden, in the columns that count.
+  double error;             ///< The root mean square, in each column's standard deviations.
+  double error_of_mean;
+  double share_right;  ///< Of categories.
+  double share_right_of_mode;
+};
+
+}  // namespace kinfill::learn
