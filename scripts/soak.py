@@ -71,7 +71,7 @@ class Soak:
     def start(self, source: Path) -> subprocess.Popen[bytes]:
         self.ranks = self.rng.choice([n for n in range(1, 5) if n != self.ranks])
         words = [self.launcher, self.ranks, self.program, "impute", source, self.output]
-        words += ["--checkpoint-every", 0.05, "--quiet", "--force"]
+        words += ["--method", "knn", "--checkpoint-every", 0.05, "--quiet", "--force"]
         return subprocess.Popen([str(word) for word in words], stderr=subprocess.PIPE)
 
     def finish(self, source: Path) -> float:

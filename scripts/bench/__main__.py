@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import accuracy, options, package, peers, plot, program, tables, text
+from bench import accuracy, learned, options, package, peers, plot, program, tables, text
 
 
 def print_row(*cells: object) -> None:
@@ -53,11 +53,12 @@ def scale_out(args: argparse.Namespace) -> None:
 
 
 def compare_errors(args: argparse.Namespace) -> None:
-    print_head("Table", "Shape", *accuracy.TITLES)
+    imputers = accuracy.imputers()
+    print_head("Table", "Shape", *imputers)
     for name in args.tables:
-        truth = accuracy.read(Path(name), args.drop)
-        shape = "{:,} x {:,}".format(*truth.shape)
-        print_row(Path(name).name, shape, *accuracy.measure(truth, args.seed))
+        truth = accuracy.read(Path(name), args.drop, args.seed)
+        cells = (accuracy.measure(imputer, truth, args.seed) for imputer in imputers.values())
+        print_row(Path(name).name.split(".")[0], "{:,} x {:,}".format(*truth.shape), *cells)
 
 
 def time_package(args: argparse.Namespace) -> None:
@@ -70,6 +71,12 @@ def time_options(args: argparse.Namespace) -> None:
     print_head("Table", *options.TITLES)
     for name in args.tables:
         print_row(Path(name).name, *options.measure(tables.make(name, args.seed, args.scale)))
+
+
+def time_learning(args: argparse.Namespace) -> None:
+    print_head("Table", *learned.TITLES)
+    for name in args.tables:
+        print_row(Path(name).name, *learned.measure(tables.make(name, args.seed, args.scale)))
 
 
 def time_text(args: argparse.Namespace) -> None:
@@ -85,7 +92,8 @@ def main() -> None:
     parser.add_argument("--all-peers", action="store_true", help="not only scikit-learn")
     parser.add_argument("--ranks", type=int, nargs="+", help="compare these rank counts instead")
     for flag, task, purpose in [
-        ("--options", time_options, "time the program under some of its options"),
+        ("--options", time_options, "time kNN under some of its options"),
+        ("--learned", time_learning, "time the default method beside kNN, in each interface"),
         ("--python", time_package, "time the Python package"),
         ("--csv", time_text, "time a 1 GB text file beside pandas"),
         ("--accuracy", compare_errors, "compare errors on CSV files"),

@@ -1,4 +1,4 @@
-"""Times the program under some of its options."""
+"""Times kNN under some of its options."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,5 +20,7 @@ TITLES = ["None", *(f"`{options}`" for options in OPTIONS)]
 def measure(problem: Problem) -> Iterator[str]:
     """The seconds for each of TITLES."""
     for options in ["", *OPTIONS]:
-        run = program.run(replace(problem, k=None), *options.split(), checked=not options)
+        run = program.run(
+            replace(problem, k=None), "--method", "knn", *options.split(), checked=not options
+        )
         yield f"{run['wall']:.2f}"

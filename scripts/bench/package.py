@@ -27,7 +27,7 @@ def measure(problem: Problem) -> Iterator[str]:
     table = problem.queries
     ours = kinfill.KNNImputer()
     yield f"{median_seconds(lambda _: ours.fit_transform(table), 1):.2f}"
-    yield f"{median_seconds(lambda _: kinfill.Imputer().fit_transform(table), 1):.2f}"
+    yield f"{median_seconds(lambda _: kinfill.Imputer(method='knn').fit_transform(table), 1):.2f}"
     yield f"{program.run(problem)['wall']:.2f}"
     rows = table[np.isnan(table).any(axis=1)][:, np.newaxis]
     theirs = sklearn.impute.KNNImputer().fit(table)

@@ -26,7 +26,8 @@ def measure(seed: int, scale: float) -> Iterator[str]:
 
         marks = [time.perf_counter()]
         subprocess.run(
-            [ROOT / "build" / "kinfill", "impute", source, target, "--quiet"], check=True
+            [ROOT / "build" / "kinfill", "impute", source, target, "--method", "knn", "--quiet"],
+            check=True,
         )
         marks.append(time.perf_counter())
         frame = pd.read_csv(source)

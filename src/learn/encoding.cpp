@@ -170,6 +170,7 @@ void Encoding::lay_out() {
                                                      : margin.ranks.size() - 1;
     margin.inputs = {next, next + count};
     next += count;
+    row_collision_ *= margin.collision();
   }
 }
 

@@ -68,6 +68,8 @@ class Encoding {
   [[nodiscard]] bool is_beyond_chance(double collision) const {
     return collision * static_cast<double>(rows_) < 0.01;
   }
+  /// Whether equal rows are one record entered twice, since chance would make none.
+  [[nodiscard]] bool are_copies_repeats() const { return is_beyond_chance(row_collision_); }
   /// The length of an encoded row.
   [[nodiscard]] std::size_t inputs() const { return margins_.back().inputs.end; }
 
@@ -78,6 +80,7 @@ class Encoding {
   void lay_out();
 
   RowNumber rows_;
+  double row_collision_ = 1;
   std::vector<Margin> margins_;
 };
 

@@ -69,6 +69,28 @@ void pool_votes(std::vector<Vote>& votes, const Collectives& comm) {
   gather_votes(votes);
 }
 
+/// Collective on `comm`. As ordinals: the highest cells, and then the highest of their negatives.
+Words extreme_ordinals(TableView table, const Collectives& comm) {
+  const std::size_t width = table.columns;
+  Words extremes(2 * width);
+  std::mutex merging;
+  parallel_pieces(table.rows, 64 + fit_count(1 << 17, width), [&](Range rows) {
+    std::vector<double> own(2 * width, -kInfinity);
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      for (std::size_t j = 0; j < width; ++j) {
+        own[j] = std::max(own[j], table[row][j]);
+        own[width + j] = std::max(own[width + j], -table[row][j]);
+      }
+    }
+    const std::scoped_lock lock(merging);
+    for (std::size_t j = 0; j < own.size(); ++j) {
+      extremes[j] = std::max(extremes[j], to_ordinal(own[j]));
+    }
+  });
+  comm.max_words(extremes);
+  return extremes;
+}
+
 }  // namespace
 
 Words select_words(std::span<Words> lists, Words places, const Collectives& comm) {
@@ -103,36 +125,24 @@ Words select_words(std::span<Words> lists, Words places, const Collectives& comm
 }
 
 Extremes column_extremes(TableView table, const Collectives& comm) {
-  const std::size_t width = table.columns;
-  Words extremes(2 * width);  // The highest cells, and the highest of their negatives.
-  std::mutex merging;
-  parallel_pieces(table.rows, 64 + fit_count(1 << 17, width), [&](Range rows) {
-    std::vector<double> own(2 * width, -kInfinity);
-    for (std::size_t row = rows.begin; row < rows.end; ++row) {
-      for (std::size_t j = 0; j < width; ++j) {
-        own[j] = std::max(own[j], table[row][j]);
-        own[width + j] = std::max(own[width + j], -table[row][j]);
-      }
-    }
-    const std::scoped_lock lock(merging);
-    for (std::size_t j = 0; j < own.size(); ++j) {
-      extremes[j] = std::max(extremes[j], to_ordinal(own[j]));
-    }
-  });
-  comm.max_words(extremes);
-  Extremes found{std::vector(width, kGap), std::vector(width, kGap)};
-  for (std::size_t j = 0; j < width; ++j) {
+  const Words extremes = extreme_ordinals(table, comm);
+  Extremes found{std::vector(table.columns, kGap), std::vector(table.columns, kGap)};
+  for (std::size_t j = 0; j < table.columns; ++j) {
     const double highest = from_ordinal(extremes[j]);
-    const double lowest = 0 - from_ordinal(extremes[width + j]);
+    const double lowest = 0 - from_ordinal(extremes[table.columns + j]);
     if (lowest <= highest) std::tie(found.lowest[j], found.highest[j]) = std::pair(lowest, highest);
   }
   return found;
 }
 
 std::vector<double> column_ranges(TableView table, const Collectives& comm) {
-  Extremes extremes = column_extremes(table, comm);
-  for (std::size_t j = 0; j < table.columns; ++j) extremes.highest[j] -= extremes.lowest[j];
-  return std::move(extremes.highest);
+  const Words extremes = extreme_ordinals(table, comm);
+  std::vector<double> ranges(table.columns);
+  for (std::size_t j = 0; j < table.columns; ++j) {
+    const double range = from_ordinal(extremes[j]) + from_ordinal(extremes[table.columns + j]);
+    ranges[j] = range >= 0 ? range : kGap;
+  }
+  return ranges;
 }
 
 std::size_t columns_to_copy(TableView table, const Collectives& comm) {

@@ -16,6 +16,7 @@ KINFILL = Path(os.environ.get("KINFILL", ROOT / "build" / "kinfill"))
 LAUNCH = ROOT / "tests" / "support" / "launch"
 SUPPORT = ROOT / "build" / "tests"
 NAN = np.nan
+KNN = ("--method", "knn")
 
 
 def command(*words, ranks=None, method="knn"):

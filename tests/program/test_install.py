@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import KINFILL, LAUNCH, ROOT, gappy, load, run, same_bits, save
+from harness import KINFILL, KNN, LAUNCH, ROOT, gappy, load, run, same_bits, save
 
 
 def call(*words, **options):
@@ -58,7 +58,7 @@ def test_the_debian_package_imputes_under_mpirun(filled):
     assert Path("root/usr/share/kinfill/jobs/impute.sbatch").exists()
     save("in.h5", gappy(), compression="lzf")
     no_plugins = os.environ | {"HDF5_PLUGIN_PRELOAD": "::"}
-    call(LAUNCH, 2, "root/usr/bin/kinfill", "impute", "in.h5", "out.h5", env=no_plugins)
+    call(LAUNCH, 2, "root/usr/bin/kinfill", "impute", "in.h5", "out.h5", *KNN, env=no_plugins)
     assert same_bits(load(), filled)
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import KINFILL, LAUNCH, SUPPORT, command, gappy, load, refused, run, same_bits, save
+from harness import LAUNCH, SUPPORT, command, gappy, load, refused, run, same_bits, save
 
 
 def on_two_nodes(*words, more=(), status=2):
     """Runs a rank in each of the folders a and b, which stand for two nodes' own disks."""
-    first, second = (["-wdir", os.path.abspath(node), KINFILL, *words] for node in "ab")
+    first, second = (["-wdir", os.path.abspath(node), *command(*words)] for node in "ab")
     line = [LAUNCH, 1, *first, ":", "-n", 2, *second, *more]
     result = subprocess.run(list(map(str, line)), capture_output=True, text=True, timeout=60)
     assert result.returncode == status, result.stdout + result.stderr
@@ -88,7 +88,7 @@ def test_options_that_differ():
 
 def on_nfs(*words, status=0, **variables):
     settings = {"LD_PRELOAD": SUPPORT / "libnfs_client.so"} | variables
-    line = [LAUNCH, 3, "env", *(f"{k}={v}" for k, v in settings.items()), KINFILL, *words]
+    line = [LAUNCH, 3, "env", *(f"{k}={v}" for k, v in settings.items()), *command(*words)]
     result = subprocess.run(list(map(str, line)), capture_output=True, text=True, timeout=120)
     assert result.returncode == status, result.stdout + result.stderr
     return result.stderr

@@ -185,9 +185,9 @@ def test_hints_give_the_option_to_add():
     assert [line.split(" add ")[-1] for line in warnings] == options
 
     listing = run("inspect", "in.csv", ranks=2).stdout.splitlines()
-    assert listing[-1].strip() == " ".join(["kinfill impute in.csv filled-in.csv", *options])
+    assert listing[-1].strip() == " ".join(["kinfill impute in.csv filled-in.csv", *options[:-1]])
     assert ["3", "PatientId", "integer", "0", "0", "99"] in [line.split() for line in listing]
-    assert run(*listing[-1].split()[1:], "--quiet").stderr == ""
+    assert run(*listing[-1].split()[1:], "--quiet", method=None).stderr == ""
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax", "robust"])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, gappy, load, same_bits, save, wait_for
+from harness import KNN, ROOT, gappy, load, same_bits, save, wait_for
 from slurm import Cluster
 
 JOBS = ROOT / "jobs"
@@ -34,7 +34,7 @@ def summary():
 
 
 def start_to_save(cluster, script, *words):
-    options = ["--isa", "portable", "--checkpoint-every", 0.05, "--summary", "run.json"]
+    options = [*KNN, "--isa", "portable", "--checkpoint-every", 0.05, "--summary", "run.json"]
     return cluster.submit("-c", 1, *script, *words, *options)
 
 
@@ -44,7 +44,7 @@ def start_to_save(cluster, script, *words):
 def test_one_job(cluster, filled, resources, ranks):
     save("my table.h5", gappy())
     job = cluster.submit(
-        *resources, JOBS / "impute.sbatch", "my table.h5", "out.h5", "--summary", "run.json"
+        *resources, JOBS / "impute.sbatch", "my table.h5", "out.h5", "--summary", "run.json", *KNN
     )
     assert cluster.finish(job) == {"COMPLETED"}, log()
     assert summary()["ranks"] == ranks
@@ -123,7 +123,9 @@ def test_requeued_after_running_out_of_memory(cluster, slow, monkeypatch):
 def test_plain_srun_is_refused_unless_it_starts_one_process(cluster, filled):
     save("in.h5", gappy())
     for tasks, state in [(2, "FAILED"), (1, "COMPLETED")]:
-        job = cluster.submit("-n", tasks, "--wrap", "srun --mpi=none kinfill impute in.h5 out.h5")
+        job = cluster.submit(
+            "-n", tasks, "--wrap", "srun --mpi=none kinfill impute in.h5 out.h5 -k 5"
+        )
         assert cluster.finish(job) == {state}, log()
         assert ("srun --mpi=pmix" in log()) == (tasks == 2)
     assert same_bits(load(), filled)

@@ -39,6 +39,28 @@ def as_polars(frame):
     return pl.DataFrame(columns)
 
 
+def test_the_programs_learned_model_and_fills_by_default():
+    train, new = patients(400), patients(100, seed=1)
+    train.to_csv("train.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    run("fit", "train.csv", "program.model", ranks=2, method=None)
+    run("impute", "new.csv", "out.csv", "--model", "program.model")
+    expected = read_csv("out.csv").astype(new.dtypes)
+
+    imputer = Imputer(report="report.html").fit(train)
+    assert imputer.settings_ == {"method": "learned", "no_round": False}
+    assert imputer.errors_["chosen"] < 0.8 * imputer.errors_["mean"]
+    assert imputer.errors_["share_right"] > imputer.errors_["share_right_of_mode"]
+    imputer.save("python.model")
+    loaded = kinfill.load("program.model")
+    clone(loaded).fit(train).save("clone.model")
+    assert len({file.read_bytes() for file in Path().glob("*.model")}) == 1
+    for each in [imputer, loaded, pickle.loads(pickle.dumps(imputer))]:
+        pd.testing.assert_frame_equal(each.transform(new), expected, check_exact=True)
+    assert expected.notna().all().all()
+    assert Imputer(neighbors=3).fit(gappy()).settings_["method"] == "knn"
+
+
 def test_the_programs_model_and_fills_with_categories_groups_and_tuning():
     train, new = patients(600), patients(200, seed=1).drop(columns="outcome")
     new.loc[4, "ward"] = 99

@@ -77,6 +77,31 @@ TEST_F(Ranks, GiveTheReferenceBits) {
   }
 }
 
+TEST_F(Ranks, LearnTheBitsOfOneProcess) {
+  for (std::uint64_t seed = 2000; seed < 2000 + testing::seed_count(5); ++seed) {
+    testing::Problem problem = testing::random_problem(seed);
+    SCOPED_TRACE(problem.description);
+    problem.options = {.strategy = Strategy::learned};
+    // The root alone finds the answer, as there may be fewer cores than ranks.
+    const std::vector<double> answer = on_root(comm, [&] {
+      std::vector cells(problem.input.view().cells().begin(), problem.input.view().cells().end());
+      LocalIndex alone(problem.train.view());
+      FittedImputer(alone, problem.options, problem.roles)
+          .fill({cells.data(), problem.input.view().rows, problem.roles.size()});
+      return cells;
+    });
+    const Kernels& kernels =
+        usable_kernels()[comm.rank() % std::min<std::size_t>(2, usable_kernels().size())];
+    constexpr SearchBuffers kSmall{
+        .wave_bytes = 200'000, .serving_bytes = 100'000, .message_bytes = 20'000};
+    Table filled = copy_of(own_part(problem.input.view()));
+    fill(problem, {.kernels = &kernels}, seed % 3 == 0 ? kSmall : kRoomy, filled.span(),
+         [](RowNumber) {});
+    EXPECT_TRUE(testing::same_bits(
+        filled.view(), own_part({answer.data(), problem.input.view().rows, problem.roles.size()})));
+  }
+}
+
 TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
   Table train(10000, 3);
   SyntheticTable(3, 0.1, 1).make(0, train.span().slice(0, 3000));

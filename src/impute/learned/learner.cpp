@@ -4,6 +4,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "core/duplicates.hpp"
 #include "core/select.hpp"
 #include "core/share_out.hpp"
 #include "impute/learned/pool_search.hpp"
@@ -54,16 +55,12 @@ class Learner {
         effort_(rows_, roles.size()),
         sample_(SharedSample(index.shard(), effort_.sample_rows, {}, comm_)
                     .gather(numbers_below(roles.size()))),
-        gaps_(sample_.view()) {
-    Random random(seed, kSplit);
-    training_ = shuffled(sample_.view().rows, random);
-    held_out_.assign(training_.end() - static_cast<std::ptrdiff_t>(effort_.held_out_rows),
-                     training_.end());
-    training_.resize(training_.size() - held_out_.size());
+        gaps_(sample_.view()),
+        encoding_(index.shard().cells, sample_.view(), roles, comm_) {
+    split_sample();
   }
 
   Model run(const Options& options) {
-    const learn::Encoding encoding(index_.shard().cells, sample_.view(), roles_, comm_);
     std::vector<RowNumber> left_out;
     for (const std::uint32_t row : held_out_) left_out.push_back(number_of(row));
     std::ranges::sort(left_out);
@@ -73,12 +70,15 @@ class Learner {
     };
     const SharedPredictor blind_linear = regress(left_out);
     const SharedPredictor final_linear = effort_.refits ? regress({}) : blind_linear;
-    std::vector<learn::Mixture> mixtures = fit_mixtures(encoding);
+    std::vector<learn::Mixture> mixtures = fit_mixtures();
     const auto blind =
         std::span(mixtures).first(std::min(mixtures.size(), effort_.blind_mixtures()));
 
-    Model model{
-        encoding, {encoding, gaps_}, blind_linear, {blind.begin(), blind.end()}, {encoding, blind}};
+    Model model{encoding_,
+                {encoding_, gaps_},
+                blind_linear,
+                {blind.begin(), blind.end()},
+                {encoding_, blind}};
     make_records(model, index_, tick_);
     train_metrics(model);
     validate(model, options);
@@ -92,22 +92,40 @@ class Learner {
   using VisitTrial = std::function<void(const learn::Trial&, std::span<const double> row,
                                         std::span<const learn::Candidates>, learn::Exclusion)>;
 
+  void split_sample() {
+    Random random(seed_, kSplit);
+    training_ = shuffled(sample_.view().rows, random);
+    if (encoding_.are_copies_repeats()) {
+      // Copies move up to the first of them, or one would give another's hidden cells away.
+      const Buffer<LocalRow> originals = group_duplicates(sample_.view(), training_);
+      std::vector<std::size_t> first_of(training_.size());
+      for (std::size_t i = training_.size(); i-- > 0;) first_of[originals[i]] = i;
+      std::vector<std::size_t> place(training_.size());
+      for (std::size_t i = 0; i < training_.size(); ++i)
+        place[training_[i]] = first_of[originals[i]];
+      std::ranges::stable_sort(training_, {}, [&](std::uint32_t row) { return place[row]; });
+    }
+    held_out_.assign(training_.end() - static_cast<std::ptrdiff_t>(effort_.held_out_rows),
+                     training_.end());
+    training_.resize(training_.size() - held_out_.size());
+  }
+
   void tick_together() const { together(comm_, tick_); }
 
   [[nodiscard]] RowNumber number_of(std::size_t row) const {
     return sample_place(row, sample_.view().rows, rows_);
   }
 
-  std::vector<learn::Mixture> fit_mixtures(const learn::Encoding& encoding) const {
-    if (encoding.is_wide() || encoding.inputs() == 0) return {};
+  std::vector<learn::Mixture> fit_mixtures() const {
+    if (encoding_.is_wide() || encoding_.inputs() == 0) return {};
     // The training rows come first, so that a mixture can stop short of the others.
-    std::vector<float> cells(sample_.view().rows * encoding.inputs());
-    const Rows<float> encoded{cells.data(), sample_.view().rows, encoding.inputs()};
+    std::vector<float> cells(sample_.view().rows * encoding_.inputs());
+    const Rows<float> encoded{cells.data(), sample_.view().rows, encoding_.inputs()};
     parallel_for(encoded.rows, 8 * encoded.columns, [&](std::size_t i) {
       const std::size_t row = i < training_.size() ? training_[i] : held_out_[i - training_.size()];
-      encoding.encode(sample_.view()[row], encoded[i]);
+      encoding_.encode(sample_.view()[row], encoded[i]);
     });
-    const learn::MixturePlan plan(encoding, encoded, rows_);
+    const learn::MixturePlan plan(encoding_, encoded, rows_);
     return share_out<learn::Mixture>(comm_, learn::Effort::kMixtures, [&](std::size_t m) {
       const std::size_t rows = m < effort_.blind_mixtures() ? training_.size() : encoded.rows;
       return learn::Mixture(encoded.slice(0, rows), plan.settings(m),
@@ -121,41 +139,36 @@ class Learner {
   void run_trials(const Model& model, const learn::Trials& trials, Range numbers,
                   const VisitTrial& visit) const {
     const learn::SearchSpace space(model);
-    // Equal rows are one record entered twice, unless chance alone would make some equal.
-    double collision = 1;
-    for (std::size_t j = 0; j < roles_.size(); ++j) collision *= model.encoding[j].collision();
-    const bool copies_are_repeats = model.encoding.is_beyond_chance(collision);
-
     Range own = numbers.part(comm_.rank(), comm_.size());
-    index_.search([&](RowNumber /*done*/) { tick_(); },
-                  [&](DonorSearch& search) {
-                    PoolSearch pools(space, search, own.size() * (1 + model.pools.anchors.size()));
-                    while (!own.empty()) {
-                      const Range some = own.take(pools.most_requests());
-                      std::vector<learn::Trial> drawn(some.size());
-                      std::vector<PoolRequest> requests(some.size());
-                      Table rows(some.size(), roles_.size());
-                      parallel_for(some.size(), 64 * roles_.size(), [&](std::size_t i) {
-                        const learn::Trial& trial = drawn[i] = trials[some.begin + i];
-                        std::ranges::copy(sample_.view()[trial.row], rows.span()[i].begin());
-                        requests[i].row = rows.view()[i].data();
-                        for (const std::uint32_t j : trial.hidden) rows.span()[i][j] = kGap;
-                        for (const std::uint32_t j : trial.scored)
-                          requests[i].pools |= 1U << model.pools.pool_of[j];
-                      });
-                      pools.run(requests, {},
-                                [&](std::size_t i, std::span<const learn::Candidates> found) {
-                                  if (!drawn[i].scored.empty())
-                                    visit(drawn[i], rows.view()[i], found,
-                                          {number_of(drawn[i].row), copies_are_repeats});
-                                });
-                    }
-                  });
+    index_.search(
+        [&](RowNumber /*done*/) { tick_(); },
+        [&](DonorSearch& search) {
+          PoolSearch pools(space, search, own.size() * (1 + model.pools.anchors.size()));
+          while (!own.empty()) {
+            const Range some = own.take(pools.most_requests());
+            std::vector<learn::Trial> drawn(some.size());
+            std::vector<PoolRequest> requests(some.size());
+            Table rows(some.size(), roles_.size());
+            parallel_for(some.size(), 64 * roles_.size(), [&](std::size_t i) {
+              const learn::Trial& trial = drawn[i] = trials[some.begin + i];
+              std::ranges::copy(sample_.view()[trial.row], rows.span()[i].begin());
+              requests[i].row = rows.view()[i].data();
+              for (const std::uint32_t j : trial.hidden) rows.span()[i][j] = kGap;
+              for (const std::uint32_t j : trial.scored)
+                requests[i].pools |= 1U << model.pools.pool_of[j];
+            });
+            pools.run(requests, {}, [&](std::size_t i, std::span<const learn::Candidates> found) {
+              if (!drawn[i].scored.empty())
+                visit(drawn[i], rows.view()[i], found,
+                      {number_of(drawn[i].row), encoding_.are_copies_repeats()});
+            });
+          }
+        });
   }
 
   /// Leaves the index built for the final metrics.
   void train_metrics(Model& model) const {
-    const learn::Trials trials(model.encoding, sample_.view(), gaps_, training_,
+    const learn::Trials trials(encoding_, sample_.view(), gaps_, training_,
                                learn::Trials::Turns::endless, Random(seed_, kTraining));
     const Range all{0, trials.count_for(effort_.training_cells)};
     const std::size_t steps = std::min(all.size(), effort_.steps);
@@ -180,10 +193,11 @@ class Learner {
   }
 
   void validate(Model& model, const Options& options) const {
-    const learn::Trials trials(model.encoding, sample_.view(), gaps_, held_out_,
+    const learn::Trials trials(encoding_, sample_.view(), gaps_, held_out_,
                                learn::Trials::Turns::once, Random(seed_, kValidation));
     std::vector<std::uint32_t> half_of(sample_.view().rows);
-    for (std::size_t i = 0; i < held_out_.size(); ++i) half_of[held_out_[i]] = i % 2;
+    for (std::size_t i = 0; i < held_out_.size(); ++i)
+      half_of[held_out_[i]] = 2 * i < held_out_.size() ? 0 : 1;
 
     std::vector<RowPredictor> predictors(thread_count(), {model, kernels_});
     std::vector<learn::Outcome> outcomes;
@@ -212,6 +226,7 @@ class Learner {
   learn::Effort effort_;
   Table sample_;
   learn::ColumnGaps gaps_;
+  learn::Encoding encoding_;
   std::vector<std::uint32_t> training_;  ///< Both are rows of the sample, in a random order.
   std::vector<std::uint32_t> held_out_;
 };
@@ -233,7 +248,7 @@ Model learn_model(DonorIndex& index, const Roles& roles, const Options& options,
 }
 
 void index_for(Model& model, DonorIndex& index, const Tick& tick) {
-  model.encoding.find_codes(index.shard().cells, index.comm());
+  encoding_.find_codes(index.shard().cells, index.comm());
   make_records(model, index, tick);
   build(model, index);
 }
