@@ -166,7 +166,7 @@ std::vector<Donor> LocalPredictor::donors_of(std::size_t column) const {
 void LocalPredictor::train(std::span<const std::uint32_t> columns, std::span<const double> truth,
                            MetricTrainer& trainer) {
   // In the column's units, so that a few huge cells do not decide every step.
-  constexpr double kLargestValue = 30;
+  constexpr double kLargestValue = 8;
   constexpr double kLargestMiss = 4;
   DonorLanes pulls{};
   double loss = 0;

@@ -248,7 +248,7 @@ Model learn_model(DonorIndex& index, const Roles& roles, const Options& options,
 }
 
 void index_for(Model& model, DonorIndex& index, const Tick& tick) {
-  encoding_.find_codes(index.shard().cells, index.comm());
+  model.encoding.find_codes(index.shard().cells, index.comm());
   make_records(model, index, tick);
   build(model, index);
 }
