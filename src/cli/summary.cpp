@@ -20,13 +20,23 @@ double total_seconds(const job::RunStats& stats) {
   return total;
 }
 
+std::string expected_lines(const job::Job& job, const job::RunStats& stats) {
+  if (!stats.expected_error) return {};
+  std::string text = expected_text(*stats.expected_error) + "\n";
+  if (job.tables.train)
+    text += "  That holds only for rows and patterns of gaps like the training table's\n";
+  if (10 * stats.tally.from_mean > stats.tally.gaps())
+    text += "  The gaps that had no donors may be much further off\n";
+  return text;
+}
+
 }  // namespace
 
 std::string expected_text(const learn::ExpectedError& expected) {
   if (expected.cells == 0) return "Expected error: unknown, as no cell could be hidden";
   std::vector<std::string> parts;
   if (!is_gap(expected.error)) {
-    parts.push_back(fmt::format("{:.3f} standard deviations (the column mean's is {:.3f})",
+    parts.push_back(fmt::format("{:#.3g} standard deviations (the column mean's is {:#.3g})",
                                 expected.error, expected.error_of_mean));
   }
   if (!is_gap(expected.share_right)) {
@@ -61,8 +71,7 @@ std::string stats_text(const job::Job& job, const job::RunStats& stats) {
       "Wrote {} in {}{}; peak memory {} a rank",
       counted(tally.gaps(), "gap"), counted(tally.from_donors), counted(tally.from_mean),
       kSources.at(static_cast<std::size_t>(stats.options.strategy)), counted(tally.left_missing),
-      stats.expected_error ? expected_text(*stats.expected_error) + "\n" : "", job.output.string(),
-      format_seconds(total_seconds(stats)),
+      expected_lines(job, stats), job.output.string(), format_seconds(total_seconds(stats)),
       phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
       size_of(stats.peak_memory_bytes));
 }

@@ -115,7 +115,9 @@ Encoding::Encoding(TableView train, TableView sample, std::span<const Role> role
   const std::size_t knots = std::clamp<std::size_t>((1 << 19) / columns(), 16, 128);
   std::vector<Warp> warps = share_out<Warp>(comm, columns(), [&](std::size_t j) {
     if (margins_[j].is_empty || !is_number(roles[j])) return Warp();
-    return Warp(observed_cells(sample, j), extremes.lowest[j], extremes.highest[j], knots);
+    return Warp(observed_cells(sample, j),
+                static_cast<double>(rows_) / static_cast<double>(sample.rows), extremes.lowest[j],
+                extremes.highest[j], knots);
   });
 
   const std::vector<Codes> codes = codes_in(train, margins_, comm);

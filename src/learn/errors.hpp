@@ -23,8 +23,10 @@ struct ExpectedError {
   ExpectedError(const Encoding& encoding, std::span<const ColumnError> errors,
                 std::span<const std::uint64_t> gaps);
 
-  std::uint64_t cells = 0;  ///< That were hidden, in the columns that count.
-  double error;             ///< The root mean square, in each column's standard deviations.
+  /// How many hidden cells the figures are worth (Kish's effective number). It is small if most
+  /// gaps are in a column that has few.
+  std::uint64_t cells = 0;
+  double error;  ///< The root mean square, in each column's standard deviations.
   double error_of_mean;
   double share_right;  ///< Of categories.
   double share_right_of_mode;

@@ -89,7 +89,7 @@ void GlobalPredictor::predict(std::size_t column, Prediction& prediction) const 
   const double linear = or_mean(linear_[column]);
   const bool is_mixed = !model_.mixtures.empty() && warp.varies();
   const double mixed = is_mixed ? or_mean(mean + expected_[margin.inputs.begin].value) : linear;
-  prediction.of_level(0) = {mean, linear, mixed, mixed, mixed};
+  prediction.of_level(0) = {mean, linear, mixed, linear, linear};
 }
 
 void GlobalPredictor::write_record(std::span<const double> row, std::span<double> record) {

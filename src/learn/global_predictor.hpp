@@ -14,7 +14,7 @@ class GlobalPredictor {
 
   /// Takes up a row, for the calls of `predict` that follow.
   void take(std::span<const double> row);
-  /// Sets every source for one of its gaps. The donors' get the mixture's value, until any are
+  /// Sets every source for one of its gaps. The donors' get the regression's value, until any are
   /// found.
   void predict(std::size_t column, Prediction& prediction) const;
 

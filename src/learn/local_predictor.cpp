@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <numeric>
 
 #include "learn/record.hpp"
 
@@ -95,7 +96,24 @@ void LocalPredictor::find_twins(std::span<const double> row) {
   });
 }
 
-bool LocalPredictor::fit(std::span<const std::uint32_t> columns) {
+std::size_t LocalPredictor::cluster_size(std::span<const double> row, std::uint32_t column,
+                                         const Candidates& candidates, Exclusion exclusion) {
+  take(row, candidates, exclusion);
+  if (pool_.size == 0) return 0;
+  eligible_.resize(pool_.size);
+  std::iota(eligible_.begin(), eligible_.end(), 0);
+  kernels_.krige(pool_, model_.metrics[column], eligible_, 0, fit_);
+  const auto lacks = [&](std::size_t place) {
+    return record::doubt_in(records_[place][column], model_.encoding[column].role) != 0;
+  };
+  const auto nearest = std::span(fit_.chosen).first(fit_.count);
+  const auto size =
+      static_cast<std::size_t>(std::ranges::find_if_not(nearest, lacks) - nearest.begin());
+  return size < kDonors ? size : static_cast<std::size_t>(std::ranges::count_if(eligible_, lacks));
+}
+
+bool LocalPredictor::fit(std::span<const std::uint32_t> columns,
+                         std::optional<Exclusion> exclusion) {
   eligible_.clear();
   for (std::size_t i = 0; i < pool_.size; ++i) {
     const auto lends = [&](std::uint32_t j) {
@@ -104,7 +122,12 @@ bool LocalPredictor::fit(std::span<const std::uint32_t> columns) {
     if (std::ranges::any_of(columns, lends)) eligible_.push_back(static_cast<std::uint8_t>(i));
   }
   if (eligible_.empty()) return false;
-  kernels_.krige(pool_, model_.metrics[model_.metrics.place_of(columns[0])], eligible_, fit_);
+  const std::size_t skipped =
+      std::min(exclusion ? exclusion->clusters->size_for(columns[0], exclusion->row) : 0,
+               eligible_.size() - std::min(eligible_.size(), kLanes));
+  passes_over_twins_ = skipped > 0;
+  kernels_.krige(pool_, model_.metrics[model_.metrics.place_of(columns[0])], eligible_, skipped,
+                 fit_);
   // If rounding has wrecked the solution, the other sources are left to fill the gap.
   constexpr double kLargestWeight = 100;
   for (std::size_t a = 0; a < fit_.count; ++a) {
@@ -117,7 +140,8 @@ void LocalPredictor::predict(std::size_t column, Prediction& prediction) const {
   const Margin& margin = model_.encoding[column];
   std::vector<double> of_twins;
   for (const double* cells : twins_) {
-    if (record::doubt_in(cells[column], margin.role) == 0) of_twins.push_back(cells[column]);
+    if (!passes_over_twins_ && record::doubt_in(cells[column], margin.role) == 0)
+      of_twins.push_back(cells[column]);
   }
   prediction.has_twins = !of_twins.empty();
   const auto twins = static_cast<double>(of_twins.size());

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "learn/gap_clusters.hpp"
 #include "learn/model.hpp"
 #include "method/donor.hpp"
 
@@ -17,10 +18,12 @@ struct Candidates {
   std::span<const double* const> records;
 };
 
-/// A training row with hidden cells must not learn them from itself.
+/// A training row with hidden cells must not learn them from itself, nor from rows that a real gap
+/// would lack.
 struct Exclusion {
   RowNumber row = 0;
   bool with_copies = false;
+  const GapClusters* clusters = nullptr;
 };
 
 /// Predicts a row's gaps from its donors. One thread at a time may use it.
@@ -40,11 +43,16 @@ class LocalPredictor {
       const std::size_t at_once = model_.encoding.is_wide() ? columns.size() : 1;
       for (std::size_t i = 0; i < columns.size(); i += at_once) {
         const auto some = columns.subspan(i, at_once);
-        if (model_.pools.pool_of[some[0]] == candidates.pool && fit(some)) visit(some);
+        if (model_.pools.pool_of[some[0]] == candidates.pool && fit(some, exclusion)) visit(some);
       }
     }
   }
 
+  /// For a real gap of a training row: how many of its nearest rows have that gap too.
+  [[nodiscard]] std::size_t cluster_size(std::span<const double> row, std::uint32_t column,
+                                         const Candidates& candidates, Exclusion exclusion);
+
+  [[nodiscard]] std::size_t donor_count() const { return fit_.count; }
   /// Sets the donors' two sources.
   void predict(std::size_t column, Prediction& prediction) const;
   /// Those that observe the column, nearest first. A key is a weighted mean square of differences
@@ -59,7 +67,7 @@ class LocalPredictor {
   void take(std::span<const double> row, const Candidates& candidates,
             std::optional<Exclusion> exclusion);
   void find_twins(std::span<const double> row);
-  bool fit(std::span<const std::uint32_t> columns);
+  bool fit(std::span<const std::uint32_t> columns, std::optional<Exclusion> exclusion);
   [[nodiscard]] double cell_of(std::size_t donor, std::size_t column) const {
     return records_[fit_.chosen[donor]][column];
   }
@@ -72,6 +80,7 @@ class LocalPredictor {
   std::vector<const double*> records_;  ///< By place in the pool.
   std::vector<RowNumber> numbers_;
   std::vector<const double*> twins_;
+  bool passes_over_twins_ = false;
   std::vector<double> own_;  ///< The row's cells as a record would have them, by feature.
   Pool pool_;
   LocalFit fit_;

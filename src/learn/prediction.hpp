@@ -33,6 +33,11 @@ struct Prediction {
   /// by chance. Such gaps are blended apart from the others, as a twin may well settle the matter.
   bool has_twins = false;
 
+  /// For a gap at which the mixtures cannot be trusted.
+  void replace_mixture() {
+    for (Entry& entry : entries) entry.values[kMixture] = entry.values[kKriging];
+  }
+
   BySource& of_level(std::uint32_t level) {
     const auto found = std::ranges::find(entries, level, &Entry::level);
     return (found != entries.end() ? *found : entries.emplace_back(Entry{level})).values;

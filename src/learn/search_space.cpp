@@ -38,11 +38,18 @@ std::size_t SearchSpace::pool_size() const {
   return kMostPooled;
 }
 
-void SearchSpace::write_query(const double* row, std::span<double> query) const {
+void SearchSpace::write_query(const double* row, std::optional<std::uint32_t> focus,
+                              std::span<double> query) const {
+  float least_weight = 0;
+  for (std::size_t j = 0; focus && j < compared_.size(); ++j) {
+    if (compared_[j] && !is_gap(row[j]))
+      least_weight = std::max(least_weight, model_->metrics[*focus][j] / 4);
+  }
   std::ranges::fill(query, kGap);
   for (std::size_t j = 0; j < compared_.size(); ++j) {
     if (!compared_[j] || is_gap(row[j])) continue;
     const Margin& margin = model_->encoding[j];
+    if (focus && margin.role != Role::group && model_->metrics[*focus][j] < least_weight) continue;
     query[j] = is_number(margin.role) ? record::number(margin.warp.score(row[j])) : row[j];
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,7 +21,9 @@ class SearchSpace {
   /// How many rows a pool has. Beyond the donors, it gives each column's own metric a choice.
   [[nodiscard]] std::size_t pool_size() const;
 
-  void write_query(const double* row, std::span<double> query) const;
+  /// With a `focus`, it keeps only the columns that matter much for that one.
+  void write_query(const double* row, std::optional<std::uint32_t> focus,
+                   std::span<double> query) const;
   /// The column whose donors are a pool's rows, for a query that has a gap.
   [[nodiscard]] std::uint32_t column_for(std::size_t pool, std::span<const double> query) const;
 

@@ -28,7 +28,7 @@ Trials::Trials(const Encoding& encoding, TableView sample, const ColumnGaps& gap
   double cells = 0;
   double trials = 0;
   for (std::size_t number = 0; number < kProbes && !columns_.empty(); ++number) {
-    const std::size_t scored = (*this)[number].scored.size();
+    const std::size_t scored = (*this)(number).scored.size();
     cells += static_cast<double>(scored);
     trials += scored > 0 ? 1 : 0;
   }
@@ -40,7 +40,7 @@ std::size_t Trials::count_for(std::size_t cells) const {
       std::ceil(static_cast<double>(cells * columns_.size()) / cells_per_trial_));
 }
 
-Trial Trials::operator[](std::size_t number) const {
+Trial Trials::operator()(std::size_t number) const {
   constexpr std::size_t kColumnsPerExtraCell = 24;
   const std::uint32_t column = columns_[number % columns_.size()];
   const std::span<const std::uint16_t> rows = rows_[number % columns_.size()];
@@ -48,7 +48,7 @@ Trial Trials::operator[](std::size_t number) const {
   if (turns_ == Turns::once && turn >= rows.size()) return {};
 
   Random random(seed_, number);
-  Trial trial{rows[turn % rows.size()], {column}, {column}};
+  Trial trial{rows[turn % rows.size()], {column}, {column}, turn};
   add_companions(column, random, trial);
   while (trial.hidden.size() <= columns_.size() / kColumnsPerExtraCell) {
     const std::uint32_t extra = columns_[random.next() % columns_.size()];

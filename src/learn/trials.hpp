@@ -13,9 +13,10 @@ namespace kinfill::learn {
 /// A row of the sample, some of whose cells are to be hidden and predicted.
 struct Trial {
   std::uint32_t row = 0;
-  std::vector<std::uint32_t> hidden;
+  std::vector<std::uint32_t> hidden{};
   /// Those of them that are to be predicted, ascending. Empty if there is nothing to try.
-  std::vector<std::uint32_t> scored;
+  std::vector<std::uint32_t> scored{};
+  std::size_t turn = 0;  ///< How many its column has had before.
 };
 
 /// A sequence of trials, each of which depends only on its number.
@@ -40,7 +41,7 @@ class Trials {
   /// How many trials hide about this many cells of each column.
   [[nodiscard]] std::size_t count_for(std::size_t cells) const;
   [[nodiscard]] std::size_t columns() const { return columns_.size(); }
-  [[nodiscard]] Trial operator[](std::size_t number) const;
+  [[nodiscard]] Trial operator()(std::size_t number) const;
 
  private:
   void add_companions(std::uint32_t column, Random& random, Trial& trial) const;

@@ -38,18 +38,21 @@ double normal_quantile(double fraction) {
   return eighth_root(fraction) - eighth_root(1 - fraction);
 }
 
-/// Walks from the start of the last hundredth to the end, and stops short of any value that is a
-/// hundred times further from the median than the one before. The rest become that one.
-void clamp_strays(std::span<double> sorted) {
-  constexpr double kLeap = 100;
+/// Walks from the start of the last hundredth to the end, and stops at a leap in distance from the
+/// median: a hundredfold to the table's last one or two values, or a millionfold to any number.
+/// What lies beyond becomes the value before it. More values at a smaller leap may well be a rare
+/// kind of row.
+void clamp_strays(std::span<double> sorted, double rows_per_cell) {
   const std::size_t size = sorted.size();
   const double median = sorted[size / 2];
   // In a small table, a value that is near the median by chance must not make a stray of the next.
   const double spread = std::abs(sorted[size / 10] - median);
   for (std::size_t i = size - std::max<std::size_t>(1, size / 100) - 1; i < size; ++i) {
     const double reach = std::abs(sorted[i - 1] - median);
-    if (reach > 0 && std::abs(sorted[i] - median) > kLeap * std::max(reach, spread))
-      sorted[i] = sorted[i - 1];
+    const double leap = static_cast<double>(size - i) * rows_per_cell < 3 ? 100 : 1e6;
+    if (reach > 0 && std::abs(sorted[i] - median) > leap * std::max(reach, spread)) {
+      std::ranges::fill(sorted.subspan(i), sorted[i - 1]);
+    }
   }
 }
 
@@ -70,7 +73,8 @@ std::pair<double, double> fences_for(std::span<const double> sorted) {
 
 }  // namespace
 
-Warp::Warp(std::vector<double> cells, double lowest, double highest, std::size_t most_knots) {
+Warp::Warp(std::vector<double> cells, double rows_per_cell, double lowest, double highest,
+           std::size_t most_knots) {
   summary_.mean = values_[0] = lowest;
   if (lowest == highest) return;
   for (double& cell : cells) cell += 0.0;  // Both zeros become one, so the order is total.
@@ -80,9 +84,9 @@ Warp::Warp(std::vector<double> cells, double lowest, double highest, std::size_t
   std::ranges::sort(cells);
   constexpr std::size_t kFewestForStrays = 10;
   if (cells.size() >= kFewestForStrays) {
-    clamp_strays(cells);
+    clamp_strays(cells, rows_per_cell);
     std::ranges::reverse(cells);
-    clamp_strays(cells);
+    clamp_strays(cells, rows_per_cell);
     std::ranges::reverse(cells);
   }
 

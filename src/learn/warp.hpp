@@ -25,15 +25,17 @@ class Warp {
   };
 
   Warp() = default;
-  /// `cells` is a sample with no gaps, and may be empty. The extremes are the whole column's.
-  Warp(std::vector<double> cells, double lowest, double highest, std::size_t most_knots);
+  /// `cells` is a sample with no gaps, and may be empty; the table has `rows_per_cell` times as
+  /// many. The extremes are the whole column's.
+  Warp(std::vector<double> cells, double rows_per_cell, double lowest, double highest,
+       std::size_t most_knots);
   /// Throws std::out_of_range for anything that `save` would not have written.
   explicit Warp(MessageReader& reader);
   void save(MessageWriter& writer) const;
 
   [[nodiscard]] const Summary& summary() const { return summary_; }
   [[nodiscard]] bool varies() const { return values_.size() > 1; }
-  /// The column's range, less any stray values that lie a hundred times further out than the rest.
+  /// The column's range, less any stray values that lie far beyond the rest.
   [[nodiscard]] double lowest() const { return values_.front(); }
   [[nodiscard]] double highest() const { return values_.back(); }
 

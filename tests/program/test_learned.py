@@ -240,3 +240,50 @@ def test_a_restart_gives_the_same_bits():
         assert (impute(*words, ranks=2)["resumed_rows"] > 0) == resumes
         assert same_bits(load(), expected)
     assert json.loads(Path("run.json").read_text())["estimated_error"] > 0.9
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_subjects_other_rows_do_not_fill_what_they_lack_too(shuffled):
+    rng = np.random.default_rng(6)
+    subjects = rng.normal(size=(250, 5))
+    order = rng.permutation(1250) if shuffled else np.arange(1250)
+    truth, given = (
+        np.column_stack([np.repeat(table, 5, axis=0), np.arange(1250) % 5])[order]
+        for table in (subjects, punched(subjects, rng, 0.15))
+    )
+    error, summary = error_on(truth, given)
+    assert error < 1.05 * error_on(truth, given, "--method", "mean")[0]
+    assert summary["estimated_error"] > 0.9 * summary["estimated_error_of_mean"]
+
+
+def test_a_site_that_lacks_a_column_gets_donors_from_the_others():
+    rng = np.random.default_rng(7)
+    site = np.repeat(np.arange(5), 200)
+    x, p, q, noise = rng.normal(size=(4, 1000))
+    truth = np.column_stack([site, 3 * site + p, q - 3 * site, x, 3 * np.abs(x) + 0.1 * noise])
+    given = truth.copy()
+    given[site == 2, 4] = NAN
+    error, summary = error_on(truth, given)
+    assert summary["filled_from_donors"] == 200
+    assert error < 0.15
+    expected = load()
+    impute(*LEARNED, "--donors", "d.csv", ranks=3)
+    assert same_bits(load(), expected)
+    assert set(pd.read_csv("d.csv")["row"]) == set(range(400, 600))
+
+
+def test_a_rare_kind_of_row_keeps_its_large_values():
+    z = np.random.default_rng(8).normal(size=1000)
+    rare = np.arange(1000) % 120 == 0
+    given = np.column_stack([z, rare, np.where(rare, 5000 + 100 * z, 0)])
+    given[7, 2], given[[0, 120], 2] = 12.5, NAN
+    save("in.h5", given)
+    impute(*LEARNED)
+    assert load()[[0, 120], 2] == pytest.approx(5000, rel=0.1)
+
+
+def test_an_estimate_that_rests_on_few_cells_says_so():
+    given = gappy(1000, 4, 0.01)
+    given[3:, 0] = NAN
+    save("in.h5", given)
+    assert "from only " in run("impute", "in.h5", "out.h5", *LEARNED).stdout

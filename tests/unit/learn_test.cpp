@@ -23,7 +23,7 @@ TEST(Warp, RisesAndIsUndoneAtAnyScale) {
     std::vector<double> cells(2000);
     for (double& cell : cells) cell = scale * std::exp(2 * random.bell());
     const auto [lowest, highest] = std::ranges::minmax(cells);
-    const Warp warp(cells, lowest, highest, 128);
+    const Warp warp(cells, 1, lowest, highest, 128);
     std::ranges::sort(cells);
     double squares = 0;
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -38,8 +38,11 @@ TEST(Warp, RisesAndIsUndoneAtAnyScale) {
 TEST(Warp, LeavesOutStraysButNotALongTail) {
   std::vector<double> cells(500);
   std::iota(cells.begin(), cells.end(), 0);
-  EXPECT_EQ(Warp(cells, -1e20, 9000, 128).lowest(), 0);
-  EXPECT_EQ(Warp(cells, -1e20, 9000, 128).highest(), 9000);
+  EXPECT_EQ(Warp(cells, 1, -1e20, 9000, 128).lowest(), 0);
+  EXPECT_EQ(Warp(cells, 1, -1e20, 9000, 128).highest(), 9000);
+  EXPECT_EQ(Warp(cells, 1, 0, 1e5, 128).highest(), 499);
+  cells.insert(cells.end(), {1e5 - 2, 1e5 - 1});
+  EXPECT_EQ(Warp(cells, 1, 0, 1e5, 128).highest(), 1e5);
 }
 
 TEST(Record, KeepsLevelsAndDoubts) {
@@ -156,7 +159,7 @@ TEST(Kriging, GivesThePredictionAndItsGradientOnTheNearestDonors) {
     SCOPED_TRACE(size);
     RandomPool made(size);
     LocalFit fit;
-    kKernels.krige(made.pool, floats, made.eligible, fit);
+    kKernels.krige(made.pool, floats, made.eligible, 0, fit);
     std::vector<std::uint8_t> nearest = made.eligible;
     std::ranges::sort(nearest, {}, [&](std::size_t a) { return made.square(metric, a, {}); });
     nearest.resize(std::min(size, kDonors));

@@ -1,22 +1,27 @@
 #include "impute/learned/learned_filler.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <functional>
+#include <mutex>
 
 #include "impute/distinct_rows.hpp"
 
 namespace kinfill {
 namespace {
 
-bool has_evidence(const learn::Encoding& encoding, std::span<const double> row) {
-  for (std::size_t j = 0; j < row.size(); ++j) {
-    if (encoding[j].varies() && !is_gap(row[j])) return true;
-  }
-  return false;
-}
+constexpr std::size_t kFewestDonors = 8;
 
-Gap& gap_in(Queries& queries, std::size_t query, std::uint32_t column) {
-  return *std::ranges::lower_bound(queries.gaps(static_cast<QueryId>(query)), column, {},
-                                   &Gap::column);
+/// A bit for each pool that a row needs. It needs none if it has nothing to be compared by.
+std::uint32_t pools_for(const learn::Model& model, std::span<const double> row) {
+  std::uint32_t pools = 0;
+  bool has_evidence = false;
+  for (std::size_t j = 0; j < row.size(); ++j) {
+    if (!model.encoding[j].varies()) continue;
+    has_evidence |= !is_gap(row[j]);
+    if (is_gap(row[j])) pools |= 1U << model.pools.pool_of[j];
+  }
+  return has_evidence ? pools : 0;
 }
 
 }  // namespace
@@ -34,6 +39,136 @@ LearnedFiller::LearnedFiller(const Method& method, const Learned& learned, Donor
       model_(*learned.model),
       pools_(learned.space, search, most_gaps),
       predictors_(thread_count(), {model_, learned.kernels}) {}
+
+/// Some rows on their way to being filled.
+class LearnedFiller::Batch {
+ public:
+  Batch(LearnedFiller& filler, TableSpan block, std::span<const LocalRow> rows, Queries* lenders)
+      : filler_(filler),
+        model_(filler.model_),
+        places_(filler.learned_.places),
+        block_(block),
+        rows_(rows),
+        lenders_(lenders),
+        ordered_(rows.size(), block.columns),
+        with_donors_(rows.size()) {}
+
+  /// `copies` says how many rows each stands for.
+  Tally fill(std::span<const LocalRow> copies, Range progress) {
+    std::vector<PoolRequest> requests(rows_.size());
+    parallel_for(rows_.size(), 4 * block_.columns, [&](std::size_t i) {
+      const std::span<double> row = ordered_.span()[i];
+      for (std::size_t j = 0; j < row.size(); ++j) row[j] = block_[rows_[i]][places_[j]];
+      requests[i] = {row.data(), pools_for(model_, row)};
+    });
+    filler_.pools_.run(requests, progress, std::bind_front(&Batch::fill_row, this));
+    search_again({progress.end, progress.end});
+
+    Tally tally;
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      const std::size_t left = count_gaps(block_[rows_[i]]);
+      tally.left_missing += copies[i] * left;
+      tally.from_donors += std::uint64_t{copies[i]} * with_donors_[i];
+      tally.from_mean += copies[i] * (count_gaps(ordered_.view()[i]) - left - with_donors_[i]);
+    }
+    return tally;
+  }
+
+ private:
+  /// A gap whose pool had too few donors, as when a whole site lacks a column.
+  struct Remote {
+    std::size_t row;
+    std::uint32_t column;
+  };
+
+  void fill_row(std::size_t i, std::span<const learn::Candidates> pools) {
+    const std::span<const double> row = ordered_.view()[i];
+    const Method& method = filler_.method_;
+    // With only its group to go by, a row gets that group's means.
+    const bool by_group = pools.empty() && method.metric.group_column();
+    std::vector<std::uint32_t> columns;
+    for (std::uint32_t j = 0; j < row.size(); ++j) {
+      if (!is_gap(row[j]) || model_.encoding[j].is_empty) continue;
+      if (model_.encoding[j].varies() && !by_group) {
+        columns.push_back(j);
+      } else {
+        put(i, j, method.fallback.at(method.metric.group_of(block_[rows_[i]]), places_[j]));
+      }
+    }
+
+    // If a pool is not full, there are no other rows to be had.
+    const bool has_more =
+        !model_.encoding.is_wide() && std::ranges::any_of(pools, [](const auto& pool) {
+          return pool.donors.size() == learn::kMostPooled;
+        });
+    RowPredictor& predictor = filler_.predictors_[thread_number()];
+    std::vector<bool> is_remote(columns.size(), has_more);
+    predictor.predict(row, columns, pools, {}, [&](std::size_t c) {
+      is_remote[c] = has_more && predictor.local.donor_count() < kFewestDonors;
+      if (!is_remote[c]) note_donors(i, columns[c], predictor.local);
+    });
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      if (is_remote[c]) {
+        const std::scoped_lock lock(adding_);
+        remote_.push_back({i, columns[c]});
+      } else {
+        put(i, columns[c], predictor.predictions[c]);
+      }
+    }
+  }
+
+  /// Looks for each remote gap's donors by only the columns that matter most for it.
+  void search_again(Range progress) {
+    for (Range rest{0, remote_.size()}; !rest.empty();) {
+      const Range some = rest.take(filler_.pools_.most_requests());
+      const auto gaps = std::span(remote_).subspan(some.begin, some.size());
+      std::vector<PoolRequest> requests;
+      for (const auto [row, column] : gaps)
+        requests.push_back(
+            {ordered_.view()[row].data(), 1U << model_.pools.pool_of[column], column});
+      filler_.pools_.run(
+          requests, progress, [&](std::size_t g, std::span<const learn::Candidates> pools) {
+            const Remote& gap = gaps[g];
+            RowPredictor& predictor = filler_.predictors_[thread_number()];
+            predictor.predict(
+                ordered_.view()[gap.row], {&gap.column, 1}, pools, {},
+                [&](std::size_t /*first*/) { note_donors(gap.row, gap.column, predictor.local); });
+            // The mixtures' components around this row have never seen the column.
+            predictor.predictions[0].replace_mixture();
+            put(gap.row, gap.column, predictor.predictions[0]);
+          });
+    }
+  }
+
+  void note_donors(std::size_t i, std::uint32_t column, const learn::LocalPredictor& local) {
+    std::atomic_ref(with_donors_[i]).fetch_add(1, std::memory_order_relaxed);
+    if (lenders_ == nullptr) return;
+    Gap& gap = *std::ranges::lower_bound(lenders_->gaps(static_cast<QueryId>(i)), places_[column],
+                                         {}, &Gap::column);
+    for (const Donor& donor : local.donors_of(column)) lenders_->offer(gap, donor);
+  }
+
+  void put(std::size_t i, std::uint32_t column, const learn::Prediction& prediction) {
+    put(i, column,
+        learn::blended(prediction, model_.blends[column][prediction.has_twins],
+                       model_.encoding[column]));
+  }
+  void put(std::size_t i, std::uint32_t column, double fill) {
+    block_[rows_[i]][places_[column]] =
+        learn::finished(fill, model_.encoding[column], filler_.method_.options);
+  }
+
+  LearnedFiller& filler_;
+  const learn::Model& model_;
+  std::span<const std::uint32_t> places_;
+  TableSpan block_;
+  std::span<const LocalRow> rows_;
+  Queries* lenders_;  ///< Null unless the donors are to be shown.
+  Table ordered_;     ///< The rows as they came, in the model's order of columns.
+  std::vector<std::uint32_t> with_donors_;  ///< How many gaps of each.
+  std::mutex adding_;
+  std::vector<Remote> remote_;
+};
 
 Tally LearnedFiller::fill(TableSpan block, const GapMask& gaps, Range progress,
                           const Audit& audit) {
@@ -56,75 +191,12 @@ Tally LearnedFiller::fill(TableSpan block, const GapMask& gaps, Range progress,
           lenders->add_gap(static_cast<std::uint32_t>(j));
       }
     }
-    tally += fill_rows(block, rows, std::span(distinct.copies).subspan(some.begin),
-                       progress.part(part, parts), lenders ? &*lenders : nullptr);
+    tally += Batch(*this, block, rows, lenders ? &*lenders : nullptr)
+                 .fill(std::span(distinct.copies).subspan(some.begin), progress.part(part, parts));
     if (lenders) audit(*lenders, rows);
   }
   distinct.copy_fills(block);
   return tally;
-}
-
-std::uint32_t LearnedFiller::pools_for(std::span<const double> row) const {
-  if (!has_evidence(model_.encoding, row)) return 0;
-  std::uint32_t pools = 0;
-  for (std::size_t j = 0; j < row.size(); ++j) {
-    if (is_gap(row[j]) && model_.encoding[j].varies()) pools |= 1U << model_.pools.pool_of[j];
-  }
-  return pools;
-}
-
-Tally LearnedFiller::fill_rows(TableSpan block, std::span<const LocalRow> rows,
-                               std::span<const LocalRow> copies, Range progress, Queries* lenders) {
-  const learn::Encoding& encoding = model_.encoding;
-  const std::span<const std::uint32_t> places = learned_.places;
-  Table ordered(rows.size(), block.columns);
-  std::vector<PoolRequest> requests(rows.size());
-  parallel_for(rows.size(), 4 * block.columns, [&](std::size_t i) {
-    const std::span<double> row = ordered.span()[i];
-    for (std::size_t j = 0; j < row.size(); ++j) row[j] = block[rows[i]][places[j]];
-    requests[i] = {row.data(), pools_for(row)};
-  });
-
-  std::vector<Tally> tallies(rows.size());
-  pools_.run(requests, progress, [&](std::size_t i, std::span<const learn::Candidates> pools) {
-    const std::span<const double> row = ordered.view()[i];
-    const std::span<double> filled = block[rows[i]];
-    // With only its group to go by, a row gets that group's means.
-    const bool by_group = pools.empty() && method_.metric.group_column();
-    const std::uint32_t group = method_.metric.group_of(filled);
-    Tally& tally = tallies[i];
-    std::vector<std::uint32_t> columns;
-    for (std::uint32_t j = 0; j < row.size(); ++j) {
-      if (!is_gap(row[j])) continue;
-      (encoding[j].is_empty ? tally.left_missing : tally.from_mean) += copies[i];
-      if (encoding[j].is_empty) continue;
-      if (encoding[j].varies() && !by_group) {
-        columns.push_back(j);
-      } else {
-        filled[places[j]] =
-            learn::finished(method_.fallback.at(group, places[j]), encoding[j], method_.options);
-      }
-    }
-
-    RowPredictor& predictor = predictors_[thread_number()];
-    predictor.predict(row, columns, pools, {}, [&](std::size_t c) {
-      tally.from_mean -= copies[i];
-      tally.from_donors += copies[i];
-      if (lenders == nullptr) return;
-      Gap& gap = gap_in(*lenders, i, places[columns[c]]);
-      for (const Donor& donor : predictor.local.donors_of(columns[c])) lenders->offer(gap, donor);
-    });
-    for (std::size_t c = 0; c < columns.size(); ++c) {
-      const std::size_t j = columns[c];
-      filled[places[j]] = learn::finished(
-          learn::blended(predictor.predictions[c],
-                         model_.blends[j][predictor.predictions[c].has_twins], encoding[j]),
-          encoding[j], method_.options);
-    }
-  });
-  Tally total;
-  for (const Tally& tally : tallies) total += tally;
-  return total;
 }
 
 }  // namespace kinfill

@@ -32,9 +32,7 @@ class LearnedFiller {
   Tally fill(TableSpan block, const GapMask& gaps, Range progress, const Audit& audit);
 
  private:
-  Tally fill_rows(TableSpan block, std::span<const LocalRow> rows, std::span<const LocalRow> copies,
-                  Range progress, Queries* lenders);
-  [[nodiscard]] std::uint32_t pools_for(std::span<const double> row) const;
+  class Batch;
 
   const Method& method_;
   const Learned& learned_;

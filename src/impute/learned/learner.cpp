@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
-#include "core/duplicates.hpp"
 #include "core/select.hpp"
 #include "core/share_out.hpp"
 #include "impute/learned/pool_search.hpp"
 #include "impute/learned/row_predictor.hpp"
 #include "learn/effort.hpp"
+#include "learn/sample_split.hpp"
 #include "learn/trials.hpp"
 #include "learn/validation.hpp"
 #include "method/regression.hpp"
@@ -40,8 +41,7 @@ void build(const Model& model, DonorIndex& index) {
   index.build(space.metric(), space.pool_size(), Lends::addresses);
 }
 
-/// The sample's rows are split in two. The *training* rows fit the mixtures, the regression and the
-/// metrics. The *held-out* rows choose the blends and measure the error. All are donors.
+/// Learns from a sample that every rank has. All rows of the table are donors meanwhile.
 class Learner {
  public:
   Learner(DonorIndex& index, const Roles& roles, std::uint64_t seed, const Tick& tick)
@@ -56,13 +56,13 @@ class Learner {
         sample_(SharedSample(index.shard(), effort_.sample_rows, {}, comm_)
                     .gather(numbers_below(roles.size()))),
         gaps_(sample_.view()),
-        encoding_(index.shard().cells, sample_.view(), roles, comm_) {
-    split_sample();
-  }
+        encoding_(index.shard().cells, sample_.view(), roles, comm_),
+        split_(sample_.view(), encoding_, effort_.held_out_rows, Random(seed, kSplit)),
+        clusters_(roles.size()) {}
 
   Model run(const Options& options) {
     std::vector<RowNumber> left_out;
-    for (const std::uint32_t row : held_out_) left_out.push_back(number_of(row));
+    for (const std::uint32_t row : split_.held_out) left_out.push_back(number_of(row));
     std::ranges::sort(left_out);
     const auto regress = [&](std::span<const RowNumber> without) {
       tick_together();
@@ -92,24 +92,6 @@ class Learner {
   using VisitTrial = std::function<void(const learn::Trial&, std::span<const double> row,
                                         std::span<const learn::Candidates>, learn::Exclusion)>;
 
-  void split_sample() {
-    Random random(seed_, kSplit);
-    training_ = shuffled(sample_.view().rows, random);
-    if (encoding_.are_copies_repeats()) {
-      // Copies move up to the first of them, or one would give another's hidden cells away.
-      const Buffer<LocalRow> originals = group_duplicates(sample_.view(), training_);
-      std::vector<std::size_t> first_of(training_.size());
-      for (std::size_t i = training_.size(); i-- > 0;) first_of[originals[i]] = i;
-      std::vector<std::size_t> place(training_.size());
-      for (std::size_t i = 0; i < training_.size(); ++i)
-        place[training_[i]] = first_of[originals[i]];
-      std::ranges::stable_sort(training_, {}, [&](std::uint32_t row) { return place[row]; });
-    }
-    held_out_.assign(training_.end() - static_cast<std::ptrdiff_t>(effort_.held_out_rows),
-                     training_.end());
-    training_.resize(training_.size() - held_out_.size());
-  }
-
   void tick_together() const { together(comm_, tick_); }
 
   [[nodiscard]] RowNumber number_of(std::size_t row) const {
@@ -122,12 +104,14 @@ class Learner {
     std::vector<float> cells(sample_.view().rows * encoding_.inputs());
     const Rows<float> encoded{cells.data(), sample_.view().rows, encoding_.inputs()};
     parallel_for(encoded.rows, 8 * encoded.columns, [&](std::size_t i) {
-      const std::size_t row = i < training_.size() ? training_[i] : held_out_[i - training_.size()];
+      const std::size_t row = i < split_.training.size()
+                                  ? split_.training[i]
+                                  : split_.held_out[i - split_.training.size()];
       encoding_.encode(sample_.view()[row], encoded[i]);
     });
     const learn::MixturePlan plan(encoding_, encoded, rows_);
     return share_out<learn::Mixture>(comm_, learn::Effort::kMixtures, [&](std::size_t m) {
-      const std::size_t rows = m < effort_.blind_mixtures() ? training_.size() : encoded.rows;
+      const std::size_t rows = m < effort_.blind_mixtures() ? split_.training.size() : encoded.rows;
       return learn::Mixture(encoded.slice(0, rows), plan.settings(m),
                             Random(seed_, kFirstMixture + m), kernels_, [&] {
                               if (thread_number() == 0) tick_();
@@ -136,7 +120,8 @@ class Learner {
   }
 
   /// Each rank takes its share of the trials with these numbers.
-  void run_trials(const Model& model, const learn::Trials& trials, Range numbers,
+  template <class Trials>
+  void run_trials(const Model& model, const Trials& trials, Range numbers,
                   const VisitTrial& visit) const {
     const learn::SearchSpace space(model);
     Range own = numbers.part(comm_.rank(), comm_.size());
@@ -150,7 +135,7 @@ class Learner {
             std::vector<PoolRequest> requests(some.size());
             Table rows(some.size(), roles_.size());
             parallel_for(some.size(), 64 * roles_.size(), [&](std::size_t i) {
-              const learn::Trial& trial = drawn[i] = trials[some.begin + i];
+              const learn::Trial& trial = drawn[i] = trials(some.begin + i);
               std::ranges::copy(sample_.view()[trial.row], rows.span()[i].begin());
               requests[i].row = rows.view()[i].data();
               for (const std::uint32_t j : trial.hidden) rows.span()[i][j] = kGap;
@@ -160,15 +145,46 @@ class Learner {
             pools.run(requests, {}, [&](std::size_t i, std::span<const learn::Candidates> found) {
               if (!drawn[i].scored.empty())
                 visit(drawn[i], rows.view()[i], found,
-                      {number_of(drawn[i].row), encoding_.are_copies_repeats()});
+                      {number_of(drawn[i].row), encoding_.are_copies_repeats(), &clusters_});
             });
           }
         });
   }
 
+  /// Looks at some real gaps of each column, by the metrics as they are now.
+  void find_clusters(const Model& model) {
+    if (encoding_.is_wide()) return;
+    constexpr std::size_t kProbes = learn::GapClusters::kProbes;
+    const auto probes_of = [&](std::size_t j) {
+      return encoding_[j].varies() ? std::min(kProbes, gaps_.in(j)) : 0;
+    };
+    const auto probe = [&](std::size_t number) {
+      const auto j = static_cast<std::uint32_t>(number % roles_.size());
+      const std::size_t nth = number / roles_.size();
+      if (nth >= probes_of(j)) return learn::Trial{};
+      const std::size_t row =
+          gaps_.nth_row_lacking(j, sample_place(nth, probes_of(j), gaps_.in(j)));
+      return learn::Trial{.row = static_cast<std::uint32_t>(row), .scored = {j}, .turn = nth};
+    };
+    Collectives::Words sizes(roles_.size() * kProbes);
+    std::vector<learn::LocalPredictor> predictors(thread_count(), {model, kernels_});
+    run_trials(model, probe, {0, sizes.size()},
+               [&](const learn::Trial& trial, auto row, auto pools, learn::Exclusion exclusion) {
+                 const std::uint32_t j = trial.scored[0];
+                 sizes[j * kProbes + trial.turn] =
+                     predictors[thread_number()].cluster_size(row, j, pools[0], exclusion);
+               });
+    comm_.sum_words(sizes);
+    for (std::size_t j = 0; j < roles_.size(); ++j) {
+      // A rare column's pool has none that lack it, so its counts are all zero.
+      clusters_.set(j, std::span(sizes).subspan(j * kProbes, probes_of(j)),
+                    static_cast<double>(gaps_.in(j)) / static_cast<double>(gaps_.rows()));
+    }
+  }
+
   /// Leaves the index built for the final metrics.
-  void train_metrics(Model& model) const {
-    const learn::Trials trials(encoding_, sample_.view(), gaps_, training_,
+  void train_metrics(Model& model) {
+    const learn::Trials trials(encoding_, sample_.view(), gaps_, split_.training,
                                learn::Trials::Turns::endless, Random(seed_, kTraining));
     const Range all{0, trials.count_for(effort_.training_cells)};
     const std::size_t steps = std::min(all.size(), effort_.steps);
@@ -182,6 +198,7 @@ class Learner {
     };
     build(model, index_);
     for (std::size_t step = 0; step < steps; ++step) {
+      if (step == 4 || step % 16 == 0) find_clusters(model);
       run_trials(model, trials, all.part(step, steps), learn_from);
       trainer.step(effort_.rate * (1 - static_cast<double>(step) / static_cast<double>(steps)),
                    comm_);
@@ -192,13 +209,10 @@ class Learner {
     }
   }
 
-  void validate(Model& model, const Options& options) const {
-    const learn::Trials trials(encoding_, sample_.view(), gaps_, held_out_,
+  void validate(Model& model, const Options& options) {
+    const learn::Trials trials(encoding_, sample_.view(), gaps_, split_.held_out,
                                learn::Trials::Turns::once, Random(seed_, kValidation));
-    std::vector<std::uint32_t> half_of(sample_.view().rows);
-    for (std::size_t i = 0; i < held_out_.size(); ++i)
-      half_of[held_out_[i]] = 2 * i < held_out_.size() ? 0 : 1;
-
+    find_clusters(model);
     std::vector<RowPredictor> predictors(thread_count(), {model, kernels_});
     std::vector<learn::Outcome> outcomes;
     std::mutex adding;
@@ -209,11 +223,25 @@ class Learner {
                  const std::scoped_lock lock(adding);
                  for (std::size_t i = 0; i < trial.scored.size(); ++i) {
                    const std::uint32_t j = trial.scored[i];
-                   outcomes.push_back({j, half_of[trial.row], sample_.view()[trial.row][j],
+                   outcomes.push_back({j, split_.half_of[trial.row], sample_.view()[trial.row][j],
                                        predictor.predictions[i]});
                  }
                });
+
+    // If clusters are scattered over the table, the mixtures have seen the rest of a held-out
+    // row's, and would seem far better than they are.
+    const auto has_leaked = [&](std::size_t j) {
+      return clusters_.are_usual_in(j) && !split_.is_by_stretches;
+    };
+    for (learn::Outcome& outcome : outcomes) {
+      if (has_leaked(outcome.column)) outcome.prediction.replace_mixture();
+    }
     learn::choose_blends(outcomes, options, comm_, model);
+    for (std::size_t j = 0; j < roles_.size(); ++j) {
+      for (learn::Blend& blend : model.blends[j]) {
+        if (has_leaked(j)) blend[learn::kKriging] += std::exchange(blend[learn::kMixture], 0);
+      }
+    }
   }
 
   DonorIndex& index_;
@@ -227,8 +255,8 @@ class Learner {
   Table sample_;
   learn::ColumnGaps gaps_;
   learn::Encoding encoding_;
-  std::vector<std::uint32_t> training_;  ///< Both are rows of the sample, in a random order.
-  std::vector<std::uint32_t> held_out_;
+  learn::SampleSplit split_;
+  learn::GapClusters clusters_;
 };
 
 }  // namespace

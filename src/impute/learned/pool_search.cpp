@@ -55,8 +55,9 @@ std::vector<LocalRow> PoolSearch::order_for(TableView queries) const {
 
 void PoolSearch::run(std::span<const PoolRequest> requests, Range progress, const Visit& visit) {
   Table queries(requests.size(), space_.width());
-  parallel_for(requests.size(), 8 * space_.width(),
-               [&](std::size_t i) { space_.write_query(requests[i].row, queries.span()[i]); });
+  parallel_for(requests.size(), 8 * space_.width(), [&](std::size_t i) {
+    space_.write_query(requests[i].row, requests[i].focus, queries.span()[i]);
+  });
   const std::vector<LocalRow> order = order_for(queries.view());
   const auto done_by = [&](std::size_t count) {
     return progress.at(static_cast<double>(count) / static_cast<double>(order.size()));

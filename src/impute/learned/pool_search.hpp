@@ -13,7 +13,8 @@ namespace kinfill {
 /// A row that wants donors.
 struct PoolRequest {
   const double* row = nullptr;
-  std::uint32_t pools = 0;  ///< A bit for each that it needs.
+  std::uint32_t pools = 0;               ///< A bit for each that it needs.
+  std::optional<std::uint32_t> focus{};  ///< As in SearchSpace::write_query.
 };
 
 /// Finds rows' pools in an index of records, and fetches the records.

@@ -19,9 +19,10 @@ struct Kernels {
   void (*maximise)(std::span<Moments> moments, const CovariancePrior& prior,
                    std::span<Components> mixture);
 
-  /// `eligible` lists the pool's places that may lend. There is at least one.
+  /// `eligible` lists the pool's places that may lend. The nearest `skipped` are passed over, which
+  /// leaves at least one.
   void (*krige)(const Pool& pool, std::span<const float> metric,
-                std::span<const std::uint8_t> eligible, LocalFit& fit);
+                std::span<const std::uint8_t> eligible, std::size_t skipped, LocalFit& fit);
   /// Takes a loss's slopes against the fit's weights, and sets those against the logarithms of the
   /// parameters that had a part in it. It uses up `fit` and `pulls`.
   void (*differentiate)(const Pool& pool, std::span<const float> metric, LocalFit& fit,

@@ -36,9 +36,10 @@ HWY_INLINE float dot(const DonorLanes& a, const DonorLanes& b) {
   return total(sum);
 }
 
-/// Sets `chosen` to the nearest of the eligible candidates, the earlier among equals.
+/// Sets `chosen` to the nearest of the eligible candidates after the `skipped`, the earlier among
+/// equals.
 HWY_INLINE void choose(const Pool& pool, std::span<const float> metric,
-                       std::span<const std::uint8_t> eligible, LocalFit& fit) {
+                       std::span<const std::uint8_t> eligible, std::size_t skipped, LocalFit& fit) {
   const std::size_t stride = pool.stride();
   PoolLanes squares{};
   PoolLanes doubts{};
@@ -74,12 +75,12 @@ HWY_INLINE void choose(const Pool& pool, std::span<const float> metric,
     for (std::size_t v = 0; v < packs; ++v) ranks[v] += is_less(key, keys[v]);
   }
 
-  fit.count = std::min(kDonors, eligible.size());
+  fit.count = std::min(kDonors, eligible.size() - skipped);
   std::array<std::uint8_t, kMostPooled> by_rank{};
   for (std::size_t i = 0; i < eligible.size(); ++i)
     by_rank[static_cast<std::size_t>(lane(ranks.data(), i))] = eligible[i];
   for (std::size_t a = 0; a < kDonors; ++a) {
-    fit.chosen[a] = by_rank[a < fit.count ? a : 0];
+    fit.chosen[a] = by_rank[skipped + (a < fit.count ? a : 0)];
     lane(fit.present.data(), a) = a < fit.count ? 1 : 0;
     lane(fit.squares.data(), a) = lane(squares.data(), fit.chosen[a]);
     lane(fit.doubts.data(), a) = lane(doubts.data(), fit.chosen[a]);
@@ -176,10 +177,10 @@ HWY_INLINE void solve(const LocalFit& fit, float sum, DonorLanes& x) {
 }
 
 inline void krige(const Pool& pool, std::span<const float> metric,
-                  std::span<const std::uint8_t> eligible, LocalFit& fit) {
+                  std::span<const std::uint8_t> eligible, std::size_t skipped, LocalFit& fit) {
   constexpr float kLeastSquare = 1e-12F;
   constexpr float kLeastNoise = 1e-4F;  // Keeps equal donors solvable in floats.
-  choose(pool, metric, eligible, fit);
+  choose(pool, metric, eligible, skipped, fit);
   measure_pairs(pool, metric, fit);
   fit.mean_square = dot(fit.squares, fit.present) / static_cast<float>(fit.count) + kLeastSquare;
   const float steepness = parameter(metric, kSteepness) / fit.mean_square;
