@@ -21,7 +21,7 @@ Effort::Effort(RowNumber rows, std::size_t columns) {
   constexpr std::size_t kNarrowWork = 10'000'000;
   const std::size_t affordable =
       is_wide ? fit_count(kWideCells, columns) : fit_count(kNarrowWork, columns * (columns + 16));
-  training_cells = std::min({affordable, 2 * sample_rows, std::size_t{2560}});
+  training_cells = std::min({affordable, 2 * sample_rows, std::size_t{2048}});
   validation_cells =
       std::min({affordable, held_out_rows, std::clamp<std::size_t>(rows / 50, 1000, kMostHeldOut)});
   steps = is_wide ? 24 : 64;

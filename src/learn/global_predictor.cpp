@@ -17,16 +17,17 @@ double mean_value(const Warp& warp, double mean, double variance) {
 
 }  // namespace
 
-void GlobalPredictor::take(std::span<const double> row) {
+void GlobalPredictor::take(std::span<const double> row, bool with_mixtures) {
   linear_.assign(row.begin(), row.end());
   model_.linear->complete(linear_);
-  consult(row, model_.mixtures, true);
+  consult(row, std::span(model_.mixtures).first(with_mixtures ? model_.mixtures.size() : 0), true);
 }
 
 void GlobalPredictor::consult(std::span<const double> row, std::span<const Mixture> mixtures,
                               bool wants_values) {
   constexpr float kNegligible = 4e-3F;
-  if (mixtures.empty()) return;
+  is_mixed_ = !mixtures.empty();
+  if (!is_mixed_) return;
   const Encoding& encoding = model_.encoding;
   inputs_.resize(encoding.inputs());
   encoding.encode(row, inputs_);
@@ -61,7 +62,7 @@ void GlobalPredictor::consult(std::span<const double> row, std::span<const Mixtu
 }
 
 double GlobalPredictor::chance_of(const Margin& margin, std::size_t i) const {
-  if (model_.mixtures.empty()) return margin.shares[i];
+  if (!is_mixed_) return margin.shares[i];
   const double common = std::accumulate(margin.shares.begin(), margin.shares.end(), 0.0);
   if (i > 0) return common * expected_[margin.inputs.begin + i - 1].mean;
   double rest = 1;
@@ -87,7 +88,7 @@ void GlobalPredictor::predict(std::size_t column, Prediction& prediction) const 
     return is_gap(value) ? mean : std::clamp(value, warp.lowest(), warp.highest());
   };
   const double linear = or_mean(linear_[column]);
-  const bool is_mixed = !model_.mixtures.empty() && warp.varies();
+  const bool is_mixed = is_mixed_ && warp.varies();
   const double mixed = is_mixed ? or_mean(mean + expected_[margin.inputs.begin].value) : linear;
   prediction.of_level(0) = {mean, linear, mixed, linear, linear};
 }
@@ -96,7 +97,7 @@ void GlobalPredictor::write_record(std::span<const double> row, std::span<double
   constexpr double kUsualVariance = 0.5;
   const bool is_mixed = !model_.mixtures.empty();
   if (count_gaps(row) > 0)
-    is_mixed ? consult(row, std::span(model_.mixtures).first(1), false) : take(row);
+    is_mixed ? consult(row, std::span(model_.mixtures).first(1), false) : take(row, false);
 
   const auto guess = [&](std::size_t column) {
     const Margin& margin = model_.encoding[column];

@@ -12,8 +12,9 @@ class GlobalPredictor {
  public:
   GlobalPredictor(const Model& model, const Kernels& kernels) : model_(model), kernels_(kernels) {}
 
-  /// Takes up a row, for the calls of `predict` that follow.
-  void take(std::span<const double> row);
+  /// Takes up a row, for the calls of `predict` that follow. Without the mixtures, the
+  /// regression stands in for them.
+  void take(std::span<const double> row, bool with_mixtures);
   /// Sets every source for one of its gaps. The donors' get the regression's value, until any are
   /// found.
   void predict(std::size_t column, Prediction& prediction) const;
@@ -35,6 +36,7 @@ class GlobalPredictor {
 
   const Model& model_;
   Kernels kernels_;
+  bool is_mixed_ = false;  ///< Mixtures were consulted for the row in hand.
   std::vector<double> linear_;
   std::vector<float> inputs_;
   std::vector<Expectation> expected_;

@@ -25,20 +25,21 @@ double tidy(double value, const Warp& warp) {
 
 void LocalPredictor::take(std::span<const double> row, const Candidates& candidates,
                           std::optional<Exclusion> exclusion) {
-  const double* own = nullptr;
-  for (std::size_t i = 0; exclusion && i < candidates.donors.size(); ++i) {
-    if (candidates.donors[i].row == exclusion->row) own = candidates.records[i];
-  }
+  const auto is_own = [&](const Donor& donor) { return exclusion && donor.row == exclusion->row; };
+  const auto own = static_cast<std::size_t>(std::ranges::find_if(candidates.donors, is_own) -
+                                            candidates.donors.begin());
+  const auto is_copy = [&](std::size_t i) {
+    return own < candidates.donors.size() && exclusion.value().with_copies &&
+           candidates.donors[i].key == candidates.donors[own].key &&
+           std::memcmp(candidates.records[i], candidates.records[own], row.size_bytes()) == 0;
+  };
   records_.clear();
   numbers_.clear();
   for (std::size_t i = 0; i < candidates.donors.size(); ++i) {
-    const double* cells = candidates.records[i];
+    if (i == own || is_copy(i)) continue;
     for (std::size_t j = 0; j < std::min<std::size_t>(row.size(), 64); j += 8)
-      __builtin_prefetch(cells + j);
-    if (own != nullptr && (cells == own || (exclusion->with_copies &&
-                                            std::memcmp(cells, own, row.size_bytes()) == 0)))
-      continue;
-    records_.push_back(cells);
+      __builtin_prefetch(candidates.records[i] + j);
+    records_.push_back(candidates.records[i]);
     numbers_.push_back(candidates.donors[i].row);
   }
 

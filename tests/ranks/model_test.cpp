@@ -92,25 +92,28 @@ TEST_F(Models, MatchLevelsByNameAndAddThoseThatATableLacks) {
 // The checksum stops accidents. A file that passes it may still hold anything.
 TEST_F(Models, RefuseOrOpenAnyWordsUnderARightChecksum) {
   columns[0].role = Role::category;
-  const Model whole(table.view().slice(0, 6), columns, {.options = {.regression = 0.5}});
-  on_root(comm, [&] { whole.save(folder / "model"); });
-  const std::string text = io::read_text(folder / "model");
-  std::size_t refused = 0;
-  for (std::size_t at = 2; at + 1 < text.size() / 8; ++at) {
-    for (const std::uint64_t word : {0UL, 1UL, 7UL, 1UL << 32, 1UL << 61, ~0UL}) {
-      std::vector<std::uint64_t> words(text.size() / 8);
-      std::memcpy(words.data(), text.data(), text.size());
-      words.back() += Random(word, at).next() - Random(words[at], at).next();
-      words[at] = word;
-      try {
-        const model::ModelFile file(kAlone, std::as_bytes(std::span(words)));
-        EXPECT_EQ(file.read_text({0, 6}, numbers_below(5), io::Wording::levels).size(), 30U);
-      } catch (const InputError&) {
-        ++refused;
+  for (const Options& options : {Options{.regression = 0.5}, Fitting().options}) {
+    const Model whole(table.view().slice(0, 6), columns, {.options = options});
+    on_root(comm, [&] { whole.save(folder / "model"); });
+    const std::string text = io::read_text(folder / "model");
+    std::size_t refused = 0;
+    for (std::size_t at = 2; at + 1 < text.size() / 8; ++at) {
+      for (const std::uint64_t word : {0UL, 1UL, 7UL, 1UL << 32, 1UL << 61, ~0UL}) {
+        std::vector<std::uint64_t> words(text.size() / 8);
+        std::memcpy(words.data(), text.data(), text.size());
+        words.back() += Random(word, at).next() - Random(words[at], at).next();
+        words[at] = word;
+        try {
+          const model::ModelFile file(kAlone, std::as_bytes(std::span(words)));
+          EXPECT_EQ(file.read_text({0, 6}, numbers_below(5), io::Wording::levels).size(), 30U);
+        } catch (const InputError&) {
+          ++refused;
+        }
       }
     }
+    EXPECT_GT(refused, 100U);
+    comm.agree({});  // All have read the file.
   }
-  EXPECT_GT(refused, 100U);
 }
 
 }  // namespace

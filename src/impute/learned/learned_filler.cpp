@@ -77,7 +77,7 @@ class LearnedFiller::Batch {
  private:
   /// A gap whose pool had too few donors, as when a whole site lacks a column.
   struct Remote {
-    std::size_t row;
+    LocalRow row;
     std::uint32_t column;
   };
 
@@ -103,6 +103,7 @@ class LearnedFiller::Batch {
         });
     RowPredictor& predictor = filler_.predictors_[thread_number()];
     std::vector<bool> is_remote(columns.size(), has_more);
+    predictor.global.take(row, true);
     predictor.predict(row, columns, pools, {}, [&](std::size_t c) {
       is_remote[c] = has_more && predictor.local.donor_count() < kFewestDonors;
       if (!is_remote[c]) note_donors(i, columns[c], predictor.local);
@@ -110,7 +111,7 @@ class LearnedFiller::Batch {
     for (std::size_t c = 0; c < columns.size(); ++c) {
       if (is_remote[c]) {
         const std::scoped_lock lock(adding_);
-        remote_.push_back({i, columns[c]});
+        remote_.push_back({static_cast<LocalRow>(i), columns[c]});
       } else {
         put(i, columns[c], predictor.predictions[c]);
       }
@@ -130,6 +131,7 @@ class LearnedFiller::Batch {
           requests, progress, [&](std::size_t g, std::span<const learn::Candidates> pools) {
             const Remote& gap = gaps[g];
             RowPredictor& predictor = filler_.predictors_[thread_number()];
+            predictor.global.take(ordered_.view()[gap.row], false);
             predictor.predict(
                 ordered_.view()[gap.row], {&gap.column, 1}, pools, {},
                 [&](std::size_t /*first*/) { note_donors(gap.row, gap.column, predictor.local); });

@@ -219,6 +219,7 @@ class Learner {
     run_trials(model, trials, {0, trials.count_for(effort_.validation_cells)},
                [&](const learn::Trial& trial, auto row, auto pools, learn::Exclusion exclusion) {
                  RowPredictor& predictor = predictors[thread_number()];
+                 predictor.global.take(row, true);
                  predictor.predict(row, trial.scored, pools, exclusion, [](std::size_t /*i*/) {});
                  const std::scoped_lock lock(adding);
                  for (std::size_t i = 0; i < trial.scored.size(); ++i) {

@@ -15,13 +15,12 @@ struct RowPredictor {
   RowPredictor(const learn::Model& model, const learn::Kernels& kernels)
       : global(model, kernels), local(model, kernels) {}
 
-  /// Sets `predictions` for these columns. `lent(i)` is called for each that has donors, while
-  /// `local` can list them.
+  /// Sets `predictions` for these columns of the row that `global` has taken up. `lent(i)` is
+  /// called for each that has donors, while `local` can list them.
   template <class Lent>
   void predict(std::span<const double> row, std::span<const std::uint32_t> columns,
                std::span<const learn::Candidates> pools, std::optional<learn::Exclusion> exclusion,
                const Lent& lent) {
-    global.take(row);
     predictions.resize(std::max(predictions.size(), columns.size()));
     for (std::size_t i = 0; i < columns.size(); ++i) global.predict(columns[i], predictions[i]);
     local.for_fits(row, columns, pools, exclusion, [&](std::span<const std::uint32_t> some) {
