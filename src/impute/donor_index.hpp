@@ -38,6 +38,9 @@ class DonorSearch {
   virtual void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) = 0;
   /// Sets that count between waves, which also lets the rank attend to the others.
   virtual void report(RowNumber rows_done) = 0;
+  /// Sends other ranks the rows that they are waiting to fetch. It is brief, and the calling thread
+  /// may do it in the middle of a parallel loop.
+  virtual void share_rows() {}
 };
 
 /// What a donor's `value` is.

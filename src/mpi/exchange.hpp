@@ -33,6 +33,7 @@ class Exchange final : public DonorSearch {
   void find_donors(Queries& wave, Range rows) override;
   void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) override;
   void report(RowNumber rows_done) override;
+  void share_rows() override { poll(); }
 
   [[nodiscard]] SearchStats stats();
 

@@ -102,23 +102,21 @@ void PoolSearch::visit_wave(std::span<const PoolRequest> requests, std::span<con
     records.resize(addresses.size());
     search_.fetch_rows(addresses, records);
 
-    parallel_pieces(some.size(),
-                    fit_count(std::min<std::size_t>(some.size(), 512), 16 * thread_count()),
-                    [&](Range piece) {
-                      std::vector<learn::Candidates> found;
-                      for (std::size_t i = piece.begin; i < piece.end; ++i) {
-                        const std::array pools{bits::Word{requests[places[some.begin + i]].pools}};
-                        Gap* gap = gaps_of(i).data();
-                        found.clear();
-                        for (const std::size_t pool : bits::Members(pools)) {
-                          const auto first = static_cast<std::size_t>(gap - gaps.data()) * slots;
-                          found.push_back({pool, wave_.donors(*gap),
-                                           std::span(records).subspan(first, gap->held)});
-                          ++gap;
-                        }
-                        visit(places[some.begin + i], found);
-                      }
-                    });
+    parallel_pieces(some.size(), fit_count(256, space_.width()), [&](Range piece) {
+      if (thread_number() == 0) search_.share_rows();
+      std::vector<learn::Candidates> found;
+      for (std::size_t i = piece.begin; i < piece.end; ++i) {
+        const std::array pools{bits::Word{requests[places[some.begin + i]].pools}};
+        Gap* gap = gaps_of(i).data();
+        found.clear();
+        for (const std::size_t pool : bits::Members(pools)) {
+          const auto first = static_cast<std::size_t>(gap - gaps.data()) * slots;
+          found.push_back({pool, wave_.donors(*gap), std::span(records).subspan(first, gap->held)});
+          ++gap;
+        }
+        visit(places[some.begin + i], found);
+      }
+    });
     search_.report(rows_done);
   }
 }
