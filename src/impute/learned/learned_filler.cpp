@@ -41,9 +41,10 @@ LearnedFiller::LearnedFiller(const Method& method, const Learned& learned, Donor
       predictors_(thread_count(), {model_, learned.kernels}) {}
 
 /// Some rows on their way to being filled.
-class LearnedFiller::Batch {
+class LearnedFiller::PendingRows {
  public:
-  Batch(LearnedFiller& filler, TableSpan block, std::span<const LocalRow> rows, Queries* lenders)
+  PendingRows(LearnedFiller& filler, TableSpan block, std::span<const LocalRow> rows,
+              Queries* lenders)
       : filler_(filler),
         model_(filler.model_),
         places_(filler.learned_.places),
@@ -61,7 +62,7 @@ class LearnedFiller::Batch {
       for (std::size_t j = 0; j < row.size(); ++j) row[j] = block_[rows_[i]][places_[j]];
       requests[i] = {row.data(), pools_for(model_, row)};
     });
-    filler_.pools_.run(requests, progress, std::bind_front(&Batch::fill_row, this));
+    filler_.pools_.run(requests, progress, std::bind_front(&PendingRows::fill_row, this));
     search_again({progress.end, progress.end});
 
     Tally tally;
@@ -193,7 +194,7 @@ Tally LearnedFiller::fill(TableSpan block, const GapMask& gaps, Range progress,
           lenders->add_gap(static_cast<std::uint32_t>(j));
       }
     }
-    tally += Batch(*this, block, rows, lenders ? &*lenders : nullptr)
+    tally += PendingRows(*this, block, rows, lenders ? &*lenders : nullptr)
                  .fill(std::span(distinct.copies).subspan(some.begin), progress.part(part, parts));
     if (lenders) audit(*lenders, rows);
   }

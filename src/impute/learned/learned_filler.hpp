@@ -32,7 +32,7 @@ class LearnedFiller {
   Tally fill(TableSpan block, const GapMask& gaps, Range progress, const Audit& audit);
 
  private:
-  class Batch;
+  class PendingRows;
 
   const Method& method_;
   const Learned& learned_;
