@@ -136,7 +136,8 @@ class Learner {
             Table rows(some.size(), roles_.size());
             parallel_for(some.size(), 64 * roles_.size(), [&](std::size_t i) {
               const learn::Trial& trial = drawn[i] = trials(some.begin + i);
-              std::ranges::copy(sample_.view()[trial.row], rows.span()[i].begin());
+              if (!trial.scored.empty())
+                std::ranges::copy(sample_.view()[trial.row], rows.span()[i].begin());
               requests[i].row = rows.view()[i].data();
               for (const std::uint32_t j : trial.hidden) rows.span()[i][j] = kGap;
               for (const std::uint32_t j : trial.scored)
