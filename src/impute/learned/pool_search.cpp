@@ -58,7 +58,13 @@ void PoolSearch::run(std::span<const PoolRequest> requests, Range progress, cons
   parallel_for(requests.size(), 8 * space_.width(), [&](std::size_t i) {
     space_.write_query(requests[i].row, requests[i].focus, queries.span()[i]);
   });
-  const std::vector<LocalRow> order = order_for(queries.view());
+  std::vector<LocalRow> order = order_for(queries.view());
+  // The search takes only queries that want something.
+  std::erase_if(order, [&](LocalRow i) { return requests[i].pools == 0; });
+  parallel_for(requests.size(), 64 * space_.width(), [&](std::size_t i) {
+    if (requests[i].pools == 0) visit(i, {});
+  });
+  search_.report(progress.begin);
   const auto done_by = [&](std::size_t count) {
     return progress.at(static_cast<double>(count) / static_cast<double>(order.size()));
   };
