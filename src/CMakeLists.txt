@@ -54,6 +54,8 @@ set(unused_targets HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)
 target_compile_definitions(kinfill_search PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})")
 target_compile_definitions(kinfill_learn PRIVATE
   "HWY_DISABLED_TARGETS=(${unused_targets}|HWY_AVX3|HWY_AVX3_DL)")
+# Unoptimised, as in the sanitized build, these would make every test of the learned method crawl.
+set_source_files_properties(learn/kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 # GCC's expression forwarding hoists a kernel's loads until its sums spill from the registers.
 set_source_files_properties(search/kernels/kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
