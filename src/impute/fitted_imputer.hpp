@@ -38,7 +38,7 @@ struct FitRequest {
   FittedParts saved{};  ///< For the same rows and options. These are not fitted again.
   /// For each column, its place in the training table's own file, if that may differ. Saved parts
   /// are for that order.
-  std::vector<std::uint32_t> train_places{};
+  std::span<const std::uint32_t> train_places{};
   std::uint64_t seed = 1;
   /// Called often. It may throw to give up.
   std::function<void()> tick = [] {};

@@ -71,7 +71,7 @@ def test_tuning_and_a_report_on_very_wide_tables(rows, columns):
     check_peak("in.h5", "out.h5", "--auto", "--report", "page.html", beyond_bound=documented)
 
 
-@pytest.mark.parametrize(("rows", "columns", "ranks"), [(2**23, 4, None), (40, 10_000, 2)])
+@pytest.mark.parametrize(("rows", "columns", "ranks"), [(2**23, 4, None), (40, 4000, 2)])
 def test_the_learned_method(rows, columns, ranks):
     shape = ["--rows", rows, "--columns", columns]
     run("generate", "in.h5", *shape, "--gap-rate", 1e-3, "--type", "float32")

@@ -59,7 +59,7 @@ def test_a_small_table():
     assert len(page["headings"]) == 7
     assert (page["foreign"], page["cut_off"], page["drawings"]) == (0, 0, 2 + 3 + 3)
     assert all(name in page["text"] for name in names)
-    assert "kinfill impute 'in <b>.csv' out.csv --report report.html" in page["text"]
+    assert "kinfill impute --method knn 'in <b>.csv' out.csv --report report.html" in page["text"]
     assert re.search(r"no better than the mean.*µ & Ω.*Observed and filled", page["text"], re.S)
 
     before = read_csv("in <b>.csv")

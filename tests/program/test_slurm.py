@@ -85,7 +85,7 @@ def test_array(cluster, filled):
     for name in ["a.h5", "b c.h5"]:
         save(name, gappy())
     Path("list.txt").write_bytes(b"a.h5\r\n\r\nb c.h5")
-    job = cluster.submit("--array=1-2", JOBS / "array.sbatch", "list.txt", "results")
+    job = cluster.submit("--array=1-2", JOBS / "array.sbatch", "list.txt", "results", *KNN)
     assert cluster.finish(job) == {"COMPLETED"}, log()
     assert same_bits(load("results/a.h5"), filled)
     assert same_bits(load("results/b c.h5"), filled)

@@ -101,7 +101,7 @@ def test_the_programs_model_and_fills_with_categories_groups_and_tuning():
 def test_the_programs_bits_for_arrays(options, flags, dtype):
     table = gappy(60, 9).astype(dtype)
     save("in.h5", table)
-    impute(*flags.split())
+    impute(*flags.split(), method=None)
     assert same_bits(Imputer(**options).fit_transform(table), load())
     assert np.isnan(table).any()
 

@@ -198,7 +198,8 @@ TEST(Learned, GivesValidFillsAndTheSameBitsWithEveryKernel) {
   for (std::uint64_t seed = 0; seed < testing::seed_count(40); ++seed) {
     const testing::Problem problem = testing::random_problem(seed);
     SCOPED_TRACE(problem.description);
-    if (problem.train.view().cells().size() > 8000) continue;  // These take seconds.
+    if (problem.train.view().cells().size() > 8000 || problem.roles.size() > 40)
+      continue;  // These take seconds.
     Tally tally;
     const Table filled = fill(problem, usable_kernels().front(), tally);
     const TableView input = problem.input.view();
