@@ -2,9 +2,6 @@ function(kinfill_static_library name sources)
   add_library(kinfill_${name} STATIC ${sources})
   target_include_directories(kinfill_${name} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(kinfill_${name} PUBLIC ${ARGN})
-  if(NOT name STREQUAL core)
-    target_precompile_headers(kinfill_${name} REUSE_FROM kinfill_core)
-  endif()
 endfunction()
 
 # The part of io that knows no file format, and so needs no library.
@@ -35,10 +32,6 @@ find_package(fmt REQUIRED)
 find_package(hwy 1.0 REQUIRED)
 
 kinfill_layer(core OpenMP::OpenMP_CXX fmt::fmt)
-# These take a third of the time to compile. scripts/lint checks that no source relies on them.
-target_precompile_headers(kinfill_core PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>
-  <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <ranges> <set> <span>
-  <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
 kinfill_layer(stats kinfill_core)
 kinfill_layer(method kinfill_stats)
 kinfill_layer(search kinfill_method hwy::hwy)
@@ -54,6 +47,9 @@ set(unused_targets HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)
 target_compile_definitions(kinfill_search PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})")
 target_compile_definitions(kinfill_learn PRIVATE
   "HWY_DISABLED_TARGETS=(${unused_targets}|HWY_AVX3|HWY_AVX3_DL)")
+# Highway includes each of these once for each instruction set.
+set_source_files_properties(search/kernels/kernels.cpp learn/kernels/kernels.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Unoptimised, as in the sanitized build, these would make every test of the learned method crawl.
 set_source_files_properties(learn/kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 # GCC's expression forwarding hoists a kernel's loads until its sums spill from the registers.

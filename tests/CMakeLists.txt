@@ -17,6 +17,7 @@ endif()
 add_library(examples OBJECT ../docs/examples/in_memory.cpp ../docs/examples/model.cpp
             ../docs/examples/distributed.cpp)
 target_link_libraries(examples PRIVATE kinfill_mpi_library)
+set_target_properties(examples PROPERTIES UNITY_BUILD OFF)
 
 # Stand-ins for what goes wrong on clusters, which the program's tests load or run.
 if(NOT KINFILL_SANITIZE)

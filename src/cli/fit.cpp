@@ -13,16 +13,16 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kDescription =
+constexpr std::string_view kFitDescription =
     R"(Saves a training table, its choice of columns and the method's settings as one
 file. 'kinfill impute --model' then fills new rows as --train would, and Python
 opens it with kinfill.load. MODEL holds every training row, so only those who can
 read TRAIN can read it.)";
-constexpr std::string_view kExamples =
+constexpr std::string_view kFitExamples =
     R"(kinfill fit train.csv train.model --ignore ID
 kinfill impute new.csv filled.csv --model train.model)";
 
-po::options_description describe_options() {
+po::options_description fit_options() {
   po::options_description options;
   return options.add(method_options(false)).add(table_options()).add(run_options());
 }
@@ -61,8 +61,12 @@ void fit(const mpi::Communicator& comm, const Arguments& arguments, Console& con
 }  // namespace
 
 Command fit_command() {
-  return {"fit",        {"TRAIN", "MODEL"}, "save a model, to fill new rows with later",
-          kDescription, kExamples,          describe_options,
+  return {"fit",
+          {"TRAIN", "MODEL"},
+          "save a model, to fill new rows with later",
+          kFitDescription,
+          kFitExamples,
+          fit_options,
           fit};
 }
 

@@ -11,16 +11,16 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kDescription =
+constexpr std::string_view kGenerateDescription =
     R"(Writes an HDF5 table to try kinfill on. Its rows fall in clusters, and its columns
 are correlated, with their own scales and gap rates. A seed always gives the same
 table, on any number of ranks.)";
-constexpr std::string_view kExamples =
+constexpr std::string_view kGenerateExamples =
     R"(kinfill generate table.h5 --rows 1000000 --columns 8 --gap-rate 0.2)";
 
 constexpr auto kTypes = std::to_array<std::string_view>({"float64", "float32"});
 
-po::options_description describe_options() {
+po::options_description generate_options() {
   po::options_description options("Options");
   // clang-format off
   options.add_options()
@@ -60,8 +60,13 @@ void generate(const mpi::Communicator& comm, const Arguments& arguments, Console
 }  // namespace
 
 Command generate_command() {
-  return {"generate",       {"OUTPUT"}, "write a table to try it on", kDescription, kExamples,
-          describe_options, generate};
+  return {"generate",
+          {"OUTPUT"},
+          "write a table to try it on",
+          kGenerateDescription,
+          kGenerateExamples,
+          generate_options,
+          generate};
 }
 
 }  // namespace kinfill::cli

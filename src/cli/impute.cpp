@@ -15,18 +15,18 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kDescription =
+constexpr std::string_view kImputeDescription =
     R"(Fills every gap in a table from similar rows, having learned which columns inform
 which, and says what error to expect. INPUT is CSV or TSV, which may be gzipped,
 or HDF5: plain, netCDF-4, AnnData, loom, pandas or MATLAB 7.3. OUTPUT is a copy
 of it with the gaps filled, unless its extension asks for the other format.)";
-constexpr std::string_view kExamples =
+constexpr std::string_view kImputeExamples =
     R"(kinfill impute data.csv filled.csv --ignore ID --report report.html
 kinfill impute test.h5 out.h5 --train train.h5 -k 3 --weights distance
 kinfill impute omics.tsv out.tsv --columns 'LFQ.*' --missing 0 --transpose
 mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json)";
 
-po::options_description describe_options() {
+po::options_description impute_options() {
   po::options_description donors = train_options();
   po::options_description run = run_options();
   // clang-format off
@@ -112,8 +112,12 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
 }  // namespace
 
 Command impute_command() {
-  return {"impute",     {"INPUT", "OUTPUT"}, "fill the gaps of a CSV or HDF5 table",
-          kDescription, kExamples,           describe_options,
+  return {"impute",
+          {"INPUT", "OUTPUT"},
+          "fill the gaps of a CSV or HDF5 table",
+          kImputeDescription,
+          kImputeExamples,
+          impute_options,
           impute};
 }
 

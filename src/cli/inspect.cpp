@@ -11,10 +11,10 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kDescription =
+constexpr std::string_view kInspectDescription =
     R"(Lists a file's datasets, and each column's kind, gaps and range. It points out
 likely IDs and markers of gaps, and gives a command to start from.)";
-constexpr std::string_view kExamples = R"(kinfill inspect data.csv)";
+constexpr std::string_view kInspectExamples = R"(kinfill inspect data.csv)";
 
 constexpr std::size_t kMostDatasets = 200;
 constexpr std::size_t kMostColumns = 2000;
@@ -70,7 +70,7 @@ void list_columns(const job::Inspection& found, Console& console) {
   console.answer("");
 }
 
-po::options_description describe_options() {
+po::options_description inspect_options() {
   po::options_description options = table_options();
   options.add_options()("help,h", "print this help");
   return options;
@@ -104,8 +104,12 @@ void inspect(const mpi::Communicator& comm, const Arguments& arguments, Console&
 }  // namespace
 
 Command inspect_command() {
-  return {"inspect",    {"INPUT"}, "show its columns, gaps and pitfalls",
-          kDescription, kExamples, describe_options,
+  return {"inspect",
+          {"INPUT"},
+          "show its columns, gaps and pitfalls",
+          kInspectDescription,
+          kInspectExamples,
+          inspect_options,
           inspect};
 }
 

@@ -15,16 +15,16 @@
 namespace kinfill::cli {
 namespace {
 
-constexpr std::string_view kDescription =
+constexpr std::string_view kTuneDescription =
     R"(Hides some observed cells, fills them, and finds the k, weights, scale,
 --min-shared and --regression that do best. Any of those that you give are held
 fixed. It prints the errors beside those of the defaults and of simple baselines,
 and the command to run.)";
-constexpr std::string_view kExamples =
+constexpr std::string_view kTuneExamples =
     R"(kinfill tune data.csv --ignore ID --report report.html
 mpirun -np 4 --bind-to none kinfill tune in.h5 --scale standard)";
 
-po::options_description describe_options() {
+po::options_description tune_options() {
   po::options_description options;
   return options.add(method_options(true))
       .add(train_options())
@@ -66,8 +66,12 @@ void tune(const mpi::Communicator& comm, const Arguments& arguments, Console& co
 }  // namespace
 
 Command tune_command() {
-  return {"tune",       {"INPUT"}, "find the best settings, and their error",
-          kDescription, kExamples, describe_options,
+  return {"tune",
+          {"INPUT"},
+          "find the best settings, and their error",
+          kTuneDescription,
+          kTuneExamples,
+          tune_options,
           tune};
 }
 

@@ -12,7 +12,7 @@ namespace kinfill::learn {
 namespace {
 
 using Matrix = std::array<BySource, kSources>;
-using Sums = FixedPoint<32>;
+using MissSums = FixedPoint<32>;
 
 /// What is used where no cell could be hidden.
 constexpr ByTwins<Blend> kUsualBlends{{{0.1, 0.2, 0.25, 0.3, 0.15}, {0, 0, 0, 0.2, 0.8}}};
@@ -53,13 +53,13 @@ Blend pruned(Blend blend) {
 template <class Unit>
 Matrix per_cell(const MissProducts& misses, const Unit& unit) {
   BySource totals{};
-  for (std::size_t a = 0; a < kSources; ++a) totals[a] = Sums::value(misses.sums[a][a]);
+  for (std::size_t a = 0; a < kSources; ++a) totals[a] = MissSums::value(misses.sums[a][a]);
   const auto cells = static_cast<double>(misses.cells);
-  const double scale = cells / (unit(totals) + (cells + 1) * Sums::value(4));
+  const double scale = cells / (unit(totals) + (cells + 1) * MissSums::value(4));
   Matrix products{};
   for (std::size_t a = 0; a < kSources; ++a) {
     for (std::size_t b = 0; b < kSources; ++b)
-      products[a][b] = Sums::value(misses.sums[a][b]) * scale;
+      products[a][b] = MissSums::value(misses.sums[a][b]) * scale;
   }
   return products;
 }
@@ -97,7 +97,8 @@ void MissProducts::add(const Prediction& prediction, double truth, const Margin&
     for (std::size_t s = 0; s < kSources; ++s)
       misses[s] = std::clamp((values[s] - right) / unit, -kLargestMiss, kLargestMiss);
     for (std::size_t a = 0; a < kSources; ++a) {
-      for (std::size_t b = 0; b < kSources; ++b) sums[a][b] += Sums::word(misses[a] * misses[b]);
+      for (std::size_t b = 0; b < kSources; ++b)
+        sums[a][b] += MissSums::word(misses[a] * misses[b]);
     }
   };
   ++cells;

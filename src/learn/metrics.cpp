@@ -12,7 +12,7 @@
 namespace kinfill::learn {
 namespace {
 
-using Sums = FixedPoint<36>;
+using SlopeSums = FixedPoint<36>;
 constexpr std::size_t kLosses = 2;
 /// Every parameter stays within these, so that floats can hold what is made of them.
 constexpr double kLeast = 1e-7;
@@ -108,7 +108,8 @@ void MetricTrainer::add(std::size_t place, std::span<const float> gradient, doub
   const auto add_next = [&](double value) {
     const std::atomic_ref word(*sum++);
     if (value == 0 || std::isnan(value)) return;
-    word.fetch_add(Sums::word(std::clamp(value, -kLargest, kLargest)), std::memory_order_relaxed);
+    word.fetch_add(SlopeSums::word(std::clamp(value, -kLargest, kLargest)),
+                   std::memory_order_relaxed);
   };
   std::ranges::for_each(gradient, add_next);
   add_next(loss);
@@ -127,13 +128,14 @@ void MetricTrainer::step(double rate, const Collectives& comm) {
     const auto sums = std::span(sums_).subspan(place * (length + kLosses), length + kLosses);
     Progress& progress = progress_[place];
     progress.decayed *= kSquaresKept;
-    progress.loss = kMomentumKept * progress.loss + Sums::value(sums[length]);
-    progress.loss_of_mean = kMomentumKept * progress.loss_of_mean + Sums::value(sums[length + 1]);
+    progress.loss = kMomentumKept * progress.loss + SlopeSums::value(sums[length]);
+    progress.loss_of_mean =
+        kMomentumKept * progress.loss_of_mean + SlopeSums::value(sums[length + 1]);
 
     const std::size_t first = place * length;
     double shared = 0;
     for (std::size_t i = 0; i < length; ++i) {
-      const double slope = Sums::value(sums[i]);
+      const double slope = SlopeSums::value(sums[i]);
       momenta_[first + i] += (1 - kMomentumKept) * (slope - momenta_[first + i]);
       squares_[first + i] += (1 - kSquaresKept) * (slope * slope - squares_[first + i]);
       shared += kSharedSquares * squares_[first + i] / static_cast<double>(length);

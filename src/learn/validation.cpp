@@ -7,7 +7,7 @@
 namespace kinfill::learn {
 namespace {
 
-using Sums = FixedPoint<32>;
+using LossSums = FixedPoint<32>;
 
 double loss_of(double fill, double truth, const Margin& margin) {
   if (!is_number(margin.role)) return fill == truth ? 0 : 1;
@@ -42,16 +42,16 @@ void choose_blends(std::span<const Outcome> own, const Options& options, const C
         finished(blended(prediction, others_blends[half][column][prediction.has_twins], margin),
                  margin, options);
     constexpr Blend kMeanAlone{1};
-    losses[column][0] += Sums::word(loss_of(fill, truth, margin));
+    losses[column][0] += LossSums::word(loss_of(fill, truth, margin));
     losses[column][1] +=
-        Sums::word(loss_of(blended(prediction, kMeanAlone, margin), truth, margin));
+        LossSums::word(loss_of(blended(prediction, kMeanAlone, margin), truth, margin));
   }
   comm.sum_each(std::span(losses));
   model.errors.assign(columns, {});
   for (std::size_t j = 0; j < columns; ++j) {
     const std::uint64_t cells = first[j][0].cells + first[j][1].cells;
     const auto mean_of = [&](std::uint64_t sum) {
-      return Sums::value(sum) / std::max(1.0, static_cast<double>(cells));
+      return LossSums::value(sum) / std::max(1.0, static_cast<double>(cells));
     };
     model.errors[j] = {cells, mean_of(losses[j][0]), mean_of(losses[j][1])};
   }

@@ -61,9 +61,9 @@ struct FittedModel {
   std::optional<std::map<std::string, double>> errors{};
 };
 
-FittedModel fit(const Array<const double>& cells, std::vector<Described> columns,
-                TableOptions table, const nb::dict& options, bool tunes, std::uint64_t seed,
-                const std::optional<io::Path>& report, const std::string& call, int threads) {
+FittedModel fit_model(const Array<const double>& cells, std::vector<Described> columns,
+                      TableOptions table, const nb::dict& options, bool tunes, std::uint64_t seed,
+                      const std::optional<io::Path>& report, const std::string& call, int threads) {
   FittedModel fitted;
   SheetImputer::Request request{
       choices_from(std::move(table)), options_from(options), {}, seed, report.has_value()};
@@ -112,11 +112,11 @@ FittedModel open(int threads, const Where&... where) {
                                          model::make_local_index)};
 }
 
-std::tuple<std::vector<Texts>, Texts> transform(const FittedModel& fitted,
-                                                const Array<double>& cells,
-                                                std::vector<Described> described,
-                                                TableOptions table, const Array<bool>& filled,
-                                                int threads) {
+std::tuple<std::vector<Texts>, Texts> transform_columns(const FittedModel& fitted,
+                                                        const Array<double>& cells,
+                                                        std::vector<Described> described,
+                                                        TableOptions table,
+                                                        const Array<bool>& filled, int threads) {
   std::vector<model::CodedColumn> columns = coded_columns(std::move(described));
   Working working(threads);
   auto outcome = fitted.imputer->transform(rows_of(cells), columns, choices_from(std::move(table)),
@@ -175,7 +175,7 @@ void bind_model(nb::module_& module) {
     return fitted.imputer->description().columns;
   };
   nb::class_<FittedModel>(module, "Model")
-      .def_static("fit", &fit, "cells"_a.noconvert(), "columns"_a, "table"_a, "options"_a,
+      .def_static("fit", &fit_model, "cells"_a.noconvert(), "columns"_a, "table"_a, "options"_a,
                   "tunes"_a, "seed"_a, "report"_a.none(), "call"_a, "threads"_a)
       .def_static("load", [](const io::Path& file,
                              int threads) { return open(threads, file, io::Tick([] {})); })
@@ -189,7 +189,7 @@ void bind_model(nb::module_& module) {
              const Working working(threads);
              fitted.imputer->save(file);
            })
-      .def("transform", &transform, "cells"_a.noconvert(), "columns"_a, "table"_a,
+      .def("transform", &transform_columns, "cells"_a.noconvert(), "columns"_a, "table"_a,
            "filled"_a.noconvert(), "threads"_a)
       .def_ro("warnings", &FittedModel::warnings)
       .def_ro("errors", &FittedModel::errors)
