@@ -38,12 +38,10 @@ class Metric {
   /// The key of two rows of one group that share `shared` columns, which is enough.
   [[nodiscard, gnu::always_inline]] double key(std::span<const double> a, std::span<const double> b,
                                                std::size_t shared) const {
-    if (caps_.empty()) return sum_of_squares(a, b) / static_cast<double>(shared);
-    const auto square = [&](std::size_t j) __attribute__((always_inline)) {
-      const double difference = (a[j] - b[j]) * key_factors_[j];
-      return std::min(difference * difference, caps_[j]);
-    };
-    return sum_in_order(a.size(), square) / static_cast<double>(shared - uncounted());
+    return formula()(a, b, shared);
+  }
+  [[nodiscard, gnu::always_inline]] KeyFormula formula() const {
+    return {key_factors_, caps_, uncounted()};
   }
 
   [[nodiscard]] double distance(double key) const {
@@ -56,8 +54,6 @@ class Metric {
   std::vector<double> factors_;
   std::optional<std::uint32_t> group_column_;
   double min_shared_;
-  // One formula serves every role: a category's difference is blown up, and then capped at 1.
-  // Both are empty for plain numbers.
   std::vector<double> key_factors_;
   std::vector<double> caps_;
 };

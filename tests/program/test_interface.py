@@ -75,8 +75,9 @@ USES = {
     "stats": ["core"],
     "method": ["stats"],
     "search": ["method", "hwy"],
+    "cuda": ["search", "cuda_runtime_api.h", "cub"],
     "learn": ["method", "hwy"],
-    "impute": ["search", "learn"],
+    "impute": ["cuda", "learn"],
     "tune": ["impute"],
     "mpi": ["impute", "mpi.h"],
     "io": ["core", "hdf5.h"],
@@ -104,7 +105,7 @@ def test_only_cli_and_schema_spell_the_flags():
 
 def test_each_folder_uses_only_what_it_may():
     guarded = set().union(*map(reachable, USES))
-    for source in (ROOT / "src").rglob("*.[ch]pp"):
+    for source in (ROOT / "src").rglob("*.[ch][pu]*"):
         folder = source.relative_to(ROOT / "src").parts[0]
         included = set(re.findall(r'#include [<"]([\w.]+)[/>]', source.read_text()))
         assert folder in USES

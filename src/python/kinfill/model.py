@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn import get_config
@@ -116,6 +116,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         What marks a gap, besides NaN, None and the like.
     transpose : bool, default=False
         The samples are the table's columns.
+    device : {"cpu", "cuda"}, default="cpu"
     n_jobs : int
         Threads. None leaves it to OpenMP.
 
@@ -153,6 +154,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         group_by: str | int | None = None,
         missing: object = None,
         transpose: bool = False,
+        device: Literal["cpu", "cuda"] = "cpu",
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -174,6 +176,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         self.group_by = group_by
         self.missing = missing
         self.transpose = transpose
+        self.device = device
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: object = None) -> "Imputer":
@@ -192,6 +195,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
                 int(self.seed),
                 self.report,
                 repr(self),
+                self.device,
                 threads_of(self.n_jobs),
             )
         self._take(model)
@@ -246,7 +250,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(Imputer().get_params() | state)
         if "_fitted" in state:
-            self._fitted = _core.Model.from_bytes(state["_fitted"], threads_of(self.n_jobs))
+            self._fitted = _Fitted(None, state["_fitted"])
 
     def _table_options(self, frame: Frame) -> dict[str, list[str]]:
         if self.columns is not None and not _items(self.columns):
@@ -273,7 +277,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             )
 
     def _take(self, model: _core.Model) -> None:
-        self._fitted = model
+        self._fitted = _Fitted(self.device, model)
         self.settings_, self.errors_ = model.settings, model.errors
         names = [name for name, _ in model.columns]
         self.n_features_in_ = len(names)
@@ -283,13 +287,33 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     def _model(self) -> _core.Model:
         check_is_fitted(self, "_fitted")
-        return self._fitted
+        return self._fitted.on(self.device, threads_of(self.n_jobs))
 
 
-def load(file: File, *, n_jobs: int | None = None) -> Imputer:
+class _Fitted:
+    """A model on some device or, fresh from a pickle, as the bytes of its file."""
+
+    def __init__(self, device: str | None, model: _core.Model | bytes) -> None:
+        self.held = (device, model)
+
+    def to_bytes(self, threads: int) -> bytes:
+        model = self.held[1]
+        return model if isinstance(model, bytes) else model.to_bytes(threads)
+
+    def on(self, device: str, threads: int) -> _core.Model:
+        before, model = self.held
+        if isinstance(model, bytes) or before != device:
+            model = _core.Model.from_bytes(self.to_bytes(threads), device, threads)
+            self.held = (device, model)
+        return model
+
+
+def load(
+    file: File, *, device: Literal["cpu", "cuda"] = "cpu", n_jobs: int | None = None
+) -> Imputer:
     """Opens a model from `kinfill fit` or `Imputer.save`. No code in the file is run."""
-    model = _core.Model.load(file, threads_of(n_jobs))
-    imputer = Imputer(transpose=model.transposed, n_jobs=n_jobs)
+    model = _core.Model.load(file, device, threads_of(n_jobs))
+    imputer = Imputer(transpose=model.transposed, device=device, n_jobs=n_jobs)
     missing: dict[str | None, list[str]] = {}
     for columns, _, value in (rule.rpartition("=") for rule in model.missing):
         missing.setdefault(columns or None, []).append(value)
