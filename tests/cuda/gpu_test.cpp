@@ -136,6 +136,19 @@ TEST_F(OnGpu, GivesTheCpuBitsForLongLists) {
   expect_cpu_bits(problem, gpu);
 }
 
+TEST_F(OnGpu, GivesTheCpuBitsUnderTheLearnedMethod) {
+  const Problem problem = own_rows(4000, 12, 500, as_it_is);
+  const auto fill_on = [&](const Backend& backend) {
+    LocalIndex index(problem.train.view(), backend);
+    Table filled = copy_of(problem.input.view());
+    FittedImputer(index, {.strategy = Strategy::learned}, problem.roles).fill(filled.span());
+    return filled;
+  };
+  const Table expected = fill_on({});
+  EXPECT_TRUE(testing::same_bits(fill_on(gpu).view(), expected.view()));
+  EXPECT_TRUE(testing::same_bits(fill_on(gpu_with(kMiB)).view(), expected.view()));
+}
+
 TEST_F(OnGpu, ServesThreadsInTurnAndGoesOnAfterAnInterruption) {
   const Problem problem = own_rows(3000, 10, 3000, as_it_is);
   const Answer answer = testing::reference_answer(problem, problem.input.view());

@@ -10,8 +10,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import gappy, impute, load, needs_gpu, refused, same_bits, save, start, wait_for
-from kinfill import KNNImputer
+from harness import (
+    gappy,
+    impute,
+    load,
+    needs_gpu,
+    patients,
+    refused,
+    run,
+    same_bits,
+    save,
+    start,
+    wait_for,
+)
+from kinfill import Imputer, KNNImputer
 
 HIDDEN = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
 CUDA = ("--device", "cuda")
@@ -72,6 +84,32 @@ def test_the_cpus_bits(options, ranks):
     assert impute(*options, *CUDA, ranks=ranks)["gpu"]
     assert same_bits(load(), expected)
     assert donors is None or Path("donors.csv").read_bytes() == donors
+
+
+@needs_gpu
+@pytest.mark.parametrize("options", [(), ("--group-by", "ward")])
+def test_the_learned_method_has_the_cpus_bits(options):
+    frame = patients(3000)
+    frame["rare"] = frame["outcome"].where(frame.index % 9 == 0) ** 2
+    frame.to_csv("in.csv", index=False)
+    written = set()
+    for device, ranks in [("cpu", None), ("cuda", None), ("cuda", 3)]:
+        words = ("--force", "--donors", "donors.csv", "--device", device, *options)
+        run("impute", "in.csv", "out.csv", *words, ranks=ranks, method=None)
+        written.add((Path("out.csv").read_bytes(), Path("donors.csv").read_bytes()))
+    assert len(written) == 1
+
+
+@needs_gpu
+@pytest.mark.parametrize("shape", [(5000, 24), (400, 300)])
+def test_a_model_learned_on_a_gpu_is_the_cpus(shape):
+    table = gappy(*shape)
+    expected = Imputer().fit(table)
+    imputer = Imputer(device="cuda").fit(table)
+    expected.save("cpu.model")
+    imputer.save("gpu.model")
+    assert Path("gpu.model").read_bytes() == Path("cpu.model").read_bytes()
+    assert same_bits(imputer.transform(table), expected.transform(table))
 
 
 @needs_gpu

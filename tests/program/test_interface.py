@@ -110,3 +110,10 @@ def test_each_folder_uses_only_what_it_may():
         included = set(re.findall(r'#include [<"]([\w.]+)[/>]', source.read_text()))
         assert folder in USES
         assert included & guarded <= reachable(folder), source
+
+
+def test_kernels_call_only_what_nvcc_is_known_to_compile():
+    """src/cuda/kernels/layout.hpp says why. No other test without a GPU would notice."""
+    known = {"array", "span", "clamp", "min", "max", "exp", "tuple_size_v"}
+    for source in [*(ROOT / "src/cuda/kernels").iterdir(), ROOT / "src/method/key.hpp"]:
+        assert set(re.findall(r"std::(?!\w+_t\b)(\w+)", source.read_text())) <= known, source
