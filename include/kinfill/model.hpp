@@ -31,6 +31,13 @@ struct Fitting {
   Options options{.strategy = Strategy::learned};
   TunedOptions tuned{};    ///< Those of `options` to choose by trial, as `kinfill tune` does.
   std::uint64_t seed = 1;  ///< Picks the cells that trials hide.
+
+  // These mean what the program's options of the same names do. Lists name columns.
+  bool as_is = false;
+  std::vector<std::string> fill{};
+  std::vector<std::string> leave{};
+  double max_missing = 1;
+  bool fill_all = false;
 };
 
 /// An imputer for tables with names, categories and groups. It keeps a copy of its training rows,

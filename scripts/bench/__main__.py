@@ -32,7 +32,9 @@ def race(args: argparse.Namespace) -> None:
 
 
 def scale_out(args: argparse.Namespace) -> None:
-    print_head("Table", "Ranks", "Seconds", "Pairs", "Refined", "Busiest rank", "Sent, MB", "Peak, MiB")
+    print_head(
+        "Table", "Ranks", "Seconds", "Pairs", "Refined", "Busiest rank", "Sent, MB", "Peak, MiB"
+    )
     for name in args.tables:
         problem = tables.make(name, args.seed, args.scale)
         for ranks in args.ranks:

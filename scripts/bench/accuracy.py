@@ -75,7 +75,9 @@ def kinfill(*options: str) -> Imputer:
     def fill(given: pd.DataFrame) -> pd.DataFrame:
         named = ["--categorical", ",".join(texts(given))] if texts(given) else []
         program = str(ROOT / "build" / "kinfill")
-        return through_files(given, program, "impute", "in.csv", "out.csv", *options, *named)
+        return through_files(
+            given, program, "impute", "in.csv", "out.csv", *options, *named, "--fill-all"
+        )
 
     return fill
 

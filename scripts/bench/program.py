@@ -50,6 +50,7 @@ def run(problem: Problem, *options: str, ranks: int = 0, checked: bool = True) -
             "--summary",
             "run.json",
             "--quiet",
+            "--fill-all",
             *(["-k", str(problem.k)] if problem.k else []),
         ]
         if problem.train is not None:

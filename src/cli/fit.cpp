@@ -39,9 +39,10 @@ void fit(const mpi::Communicator& comm, const Arguments& arguments, Console& con
                                 io::Publication& publication) {
     if (expected_error) console.say(expected_text(*expected_error));
     if (job.report) {
-      publication.add_text(*job.report,
-                           report::make_page(evaluation.value(), train,
-                                             {arguments.command_line(), KINFILL_VERSION, {}}));
+      publication.add_text(
+          *job.report, report::make_page(
+                           evaluation.value(), train,
+                           {arguments.command_line(), KINFILL_VERSION, {}, setup.structural_gaps}));
     }
     if (!job.summary) return;
     nlohmann::ordered_json summary = shape_json(setup.shape);

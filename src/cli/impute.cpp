@@ -93,7 +93,8 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
     if (job.report) {
       publication.add_text(
           *job.report, report::make_page(stats.evaluation.value(), input,
-                                         {arguments.command_line(), KINFILL_VERSION, stats.tally}));
+                                         {arguments.command_line(), KINFILL_VERSION, stats.tally,
+                                          setup.structural_gaps}));
     }
     if (!job.summary) return;
     nlohmann::ordered_json summary = stats_json(stats, input);
@@ -103,9 +104,12 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
   };
   const job::RunStats stats = job::run(comm, setup, job, console, add_files);
   console.say(stats_text(job, stats));
-  if (stats.tally.left_missing > 0) {
-    console.warn(fmt::format("{} left missing, in columns with no value in the training table",
-                             counted(stats.tally.left_missing, "gap")));
+  // The user asked for the others to stay, or has seen that their columns are not in use.
+  for (const schema::Reason reason :
+       {schema::kEmptyColumn, schema::kGroupLacksColumn, schema::kNothingToGoBy}) {
+    if (stats.left[reason] == 0) continue;
+    console.warn(fmt::format("{} left missing, {}", counted(stats.left[reason], "gap"),
+                             kReasonNames[reason].text));
   }
 }
 

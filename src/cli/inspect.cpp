@@ -13,9 +13,10 @@ namespace {
 
 constexpr std::string_view kInspectDescription =
     R"(Lists a file's datasets, and each column's kind, gaps and range. It points out
-likely IDs and markers of gaps, and gives a command to start from.)";
+IDs, codes for gaps and gaps that may not apply, and gives a command to start from.)";
 constexpr std::string_view kInspectExamples = R"(kinfill inspect data.csv)";
 
+constexpr std::size_t kMostProblems = 40;
 constexpr std::size_t kMostDatasets = 200;
 constexpr std::size_t kMostColumns = 2000;
 
@@ -90,14 +91,16 @@ void inspect(const mpi::Communicator& comm, const Arguments& arguments, Console&
   }
   list_columns(found, console);
   std::string command = arguments.carry_to_impute(table_options());
+  if (!found.remedy.empty()) command += " " + found.remedy;
   for (const std::string& objection :
-       std::span(found.objections).first(std::min<std::size_t>(found.objections.size(), 10))) {
+       std::span(found.objections).first(std::min(found.objections.size(), kMostProblems))) {
     console.answer("Problem: " + objection);
   }
   for (const io::Hint& hint : found.hints) {
     console.answer("Hint: " + hint.text());
-    command += " " + hint.option;
+    if (!hint.option.empty()) command += " " + hint.option;
   }
+  for (const io::Hint& hint : found.structural_gaps) console.answer("Hint: " + hint.text());
   console.answer(fmt::format("Start from:\n  {}", command));
 }
 

@@ -117,6 +117,7 @@ job::Job common_job(const Arguments& arguments, bool tuning) {
       job.free.*option.tuned = tuning && !arguments.was_given(report::flag_of(option).c_str());
   }
   job.tunes = tuning;
+  job.command = arguments.command_line();
   job.seed = arguments.number("seed");
   job.device = static_cast<Device>(arguments.number("device"));
   job.isa = arguments.text("isa");

@@ -20,12 +20,21 @@ double total_seconds(const job::RunStats& stats) {
   return total;
 }
 
+std::string left_lines(const job::RunStats& stats) {
+  std::string text;
+  for (std::size_t reason = 0; reason < schema::kReasons; ++reason) {
+    if (stats.left[reason] > 0)
+      text += fmt::format("  {} {}\n", counted(stats.left[reason]), kReasonNames[reason].text);
+  }
+  return text;
+}
+
 std::string expected_lines(const job::Job& job, const job::RunStats& stats) {
   if (!stats.expected_error) return {};
   std::string text = expected_text(*stats.expected_error) + "\n";
   if (job.tables.train)
     text += "  That holds only for rows and patterns of gaps like the training table's\n";
-  if (10 * stats.tally.from_mean > stats.tally.gaps())
+  if (9 * stats.tally.from_mean > stats.tally.from_donors)
     text += "  The gaps that had no donors may be much further off\n";
   return text;
 }
@@ -67,11 +76,12 @@ std::string stats_text(const job::Job& job, const job::RunStats& stats) {
                                 "constant", "models alone"};
   const Tally& tally = stats.tally;
   return fmt::format(
-      "{}: {} filled from donors, {} from the {}, {} left missing\n{}"
+      "{}: {} filled from donors, {} from the {}, {} left missing\n{}{}"
       "Wrote {} in {}{}; peak memory {} a rank",
       counted(tally.gaps(), "gap"), counted(tally.from_donors), counted(tally.from_mean),
       kSources.at(static_cast<std::size_t>(stats.options.strategy)), counted(tally.left_missing),
-      expected_lines(job, stats), job.output.string(), format_seconds(total_seconds(stats)),
+      left_lines(stats), expected_lines(job, stats), job.output.string(),
+      format_seconds(total_seconds(stats)),
       phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
       size_of(stats.peak_memory_bytes));
 }
@@ -104,6 +114,9 @@ nlohmann::ordered_json stats_json(const job::RunStats& stats, const schema::Sour
   nlohmann::ordered_json seconds;
   for (const auto& [phase, spent] : stats.seconds) seconds[std::string(phase)] = spent;
   seconds["total"] = total_seconds(stats);
+  nlohmann::ordered_json left;
+  for (std::size_t reason = 0; reason < schema::kReasons; ++reason)
+    left[kReasonNames[reason].field] = stats.left[reason];
   nlohmann::ordered_json summary = shape_json(stats.shape);
   summary.update(options_json(stats.options));
   if (stats.expected_error) summary.update(expected_json(*stats.expected_error));
@@ -114,6 +127,7 @@ nlohmann::ordered_json stats_json(const job::RunStats& stats, const schema::Sour
                   {"filled_from_donors", stats.tally.from_donors},
                   {"filled_from_mean", stats.tally.from_mean},
                   {"left_missing", stats.tally.left_missing},
+                  {"left_by_reason", left},
                   {"resumed_rows", stats.resumed_rows},
                   {"pairs_examined", stats.pairs_examined},
                   {"pairs_refined", stats.pairs_refined},

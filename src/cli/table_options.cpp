@@ -34,13 +34,19 @@ po::options_description table_options() {
       ("columns", values("LIST"), "use and fill only these")
       ("ignore", values("LIST"), "neither use nor fill these")
       ("missing", values("[LIST=]VALUE"), "VALUE marks a gap, as in --missing=-999")
+      ("as-is", "guess nothing about IDs and codes for gaps")
       ("categorical", values("LIST"), "compare as equal or not, and fill by vote")
       ("round", values("LIST"), "fill with whole numbers")
       ("group-by", values("COLUMN"), "take donors from a row's own group")
+      ("fill", values("LIST"), "fill only these; the others still count")
+      ("leave", values("RULE"), "gaps that do not apply: 'LIST if COLUMN=VALUE', or with < or >")
+      ("max-missing", real("FRACTION", 0, 1), "leave a row with more gaps than this")
+      ("fill-all", "fill even an empty row, or a group that never has the column")
       ("transpose", "the samples are the file's columns")
       ("separator", value("CHARACTER"), "of a text file, if it is not found rightly")
       ("decimal", choice("MARK", kDecimalMarks), "point or comma, likewise")
-      ("header", whole("N", 0, 900), "N lines lie above the first row, likewise");
+      ("header", whole("N", 0, 900), "N lines lie above the first row, likewise")
+      ("footer", whole("N", 0, 900), "N lines lie below the last row, likewise");
   // clang-format on
   return options;
 }
@@ -57,6 +63,13 @@ schema::Choices table_choices(const Arguments& arguments) {
     choices.text.separator = separator_named(arguments.text("separator"));
   if (arguments.has("decimal")) choices.text.decimal_mark = ".,"[arguments.number("decimal") % 2];
   if (arguments.has("header")) choices.text.header_lines = arguments.number("header");
+  if (arguments.has("footer")) choices.text.footer_lines = arguments.number("footer");
+  choices.as_is = arguments.has("as-is");
+  choices.gaps = {.fill = arguments.texts("fill"),
+                  .leave = arguments.texts("leave"),
+                  .fill_all = arguments.has("fill-all")};
+  if (arguments.has("max-missing"))
+    choices.gaps.max_missing = arguments.number<double>("max-missing");
   choices.columns = arguments.texts("columns");
   choices.ignore = arguments.texts("ignore");
   choices.missing = arguments.texts("missing");

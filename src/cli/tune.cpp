@@ -49,8 +49,9 @@ void tune(const mpi::Communicator& comm, const Arguments& arguments, Console& co
     io::Publication publication(setup.tables.files());
     if (job.report) {
       publication.add_text(
-          *job.report,
-          report::make_page(evaluation, input, {arguments.command_line(), KINFILL_VERSION, {}}));
+          *job.report, report::make_page(
+                           evaluation, input,
+                           {arguments.command_line(), KINFILL_VERSION, {}, setup.structural_gaps}));
     }
     if (job.summary) {
       nlohmann::ordered_json summary = shape_json(setup.shape);

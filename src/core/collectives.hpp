@@ -41,6 +41,7 @@ class Collectives {
   /// Replaces each word by its total over the lower ranks.
   virtual void sum_below(std::span<std::uint64_t> words) const { std::ranges::fill(words, 0); }
   virtual void max_words(std::span<std::uint64_t> /*words*/) const {}
+  virtual void or_words(std::span<std::uint64_t> /*words*/) const {}
 
   virtual void broadcast(Bytes& /*bytes*/, Rank /*from*/) const {}
   /// Every rank's bytes, by rank.
@@ -127,6 +128,17 @@ auto on_root(const Collectives& comm, const Work& work) {
     const auto own = together(comm, [&] { return comm.is_root() ? work() : Result{}; });
     return comm.concatenate(std::span<const typename Result::value_type>(own));
   }
+}
+
+/// Collective on `comm`. Gives every rank the union of what all have. `packed()` returns a rank's
+/// own, and `merge(bytes)` adds another's to it, with no effect if it has been added before.
+template <class Pack, class Merge>
+void pool(const Collectives& comm, const Pack& packed, const Merge& merge) {
+  if (comm.size() == 1) return;
+  comm.gather_each(packed(), merge);
+  Bytes pooled = packed();
+  comm.broadcast(pooled, 0);
+  merge(pooled);
 }
 
 }  // namespace kinfill

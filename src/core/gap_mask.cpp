@@ -45,6 +45,11 @@ GapMask::GapMask(TableView table)
   });
 }
 
+GapMask::GapMask(const GapMask& whole, Range rows)
+    : rows_(rows.size()), row_words_(whole.row_words_), words_(rows_ * row_words_) {
+  std::copy_n(whole.words_.data() + rows.begin * row_words_, words_.size(), words_.data());
+}
+
 void GapMask::erase_observed(TableSpan table) const {
   parallel_for(rows_, table.columns, [&](std::size_t row) {
     const bits::Word* gaps = (*this)[row].data();

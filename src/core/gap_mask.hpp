@@ -16,10 +16,16 @@ class GapMask {
   }
 
   explicit GapMask(TableView table);
+  /// A copy of some rows of another.
+  GapMask(const GapMask& whole, Range rows);
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   /// A row's gaps, as a set of columns.
   [[nodiscard]] std::span<const bits::Word> operator[](std::size_t row) const {
+    return words_.span().subspan(row * row_words_, row_words_);
+  }
+  /// The same, so that gaps that are to stay can be taken out.
+  [[nodiscard]] std::span<bits::Word> edit(std::size_t row) {
     return words_.span().subspan(row * row_words_, row_words_);
   }
 

@@ -11,9 +11,14 @@ namespace kinfill {
 DistinctRows::DistinctRows(TableView block, const GapMask& gaps, bool keeps_copies)
     : rows(rows_with_gaps(gaps, 1, block.columns)), copies(rows.size(), 1) {
   if (keeps_copies) return;
-  const Buffer<LocalRow> originals = group_duplicates(block, rows);
+  Buffer<LocalRow> originals = group_duplicates(block, rows);
   std::size_t count = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) count += originals[i] != i ? 1 : 0;
+  for (LocalRow i = 0; i < rows.size(); ++i) {
+    // Rows with the same cells may differ in which of their gaps are to stay.
+    if (originals[i] != i && !std::ranges::equal(gaps[rows[i]], gaps[rows[originals[i]]]))
+      originals[i] = i;
+    count += originals[i] != i ? 1 : 0;
+  }
   repeats_.reserve(count);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (originals[i] == i) continue;

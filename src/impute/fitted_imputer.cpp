@@ -111,6 +111,16 @@ SearchStats FittedImputer::fill_blocks(const OnProgress& on_progress,
 
 FittedImputer::Result FittedImputer::fill(TableSpan table, const OnProgress& on_progress,
                                           const Audit& audit) const {
+  return fill(table, nullptr, on_progress, audit);
+}
+
+FittedImputer::Result FittedImputer::fill(TableSpan table, const GapMask& gaps,
+                                          const OnProgress& on_progress) const {
+  return fill(table, &gaps, on_progress, {});
+}
+
+FittedImputer::Result FittedImputer::fill(TableSpan table, const GapMask* gaps,
+                                          const OnProgress& on_progress, const Audit& audit) const {
   // What a block needs for each row stays small beside the rows, and its batches are still dense.
   constexpr std::size_t kMostBlockRows = 1 << 20;
   Tally tally;
@@ -123,7 +133,8 @@ FittedImputer::Result FittedImputer::fill(TableSpan table, const OnProgress& on_
         audit(wave, rows);
       };
       const TableSpan cells = table.slice(block.begin, block.size());
-      tally += filler.fill(cells, GapMask(cells), audit ? by_table_row : Audit());
+      tally += filler.fill(cells, gaps != nullptr ? GapMask(*gaps, block) : GapMask(cells),
+                           audit ? by_table_row : Audit());
     }
   };
   // A few rows should not pay to map the memory that many would use.

@@ -70,12 +70,17 @@ class FittedImputer {
 
   /// Fills this rank's `table` in place. `audit` is given rows of that table.
   Result fill(TableSpan table, const OnProgress& on_progress = {}, const Audit& audit = {}) const;
+  /// The same, for only these of its `gaps`.
+  Result fill(TableSpan table, const GapMask& gaps, const OnProgress& on_progress = {}) const;
 
   /// For rows that are not all in memory at once: calls `work`, which fills as many as it likes.
   SearchStats fill_blocks(const OnProgress& on_progress, const std::function<void(Filler&)>& work,
                           std::uint64_t most_gaps = UINT64_MAX) const;
 
  private:
+  Result fill(TableSpan table, const GapMask* gaps, const OnProgress& on_progress,
+              const Audit& audit) const;
+
   const DonorIndex& index_;
   Method method_;
   std::optional<Learned> learned_;

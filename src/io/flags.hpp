@@ -10,6 +10,7 @@ struct Flags {
   std::string_view separator;
   std::string_view decimal;
   std::string_view header;
+  std::string_view footer;
   std::string_view missing;
   std::string_view ignore;
   std::string_view round;

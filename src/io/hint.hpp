@@ -8,9 +8,11 @@ namespace kinfill::io {
 /// Something that the user may have overlooked, and the option that would deal with it.
 struct Hint {
   std::string finding;  ///< It reads well with "add OPTION" after it.
-  std::string option;   ///< As typed in a shell.
+  std::string option;   ///< As typed in a shell. Empty if only a change to the table would do.
 
-  [[nodiscard]] std::string text() const { return finding + " add " + option; }
+  [[nodiscard]] std::string text() const {
+    return option.empty() ? finding : finding + " add " + option;
+  }
 };
 
 /// `word` as a shell must be given it.

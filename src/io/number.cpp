@@ -23,6 +23,7 @@ constexpr std::array kCurrencies{
 constexpr std::array kApostrophes{"'"sv, "\u2019"sv};
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 template <class Words>
 bool drop_front(std::string_view& text, const Words& words) {
@@ -132,11 +133,44 @@ bool is_beyond_doubles(std::string_view text) {
 }
 
 bool is_gap_word(std::string_view text) {
-  constexpr std::array kWords{"NA"sv,   "N/A"sv, "#N/A"sv, "NaN"sv, "null"sv,
-                              "None"sv, "?"sv,   "-NaN"sv, "<NA>"sv};
-  return text.empty() || (text.size() <= 4 && std::ranges::any_of(kWords, [&](auto word) {
-                            return equal_but_for_case(text, word);
-                          }));
+  constexpr std::array kWords{"NA"sv,     "N/A"sv,     "#N/A"sv,    "NaN"sv,    "null"sv,
+                              "None"sv,   "-NaN"sv,    "<NA>"sv,    "\u2013"sv, "\u2014"sv,
+                              "\u2026"sv, "#DIV/0!"sv, "#VALUE!"sv, "#REF!"sv,  "#NAME?"sv,
+                              "#NUM!"sv,  "#NULL!"sv,  "#SPILL!"sv, "#CALC!"sv, "#ERROR!"sv};
+  if (text.empty()) return true;
+  if (is_digit(text.front()) || is_digit(text.back())) return text.starts_with("Err:");
+  const bool is_one_mark = text.find_first_not_of(text.front()) == std::string_view::npos;
+  if (is_one_mark) return ".:-*?#"sv.find(text.front()) != std::string_view::npos;
+  // Stata's and SAS's kinds of gap, and Eurostat's gap with a flag.
+  if (text.size() == 2 && text[0] == '.') return is_letter(text[1]) || text[1] == '_';
+  if (text.starts_with(": ")) return std::ranges::all_of(text.substr(2), is_letter);
+  return std::ranges::any_of(kWords, [&](auto word) { return equal_but_for_case(text, word); });
+}
+
+std::string_view without_flag(std::string_view text) {
+  std::string_view rest = text;
+  if (rest.ends_with('*')) {
+    rest = rest.substr(0, rest.find_last_not_of('*') + 1);
+  } else if (rest.size() > 3 && is_letter(rest.end()[-2]) &&
+             ((rest.end()[-3] == '[' && rest.back() == ']') ||
+              (rest.end()[-3] == '(' && rest.back() == ')'))) {
+    rest.remove_suffix(3);
+  } else {
+    // Several letters come in the order of the alphabet, unlike those of most units.
+    const std::string_view flag = rest.substr(rest.rfind(' ') + 1);
+    if (flag.size() > 3 || flag.size() == rest.size() || flag == "bn" ||
+        flag.find_first_not_of("abcdefinprsuvzEPR") != std::string_view::npos ||
+        std::ranges::adjacent_find(flag, std::greater_equal()) != flag.end())
+      return text;
+    rest.remove_suffix(flag.size());
+  }
+  drop_back(rest, kSpaces);
+  return rest;
+}
+
+bool is_bound(std::string_view text) {
+  return drop_front(text, std::array{"<"sv, ">"sv, "\u2264"sv, "\u2265"sv}) && !text.empty() &&
+         text.find('>') == std::string_view::npos;
 }
 
 bool equal_but_for_case(std::string_view a, std::string_view b) {

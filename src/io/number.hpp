@@ -30,6 +30,13 @@ void append_number(std::string& text, double number, char mark = '.');
 /// Whether, in a column of numbers, it is a way to say that one is missing.
 [[nodiscard]] bool is_gap_word(std::string_view text);
 
+/// `text` without the footnote that statistical offices put after a value: "125 b", "5.6 ep",
+/// "7 [p]" or "0.4*". Letters that are usually a unit or a multiple, as in "5 m", are not one.
+[[nodiscard]] std::string_view without_flag(std::string_view text);
+
+/// Whether it gives only a bound on a value: "<0.5", "<LOD" or ">100".
+[[nodiscard]] bool is_bound(std::string_view text);
+
 [[nodiscard]] bool equal_but_for_case(std::string_view a, std::string_view b);
 
 }  // namespace kinfill::io

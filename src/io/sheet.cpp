@@ -16,12 +16,54 @@ std::string Sheet::name_of(std::size_t column) const {
   return columns_[column].name.empty() ? std::to_string(column) : columns_[column].name;
 }
 
+void Sheet::check_readable(std::size_t column) const {
+  if (columns_[column].mixed && objection_to(column).is_unreadable)
+    throw InputError(objection_to(column).finding);
+}
+
 std::string Sheet::place_of(RowNumber row) const { return fmt::format("row {}", row); }
 
 Range Sheet::take_text_rows(Range& rest, std::size_t columns) const {
   constexpr std::uint64_t kMostCells = 1 << 18;
   return take_rows(band_, rest,
                    std::min(fit_count(kMostCells, columns), fit_count(kMostTextBytes, row_bytes_)));
+}
+
+std::vector<std::uint64_t> Sheet::count_gaps(const Collectives& comm, ColumnNumbers columns,
+                                             const Tick& tick) const {
+  std::vector<std::uint64_t> gaps(columns.size());
+  if (columns.empty()) return gaps;
+  for (const bool of_numbers : {true, false}) {
+    std::vector<std::uint32_t> chosen;
+    std::vector<std::uint64_t*> counts;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if ((columns_[columns[i]].kind == Kind::number) != of_numbers) continue;
+      chosen.push_back(columns[i]);
+      counts.push_back(&gaps[i]);
+    }
+    const auto count = [&](const auto& cells, const auto& is_missing) {
+      for (auto cell = cells.begin(); cell != cells.end();) {
+        for (std::uint64_t* total : counts) *total += std::invoke(is_missing, *cell++) ? 1 : 0;
+      }
+    };
+    together(comm, [&] {
+      Range rest = Range{0, chosen.empty() ? 0 : rows_}.part(comm.rank(), comm.size());
+      const std::uint64_t at_once = fit_count(kMostTextBytes, chosen.size() * sizeof(double));
+      Table buffer(of_numbers ? std::min(at_once, rest.size()) : 0, chosen.size());
+      for (; !rest.empty(); tick()) {
+        if (of_numbers) {
+          const Range some = take_rows(band_, rest, at_once);
+          read(some.begin, chosen, buffer.span().slice(0, some.size()));
+          count(buffer.view().slice(0, some.size()).cells(), is_gap);
+        } else {
+          count(read_text(take_text_rows(rest, chosen.size()), chosen, Wording::levels),
+                &std::string::empty);
+        }
+      }
+    });
+  }
+  comm.sum_words(gaps);
+  return gaps;
 }
 
 std::unique_ptr<TableWriter> Sheet::make_copier(const Format& /*format*/,

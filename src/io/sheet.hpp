@@ -34,7 +34,18 @@ struct Column {
   bool whole = false;           ///< Stored as integers, which as text keep every digit.
   bool beyond_doubles = false;  ///< Known to hold an integer above 2^53.
   bool padded = false;          ///< Its integers have leading zeros, as codes do.
-  bool mixed = false;  ///< Nearly all numbers, but not all. The sheet has an objection to it.
+  bool mixed = false;           ///< Numbers, but not all. The sheet has an objection to it.
+  bool is_coordinate = false;   ///< The file says that it gives a row's time or place.
+  bool is_flag = false;         ///< The file says that its numbers are the codes of states.
+};
+
+/// Why a column cannot be used as numbers as it stands. Until then, what is no number reads as a
+/// gap.
+struct Objection {
+  std::string finding;  ///< With the line and the cell.
+  /// Its cells that are not numbers, if they are a few words that likely mark gaps.
+  std::vector<std::string> gap_words{};
+  bool is_unreadable = false;  ///< Its numbers are in doubt too, and `finding` says what to add.
 };
 
 using ColumnNumbers = std::span<const std::uint32_t>;
@@ -84,10 +95,12 @@ class Sheet {
   [[nodiscard]] std::uint64_t cells_out_of_range() const { return out_of_range_; }
   /// How the file was understood, where it might have been otherwise.
   [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }
-  /// The error to give if a mixed column is used as numbers.
-  [[nodiscard]] const std::string& objection_to(std::size_t column) const {
+  /// For a mixed column.
+  [[nodiscard]] const Objection& objection_to(std::size_t column) const {
     return objections_.at(column);
   }
+  /// Throws if even the numbers of a mixed column are in doubt.
+  void check_readable(std::size_t column) const;
   /// Signs that it was not understood as the user meant.
   [[nodiscard]] const std::vector<Hint>& hints() const { return hints_; }
 
@@ -99,6 +112,10 @@ class Sheet {
   /// Removes from the front of `rest` as many rows as `read_text` should be given at once, for this
   /// many columns.
   [[nodiscard]] virtual Range take_text_rows(Range& rest, std::size_t columns) const;
+  /// Collective on `comm`. How many gaps each of these columns has. None is of Kind::other.
+  [[nodiscard]] virtual std::vector<std::uint64_t> count_gaps(const Collectives& comm,
+                                                              ColumnNumbers columns,
+                                                              const Tick& tick) const;
   /// Where a user would look for a row.
   [[nodiscard]] virtual std::string place_of(RowNumber row) const;
 
@@ -134,7 +151,7 @@ class Sheet {
   mutable std::atomic<std::uint64_t> out_of_range_ = 0;
   std::vector<std::string> remarks_;
   std::vector<Hint> hints_;
-  std::map<std::size_t, std::string> objections_;
+  std::map<std::size_t, Objection> objections_;
 
  private:
   std::vector<std::uint64_t> stamps_;

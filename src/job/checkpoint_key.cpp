@@ -29,6 +29,7 @@ std::uint64_t checkpoint_key(const Setup& setup, const Job& job, Options options
     text += fmt::format("{} {} ", i == kAlwaysThere ? "" : table[i].name, table[i].text(options));
   }
 
+  if (loaded.left.checksum != 0) text += fmt::format("left {} ", loaded.left.checksum);
   if (job.donors) {
     text += fmt::format("{} {} {} {}", job.donors->string(), input.compared_names(),
                         input.sheet_columns(), setup.tables.train().sheet_columns());

@@ -14,7 +14,7 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
   Workspace workspace(comm, job.output, job.force, setup.tables.files());
   LoadedTables loaded(comm, setup, job, observer);
   together(comm, [&] { train.sheet().check_unchanged(); });
-  const std::vector<std::uint64_t> gaps = loaded.profile.gaps_by_column();
+  const std::vector<std::uint64_t> gaps = loaded.gaps_to_fill();
   std::optional<tune::Evaluation> evaluation;
   if (job.evaluates()) evaluation = loaded.evaluate(setup, job, observer);
 

@@ -86,6 +86,7 @@ void estimate(const Job& job, const Setup& setup, Forecast& forecast) {
 Forecast forecast(const mpi::Communicator& comm, const Setup& setup, const Job& job) {
   Forecast result{setup.shape, setup.budget};
   on_root(comm, [&] {
+    setup.begin_review(job).check(job.command);
     static_cast<void>(OutputPlan(job, setup.tables.input()));
     estimate(job, setup, result);
   });

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
@@ -15,7 +13,9 @@
 #include "kinfill/options.hpp"
 #include "schema/flags.hpp"
 #include "schema/hints.hpp"
-#include "schema/tables.hpp"
+#include "schema/inferred_roles.hpp"
+#include "schema/review.hpp"
+#include "schema/structural_gaps.hpp"
 
 namespace kinfill::job {
 namespace {
@@ -84,22 +84,41 @@ void measure_numbers(const mpi::Communicator& comm, const io::Sheet& sheet, cons
   }
 }
 
-void count_text_gaps(const mpi::Communicator& comm, const io::Sheet& sheet, const Columns& columns,
-                     Progress& progress, Inspection& result) {
-  if (columns.empty()) return;
-  std::vector<std::uint64_t> gaps(columns.size());
-  const Range share = Range{0, sheet.rows()}.part(comm.rank(), comm.size());
-  together(comm, [&] {
-    for (Range rest = share; !rest.empty(); progress.reach(rest.begin, share)) {
-      const auto texts =
-          sheet.read_text(sheet.take_text_rows(rest, columns.size()), columns, io::Wording::levels);
-      for (std::size_t i = 0; i < texts.size(); ++i)
-        gaps[i % gaps.size()] += texts[i].empty() ? 1 : 0;
-    }
-  });
-  progress.end_pass();
-  comm.sum_words(gaps);
-  for (std::size_t i = 0; i < columns.size(); ++i) result.columns[columns[i]].gaps = gaps[i];
+/// Adds what a run with no other options would say, once it could start.
+void add_advice(const mpi::Communicator& comm, const schema::Tables::SharedSheet& sheet,
+                const schema::Choices& choices, Progress& progress, Inspection& result) {
+  constexpr auto kShared = schema::Tables::Reading::shared_files;
+  const io::Tick tick = host::obey_stop_request;
+  const schema::Choices inferred =
+      schema::with_inferred_roles(comm, *sheet, *sheet, choices, Strategy::learned, kShared, tick);
+  for (const std::uint32_t j : inferred.identifiers) result.columns[j].kind = "id";
+  const auto is_used = [](const Inspection::Column& column) {
+    return column.kind == "number" || column.kind == "integer" || column.kind == "mixed";
+  };
+  if (std::ranges::none_of(result.columns, is_used) && inferred.categorical.empty()) return;
+
+  schema::Tables tables(comm, sheet, nullptr, inferred);
+  tables.find_levels(comm, tick);
+  const schema::Source& source = tables.input();
+  const Profile profile = profile_of(comm, source, progress);
+  schema::Review review(source);
+  review.add_mixed_columns(source);
+  const auto scan = [&](const auto& visit) {
+    source.read_blocks(schema::own_rows(comm, source.rows(), kShared),
+                       [&](RowNumber /*first*/, TableView block) {
+                         tick();
+                         visit(block);
+                       });
+  };
+  if (!choices.as_is)
+    review.add_codes(source, schema::find_gap_codes(comm, source, profile, scan, {}), profile);
+  std::ranges::move(review.findings(), std::back_inserter(result.objections));
+  result.remedy = review.options();
+  // Until the codes are gaps, what else seems to be so may mislead.
+  if (!review.findings().empty()) return;
+  result.hints = schema::find_hints(source, profile, {});
+  std::ranges::copy(review.hints(), std::back_inserter(result.hints));
+  result.structural_gaps = schema::find_structural_gaps(comm, tables, choices.gaps, kShared, tick);
 }
 
 }  // namespace
@@ -119,7 +138,7 @@ Inspection inspect(const mpi::Communicator& comm, const schema::Choices& choices
   result.remarks = sheet->remarks();
   Columns numbers;
   Columns texts;
-  Columns faulty;
+  Columns unreadable;
   for (std::uint32_t j = 0; j < sheet->columns().size(); ++j) {
     constexpr std::array<std::string_view, 4> kKinds{"number", "text", "label", "other"};
     const io::Column& column = sheet->columns()[j];
@@ -127,29 +146,23 @@ Inspection inspect(const mpi::Communicator& comm, const schema::Choices& choices
         {column.name, column.mixed ? "mixed" : kKinds.at(static_cast<std::size_t>(column.kind))});
     if (column.kind != io::Kind::other)
       (column.kind == io::Kind::number ? numbers : texts).push_back(j);
-    if (!column.mixed) continue;
-    faulty.push_back(j);
-    result.objections.push_back(sheet->objection_to(j));
+    if (!column.mixed || !sheet->objection_to(j).is_unreadable) continue;
+    unreadable.push_back(j);
+    result.objections.push_back(sheet->objection_to(j).finding);
   }
-  Progress progress(observer, sheet->rows(), texts.empty() ? 2 : 3);
+  Progress progress(observer, sheet->rows(), 2);
   measure_numbers(comm, *sheet, numbers, progress, result);
-  count_text_gaps(comm, *sheet, texts, progress, result);
+  const std::vector<std::uint64_t> gaps = sheet->count_gaps(comm, texts, host::obey_stop_request);
+  for (std::size_t i = 0; i < texts.size(); ++i) result.columns[texts[i]].gaps = gaps[i];
 
-  // The hints are those that a run would give, once it could start.
-  schema::Choices workable = choices;
-  const std::string list = schema::list_of(schema::names_of(*sheet), faulty);
-  if (!faulty.empty()) workable.ignore.push_back(list);
-  if (numbers.size() == faulty.size() && choices.categorical.empty()) {
-    result.hints = sheet->hints();
-    return result;
+  result.hints = sheet->hints();
+  if (unreadable.empty()) {
+    add_advice(comm, sheet, choices, progress, result);
+  } else {
+    result.remedy =
+        fmt::format("{} {}", schema::kFlags.ignore,
+                    io::shell_word(schema::list_of(schema::names_of(*sheet), unreadable)));
   }
-  schema::Tables tables(comm, sheet, nullptr, workable);
-  tables.find_levels(comm, host::obey_stop_request);
-  result.hints =
-      schema::find_hints(tables.input(), profile_of(comm, tables.input(), progress), true);
-  if (!faulty.empty())
-    result.hints.push_back({"to go ahead without the mixed columns,",
-                            fmt::format("{} {}", schema::kFlags.ignore, io::shell_word(list))});
   return result;
 }
 

@@ -28,7 +28,9 @@ struct Inspection {
   std::vector<std::string> remarks;
   std::vector<Column> columns;
   std::vector<std::string> objections;  ///< Each would stop a run.
+  std::string remedy;                   ///< The options that get past them.
   std::vector<io::Hint> hints;
+  std::vector<io::Hint> structural_gaps;  ///< Only the table's owner can say whether these apply.
 };
 
 /// Collective on `comm`. Reads the input a block at a time.

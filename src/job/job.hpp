@@ -12,6 +12,7 @@
 #include "method/option_table.hpp"
 #include "model/model_file.hpp"
 #include "schema/choices.hpp"
+#include "schema/gap_rules.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::job {
@@ -35,6 +36,7 @@ struct Job {
   std::size_t threads = 0;  ///< For each rank; zero for its fair share.
   double checkpoint_seconds = 60;
   bool force = false;
+  std::string command;  ///< As typed, for a message that adds options to it.
 
   /// Whether cells are hidden, and settings tried on them.
   [[nodiscard]] bool evaluates() const { return tunes || report; }
@@ -63,7 +65,8 @@ struct RunStats {
   std::optional<learn::ExpectedError> expected_error;  ///< Of the learned method.
   std::uint64_t empty_lines = 0;
   std::uint64_t cells_out_of_range = 0;  ///< Gaps only because of the input's valid range.
-  Tally tally;
+  Tally tally;                           ///< Of every gap in the file.
+  schema::LeftByReason left{};
   RowNumber resumed_rows = 0;
   std::uint64_t pairs_examined = 0;
   std::uint64_t pairs_refined = 0;

@@ -12,7 +12,8 @@ namespace {
 
 /// Reads `rows`, into `keep` if that is given, and returns their fingerprint.
 std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_once,
-                   Profile& profile, Table* keep) {
+                   Profile& profile, Table* keep,
+                   const std::function<void(RowNumber, TableView)>& visit) {
   Table scratch(keep != nullptr ? 0 : std::min(at_once, rows.size()), source.columns());
   std::uint64_t sum = 0;
   for (Range rest = rows; !rest.empty();) {
@@ -24,6 +25,7 @@ std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_on
     source.read(part.begin, block);
     profile.add(block);
     if (!profile.is_usable()) source.check_cells(part.begin, block);
+    if (visit) visit(part.begin, block);
     sum +=
         io::fingerprint(std::as_bytes(block.cells()), block.columns * sizeof(double), part.begin);
   }
@@ -39,34 +41,72 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
   const auto share_of = [&](const schema::Source& source) {
     return Range{0, columns == 0 ? 0 : source.rows()}.part(comm.rank(), comm.size());
   };
-  std::set<std::string> told;
+  const bool as_is = job.tables.as_is || (job.model && job.model->description().columns.as_is);
+  schema::Review review = together(comm, [&] { return setup.begin_review(job); });
+  std::vector<schema::ValueRange> real(tables.has_separate_train() && !as_is ? columns : 0);
+  std::vector<std::pair<std::string, io::Hint>> hints;
+
   const auto read = [&](const schema::Source& source, std::uint64_t at_once, Table* keep,
-                        bool scale_is_moot) {
+                        const std::function<void(RowNumber, TableView)>& visit) {
     const io::Sheet& sheet = source.sheet();
     const std::uint64_t before = sheet.cells_out_of_range();
     const std::uint64_t sum = together(comm, [&] {
       profile = Profile();  // So that two are never held at once.
       profile = Profile(columns);
-      return scan(source, share_of(source), at_once, profile, keep);
+      return scan(source, share_of(source), at_once, profile, keep, visit);
     });
     profile.merge_all(comm);
     cells_out_of_range = comm.sum(sheet.cells_out_of_range() - before);
     if (cells_out_of_range > 0)
       observer.warn(sheet.label() + ": " + schema::out_of_range_text(cells_out_of_range));
-    for (const io::Hint& hint : schema::find_hints(source, profile, scale_is_moot)) {
-      if (told.insert(hint.option).second) observer.warn(sheet.label() + ": " + hint.text());
-    }
     return sum;
   };
+  const auto examine = [&](const schema::Source& source, const schema::ScanRows& scan_rows) {
+    auto topics = schema::HintTopics::left_by(job.options, job.free, as_is);
+    topics.scale &= &source == &tables.train();
+    for (io::Hint& hint : schema::find_hints(source, profile, topics))
+      hints.emplace_back(source.sheet().label(), std::move(hint));
+    if (job.model && &source == &tables.train()) return schema::widen(real, profile);
+    if (!as_is)
+      review.add_codes(source, schema::find_gap_codes(comm, source, profile, scan_rows, real),
+                       profile);
+  };
+  const schema::GapRules& rules = setup.gap_rules.value();
+  const auto count_left = [&](RowNumber first, TableView rows) {
+    rules.count(first, rows, evidence.value(), left);
+  };
 
-  Table slice = together(comm, [&] { return Table(share_of(tables.train()).size(), columns); });
-  contents[0] = read(tables.train(), fit_count(1024 * kMiB, columns * sizeof(double)), &slice,
-                     is_scale_moot(job.options, job.free));
+  const schema::Source& train = tables.train();
+  Table slice = together(comm, [&] { return Table(share_of(train).size(), columns); });
+  contents[0] = read(train, fit_count(1024 * kMiB, columns * sizeof(double)), &slice, {});
+  examine(train, [&](const auto& visit) { visit(slice.view()); });
+  evidence.emplace(comm, slice.view(), tables.features(), profile);
   if (tables.has_separate_train()) {
-    contents[1] = read(tables.input(), setup.budget.block_rows, nullptr, true);
+    const schema::Source& input = tables.input();
+    contents[1] = read(input, setup.budget.block_rows, nullptr, count_left);
+    examine(input, [&](const auto& visit) {
+      input.read_blocks(share_of(input), [&](RowNumber /*first*/, TableView block) {
+        host::obey_stop_request();
+        visit(block);
+      });
+    });
+  } else {
+    together(comm, [&] { count_left(share_of(train).begin, slice.view()); });
+  }
+  together(comm, [&] { review.check(job.command); });
+  rules.settle(comm, left);
+  for (const io::Hint& hint : review.hints()) observer.warn(hint.text());
+  std::set<std::string> told;
+  for (const auto& [label, hint] : hints) {
+    if (told.insert(hint.option.empty() ? hint.finding : hint.option).second)
+      observer.warn(label + ": " + hint.text());
   }
   comm.sum_words(contents);
   index.emplace(comm, std::move(slice), setup.backend, setup.budget.buffers);
+}
+
+std::vector<std::uint64_t> LoadedTables::gaps_to_fill() const {
+  return left.taken_from(profile.gaps_by_column());
 }
 
 tune::Evaluation LoadedTables::evaluate(const Setup& setup, const Job& job, Observer& observer) {

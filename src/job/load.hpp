@@ -12,7 +12,8 @@ namespace kinfill::job {
 
 /// What one pass over a job's tables gives.
 struct LoadedTables {
-  /// Collective on `comm`. Checks every cell of both tables, and passes on any hints.
+  /// Collective on `comm`. Checks every cell of both tables, stops if any would be misread, and
+  /// passes on any hints.
   LoadedTables(const mpi::Communicator& comm, const Setup& setup, const Job& job,
                Observer& observer);
 
@@ -24,6 +25,11 @@ struct LoadedTables {
   const FittedImputer& fit(const Setup& setup, const Job& job, const Options& options,
                            Observer& observer);
 
+  /// For each feature, how many of the input's gaps are to be filled. It needs `profile`.
+  [[nodiscard]] std::vector<std::uint64_t> gaps_to_fill() const;
+
+  std::optional<schema::Evidence> evidence;
+  schema::LeftGaps left;                       ///< In the input's features.
   std::optional<mpi::DistributedIndex> index;  ///< The training table. Reset it to free the memory.
   std::optional<FittedImputer> imputer;        ///< Over `index`, so reset this first.
   Profile profile;  ///< Of the input. It is large for a wide table, so `evaluate` empties it.

@@ -4,8 +4,8 @@
 
 #include "host/signals.hpp"
 #include "io/same_input.hpp"
-#include "schema/categories.hpp"
 #include "schema/flags.hpp"
+#include "schema/inferred_roles.hpp"
 #include "schema/markers.hpp"
 
 namespace kinfill::job {
@@ -42,9 +42,9 @@ schema::Tables open_tables(const Collectives& comm, const Job& job) {
   const auto input = open_input(comm, choices, job.model.get());
   if (job.model) return {comm, input, job.model, job.model->description().columns, choices};
   const auto choices_for = [&](const io::Sheet& train) {
-    if (job.options.strategy != Strategy::learned) return choices;
-    return schema::with_categories(comm, *input, train, choices,
-                                   schema::Tables::Reading::shared_files, host::obey_stop_request);
+    return schema::with_inferred_roles(comm, *input, train, choices, job.options.strategy,
+                                       schema::Tables::Reading::shared_files,
+                                       host::obey_stop_request);
   };
   if (!choices.train) return {comm, input, nullptr, choices_for(*input)};
 

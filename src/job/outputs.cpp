@@ -18,8 +18,8 @@ Outputs::Outputs(const Collectives& comm, const Job& job, const schema::Tables& 
   donor_log_.emplace(workspace_, tables, io::Format::of(*job.donors, {}).separator);
 }
 
-void Outputs::plan(const Profile& profile, Observer& observer) {
-  if (!staging_.has_whole_rows()) fills_ = staging_.fills(profile);
+void Outputs::plan(std::span<const std::uint64_t> gaps, Observer& observer) {
+  if (!staging_.has_whole_rows()) fills_ = staging_.fills(gaps);
   const io::TableWriter::Remarks remarks =
       plan_.writer->plan(comm_, fills_, host::obey_stop_request);
   for (const std::string& note : remarks.notes) observer.note(note);

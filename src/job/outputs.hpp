@@ -17,7 +17,7 @@ class Outputs {
   Outputs(const Collectives& comm, const Job& job, const schema::Tables& tables);
 
   /// Collective. Once it is known where the gaps are, throws unless their fills can be stored.
-  void plan(const Profile& profile, Observer& observer);
+  void plan(std::span<const std::uint64_t> gaps, Observer& observer);
 
   [[nodiscard]] const Workspace& workspace() const { return workspace_; }
   [[nodiscard]] StagingFile& staging() { return staging_; }

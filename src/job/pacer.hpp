@@ -22,12 +22,12 @@ class Pacer {
             kCellPairsPerSecond * static_cast<double>(shape.threads) /
             (static_cast<double>(shape.train_rows + 1) * static_cast<double>(shape.columns + 1))) {}
 
-  /// Calls `fill(rows)` for each piece of a block, in order, and times it.
+  /// Calls `fill(rows)` for each piece of a block with these `gaps`, in order, and times it.
   template <class Fill>
-  void in_pieces(TableView block, const Fill& fill) {
-    const std::vector<LocalRow> queries = rows_with_gaps(GapMask(block), 1, block.columns);
+  void in_pieces(const GapMask& gaps, const Fill& fill) {
+    const std::vector<LocalRow> queries = rows_with_gaps(gaps, 1, kMaxColumns);
     Range unfilled{0, queries.size()};
-    for (Range rest{0, block.rows}; !rest.empty();) {
+    for (Range rest{0, gaps.rows()}; !rest.empty();) {
       const Stopwatch watch;
       const Range taken = unfilled.take(next(unfilled.size()));
       fill(rest.take(unfilled.empty() ? rest.size() : queries[taken.end] - rest.begin));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "core/collectives.hpp"
 #include "core/failure.hpp"
 #include "core/parallel.hpp"
@@ -33,11 +35,16 @@ class Run {
 
   RunStats go(const AddFiles& add_files) {
     LoadedTables loaded(comm_, setup_, job_, observer_);
-    outputs_.plan(loaded.profile, observer_);
+    std::vector<std::uint64_t> gaps = loaded.gaps_to_fill();
+    outputs_.plan(gaps, observer_);
     stats_.cells_out_of_range = loaded.cells_out_of_range;
-    const bool has_gaps = loaded.profile.gaps() > 0;
+    stats_.left = loaded.left.by_reason;
+    stats_.left[schema::kUnusedColumn] = count_unused_gaps();
+    all_gaps_ = loaded.profile.gaps() + stats_.left[schema::kUnusedColumn];
+    const bool has_gaps = loaded.profile.gaps() > loaded.left.total();
     const bool learns = job_.options.strategy == Strategy::learned;
-    const auto gaps = learns ? loaded.profile.gaps_by_column() : std::vector<std::uint64_t>();
+    if (!learns) gaps = std::vector<std::uint64_t>();
+    loaded.left.by_feature = std::vector<std::uint64_t>();
     end_phase("read");
     if (job_.evaluates()) {
       stats_.options =
@@ -76,7 +83,7 @@ class Run {
       checkpoint.save_if_due();
     };
     try {
-      if (imputer) fill(*imputer, loaded.index.value().shard().cells, resumed, checkpoint, tick);
+      if (imputer) fill(*imputer, loaded, resumed, checkpoint, tick);
       imputer.reset();
       loaded.index.reset();
       end_phase("search", checkpoint.seconds_spent());
@@ -91,13 +98,29 @@ class Run {
   }
 
  private:
+  [[nodiscard]] std::uint64_t count_unused_gaps() const {
+    const io::Sheet& sheet = input_.sheet();
+    std::vector<std::uint32_t> unused;
+    for (std::uint32_t j = 0; j < sheet.columns().size(); ++j) {
+      if (sheet.columns()[j].kind != io::Kind::other &&
+          !std::ranges::binary_search(input_.sheet_columns(), j))
+        unused.push_back(j);
+    }
+    // A row that lacks its group is put in a group of its own, so the feature has no gap.
+    if (const auto group = group_column(input_.features().roles); group && !input_.is_transposed())
+      unused.push_back(input_.sheet_columns()[*group]);
+    const std::vector<std::uint64_t> gaps =
+        sheet.count_gaps(comm_, unused, host::obey_stop_request);
+    return std::reduce(gaps.begin(), gaps.end());
+  }
+
   /// Time spent saving checkpoints is reported on its own.
   void end_phase(std::string_view name, double saving = 0) {
     stats_.seconds.emplace_back(name, phase_.lap() - saving);
   }
 
   /// Fills this rank's share of the rows that are left, and stages them.
-  void fill(const FittedImputer& imputer, TableView shard, const Resumed& resumed,
+  void fill(const FittedImputer& imputer, const LoadedTables& loaded, const Resumed& resumed,
             Checkpoint& checkpoint, const io::Tick& tick) {
     const Shape& shape = setup_.shape;
     const auto on_progress = [&](RowNumber done) {
@@ -113,11 +136,13 @@ class Run {
         while (!rest.empty()) {
           const Range rows = input_.take_rows(rest, block_rows);
           const TableSpan block = buffer.span().slice(0, rows.size());
-          read_block(shard, rows, block);
-          pacer.in_pieces(block, [&](Range part) {
+          read_block(loaded.index.value().shard().cells, rows, block);
+          const GapMask gaps =
+              setup_.gap_rules.value().gaps_to_fill(rows.begin, block, loaded.evidence.value());
+          pacer.in_pieces(gaps, [&](Range part) {
             fill_piece(imputer.method(), filler, checkpoint,
                        {rows.begin + part.begin, rows.begin + part.end},
-                       block.slice(part.begin, part.size()));
+                       block.slice(part.begin, part.size()), {gaps, part});
           });
         }
       }
@@ -140,7 +165,7 @@ class Run {
 
   /// Fills some rows, stages them, and notes them for the checkpoint.
   void fill_piece(const Method& method, Filler& filler, Checkpoint& checkpoint, Range rows,
-                  TableSpan piece) {
+                  TableSpan piece, const GapMask& gaps) {
     Audit audit;
     DonorLog* donor_log = outputs_.donor_log();
     if (donor_log != nullptr) {
@@ -150,7 +175,6 @@ class Run {
       };
     }
     StagingFile& staging = outputs_.staging();
-    const GapMask gaps(piece);
     const Tally tally = filler.fill(piece, gaps, audit);
     if (donor_log != nullptr) donor_log->end_page();
     if (!staging.has_whole_rows()) gaps.erase_observed(piece);
@@ -177,6 +201,7 @@ class Run {
 
     stats_.seconds.emplace_back("checkpoint", checkpoint.seconds_spent());
     stats_.tally = comm_.sum(stats_.tally) += resumed.tally;
+    stats_.tally.left_missing = all_gaps_ - stats_.tally.from_donors - stats_.tally.from_mean;
     stats_.resumed_rows = resumed.rows;
     stats_.peak_memory_bytes = comm_.max(host::peak_memory_bytes());
     outputs_.publish([&](io::Publication& publication) { add_files(stats_, publication); });
@@ -191,6 +216,7 @@ class Run {
   Outputs outputs_;
   std::vector<Range> own_pieces_;
   RunStats stats_;
+  std::uint64_t all_gaps_ = 0;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "job/destination.hpp"
 #include "job/open.hpp"
 #include "method/regression.hpp"
+#include "schema/structural_gaps.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::job {
@@ -104,7 +105,23 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
   tables.find_levels(comm, host::obey_stop_request);
   if (job.model) warn_of_new_levels(tables, job.model->description().columns, observer);
   budget = plan();
+  together(comm, [&] {
+    gap_rules.emplace(input, job.options.strategy, job.tables.gaps,
+                      job.model ? &job.model->description().columns : nullptr);
+  });
+  if (job.report) {
+    structural_gaps = schema::find_structural_gaps(comm, tables, job.tables.gaps,
+                                                   schema::Tables::Reading::shared_files,
+                                                   host::obey_stop_request);
+  }
   seconds = started.seconds();
+}
+
+schema::Review Setup::begin_review(const Job& job) const {
+  schema::Review review(tables.input(), job.model == nullptr);
+  review.add_mixed_columns(tables.input());
+  if (tables.has_separate_train()) review.add_mixed_columns(tables.train());
+  return review;
 }
 
 void Setup::announce(Observer& observer) const {

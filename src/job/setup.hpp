@@ -6,6 +6,7 @@
 #include "impute/backend.hpp"
 #include "job/budget.hpp"
 #include "mpi/communicator.hpp"
+#include "schema/review.hpp"
 #include "schema/tables.hpp"
 
 namespace kinfill::job {
@@ -18,10 +19,15 @@ struct Setup {
   /// Tells the observer the shape, and the columns in use.
   void announce(Observer& observer) const;
 
+  /// It has the mixed columns of both tables.
+  [[nodiscard]] schema::Review begin_review(const Job& job) const;
+
   Stopwatch started;
   std::vector<Rank> mates;
   Backend backend;
   schema::Tables tables;
+  std::optional<schema::GapRules> gap_rules;  ///< For the input.
+  std::vector<io::Hint> structural_gaps;      ///< Sought only for a report.
   Shape shape;
   Budget budget;
   double seconds = 0;  ///< What all this took.

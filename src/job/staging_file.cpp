@@ -110,9 +110,9 @@ void StagingFile::read_fills_transposed(RowNumber first, TableSpan block) const 
   }
 }
 
-io::Fills StagingFile::fills(const Profile& profile) const {
+io::Fills StagingFile::fills(std::span<const std::uint64_t> gaps) const {
   const schema::Features& features = input_.features();
-  const bool any = profile.gaps() > 0;
+  const bool any = std::ranges::any_of(gaps, std::identity());
   const bool all_whole = std::ranges::count(features.roles, Role::number) == 0;
   io::Fills fills;
   for (const std::uint32_t column : input_.sheet_columns()) {
@@ -121,7 +121,7 @@ io::Fills StagingFile::fills(const Profile& profile) const {
         input_.is_transposed()
             ? io::Fills::Target{column, any, all_whole}
             : io::Fills::Target{
-                  column, profile[j].observed < profile.rows(), features.roles[j] != Role::number,
+                  column, gaps[j] > 0, features.roles[j] != Role::number,
                   features.roles[j] == Role::category ? &features.levels.at(j).all() : nullptr});
   }
   fills.read_into = [this, any](RowNumber first, TableSpan block) {

@@ -10,7 +10,6 @@
 #include "io/table_writer.hpp"
 #include "job/workspace.hpp"
 #include "schema/source.hpp"
-#include "stats/profile.hpp"
 
 namespace kinfill::job {
 
@@ -35,7 +34,7 @@ class StagingFile {
 
   /// Unless it has whole rows: the fills, by the rows and columns of the input's sheet. They can be
   /// read once they are all written, or at once if there are none.
-  [[nodiscard]] io::Fills fills(const Profile& profile) const;
+  [[nodiscard]] io::Fills fills(std::span<const std::uint64_t> gaps) const;
 
  private:
   [[nodiscard]] std::uint64_t row_bytes() const { return input_.columns() * type_.size; }

@@ -14,8 +14,23 @@ namespace {
 using Matrix = std::array<BySource, kSources>;
 using MissSums = FixedPoint<32>;
 
-/// What is used where no cell could be hidden.
-constexpr ByTwins<Blend> kUsualBlends{{{0.1, 0.2, 0.25, 0.3, 0.15}, {0, 0, 0, 0.2, 0.8}}};
+/// The blend that is used where no cell could be hidden, and how many cells it is worth.
+struct Prior {
+  /// On a dozen rows the global models are no better than the donors, and one odd row sways them
+  /// and the few hidden cells alike. So they come in only as the rows grow.
+  Prior(RowNumber rows, bool twins) {
+    constexpr Blend kUsual{0.1, 0.2, 0.25, 0.3, 0.15};
+    constexpr Blend kDonorsAlone{0, 0, 0, 0.4, 0.6};
+    constexpr Blend kWithTwins{0, 0, 0, 0.2, 0.8};
+    const double trust = std::clamp((static_cast<double>(rows) - 10) / 20, 0.0, 1.0);
+    for (std::size_t s = 0; s < kSources; ++s)
+      blend[s] = twins ? kWithTwins[s] : trust * kUsual[s] + (1 - trust) * kDonorsAlone[s];
+    cells = 12 / std::max(trust, 1e-6);
+  }
+
+  Blend blend{};
+  double cells;
+};
 
 /// Minimises wᵀ `products` w + `pull` |w - `prior`|², by trading weight between pairs of sources.
 Blend best_blend(Matrix products, const Blend& prior, double pull) {
@@ -120,11 +135,10 @@ void MissProducts::operator+=(const MissProducts& other) {
 
 std::vector<ByTwins<Blend>> fit_blends(std::span<const ByTwins<MissProducts>> by_column,
                                        const Encoding& encoding) {
-  // How many cells each guess is worth.
-  constexpr double kPullToUsual = 12;
-  constexpr double kPullToKind = 25;
   std::vector<ByTwins<Blend>> blends(by_column.size());
   for (const bool twins : {false, true}) {
+    const Prior prior(encoding.rows(), twins);
+    const double pull_to_kind = std::max(25.0, prior.cells);
     for (const bool numbers : {false, true}) {
       std::vector<std::uint32_t> columns = numbers_below(by_column.size());
       std::erase_if(columns,
@@ -137,11 +151,11 @@ std::vector<ByTwins<Blend>> fit_blends(std::span<const ByTwins<MissProducts>> by
           for (std::size_t b = 0; b < kSources; ++b) pooled[a][b] += own[a][b];
         }
       }
-      const Blend of_kind = best_blend(pooled, kUsualBlends[twins], kPullToUsual);
+      const Blend of_kind = best_blend(pooled, prior.blend, prior.cells);
       parallel_for(columns.size(), 2048, [&](std::size_t i) {
         const MissProducts& own = by_column[columns[i]][twins];
         blends[columns[i]][twins] =
-            pruned(best_blend(per_cell(own, std::ranges::min), of_kind, kPullToKind));
+            pruned(best_blend(per_cell(own, std::ranges::min), of_kind, pull_to_kind));
       });
     }
   }

@@ -61,6 +61,7 @@ class Encoding {
   /// not the table that this was made for.
   void find_codes(TableView train, const Collectives& comm);
 
+  [[nodiscard]] RowNumber rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return margins_.size(); }
   [[nodiscard]] const Margin& operator[](std::size_t column) const { return margins_[column]; }
   [[nodiscard]] bool is_wide() const { return columns() > kMostNarrow; }

@@ -113,6 +113,18 @@ std::size_t LocalPredictor::cluster_size(std::span<const double> row, std::uint3
   return size < kDonors ? size : static_cast<std::size_t>(std::ranges::count_if(eligible_, lacks));
 }
 
+void LocalPredictor::drop_sparse_donors() {
+  const auto is_sparse = [&](std::size_t place) {
+    const auto shared = std::ranges::count_if(pool_.features, [&](const Pool::Feature& feature) {
+      return record::doubt_in(records_[place][feature.column],
+                              model_.encoding[feature.column].role) == 0;
+    });
+    return 2 * shared < std::ssize(pool_.features);
+  };
+  if (2 * std::ranges::count_if(eligible_, is_sparse) < std::ssize(eligible_))
+    std::erase_if(eligible_, is_sparse);
+}
+
 bool LocalPredictor::fit(std::span<const std::uint32_t> columns,
                          std::optional<Exclusion> exclusion) {
   eligible_.clear();
@@ -123,6 +135,7 @@ bool LocalPredictor::fit(std::span<const std::uint32_t> columns,
     if (std::ranges::any_of(columns, lends)) eligible_.push_back(static_cast<std::uint8_t>(i));
   }
   if (eligible_.empty()) return false;
+  if (pool_.size <= kDonors) drop_sparse_donors();
   const std::size_t skipped =
       std::min(exclusion ? exclusion->clusters->size_for(columns[0], exclusion->row) : 0,
                eligible_.size() - std::min(eligible_.size(), kLanes));

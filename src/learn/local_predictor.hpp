@@ -67,6 +67,10 @@ class LocalPredictor {
   void take(std::span<const double> row, const Candidates& candidates,
             std::optional<Exclusion> exclusion);
   void find_twins(std::span<const double> row);
+  /// In a table so small that every row would lend, there is too little to learn how far guessed
+  /// cells can be trusted. So the rows that share under half of the query's columns are passed
+  /// over, if they are the fewer.
+  void drop_sparse_donors();
   bool fit(std::span<const std::uint32_t> columns, std::optional<Exclusion> exclusion);
   [[nodiscard]] double cell_of(std::size_t donor, std::size_t column) const {
     return records_[fit_.chosen[donor]][column];

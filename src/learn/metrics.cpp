@@ -54,7 +54,8 @@ Metrics::Metrics(const Encoding& encoding, std::span<const Mixture> mixtures)
     }
     const std::span<float> last = metric.last(kParameters);
     last[kSteepness] = 0.15F;
-    last[kNoise] = 0.1F;
+    // Noise draws a fill towards the donors' mean, and that of a handful is far from any of them.
+    last[kNoise] = std::min(0.1F, 0.01F * static_cast<float>(encoding.rows()));
     last[kDoubt] = 1;
     normalise(place);
   });

@@ -75,6 +75,12 @@ Bytes pack(const Description& description) {
   for (const auto& [feature, levels] : columns.features.levels) put_texts(writer, levels.all());
   if (description.parts.predictor) description.parts.predictor->save(writer);
   if (description.parts.learned) description.parts.learned->save(writer);
+  if (columns.as_is || columns.gaps != schema::GapChoices()) {
+    writer.put(std::array{Word{columns.as_is}, Word{columns.gaps.fill_all}});
+    writer.put(columns.gaps.max_missing);
+    put_texts(writer, columns.gaps.fill);
+    put_texts(writer, columns.gaps.leave);
+  }
   return writer.finish();
 }
 
@@ -114,6 +120,14 @@ Description unpack(std::span<const std::byte> bytes) {
   description.parts.predictor = load_predictor(description.options, roles, reader);
   if (description.options.strategy == Strategy::learned)
     description.parts.learned = std::make_shared<learn::Model>(learn::Model::load(roles, reader));
+  if (!reader.done()) {
+    columns.as_is = reader.get<Word>() != 0;
+    columns.gaps.fill_all = reader.get<Word>() != 0;
+    columns.gaps.max_missing = reader.get<double>();
+    require(columns.gaps.max_missing >= 0 && columns.gaps.max_missing <= 1);
+    columns.gaps.fill = get_texts(reader);
+    columns.gaps.leave = get_texts(reader);
+  }
   require(reader.done());
   return description;
 }

@@ -27,6 +27,8 @@ SheetImputer::Request request_for(std::span<const Column> columns, const Fitting
     throw InputError("only one column may be the group");
   SheetImputer::Request request{{}, fitting.options, fitting.tuned, fitting.seed};
   if (fitting.tuned != TunedOptions{} && request.options == Fitting().options) request.options = {};
+  request.tables.as_is = fitting.as_is;
+  request.tables.gaps = {fitting.fill, fitting.leave, fitting.max_missing, fitting.fill_all};
   request.tables.round = list_with(Role::rounded);
   request.tables.categorical = list_with(Role::category);
   request.tables.group_by = list_with(Role::group);

@@ -12,8 +12,10 @@
 #include "io/number.hpp"
 #include "io/publication.hpp"
 #include "kinfill/error.hpp"
-#include "schema/categories.hpp"
 #include "schema/hints.hpp"
+#include "schema/inferred_roles.hpp"
+#include "schema/review.hpp"
+#include "schema/structural_gaps.hpp"
 
 namespace kinfill::model {
 namespace {
@@ -23,6 +25,14 @@ Table read_checked(const schema::Source& source, Range rows) {
   source.read(rows.begin, table.span());
   source.check_cells(rows.begin, table.view());
   return table;
+}
+
+/// Collective on `comm`.
+Profile profile_of(const Collectives& comm, TableView own_rows) {
+  Profile profile(own_rows.columns);
+  profile.add(own_rows);
+  profile.merge_all(comm);
+  return profile;
 }
 
 /// The number that is spelled as `level`; NaN if there is none, as for "007".
@@ -68,9 +78,9 @@ class NewRows {
     sheet_.settle({}, fitted.markers_for(sheet_, choices.missing), [] {});
     places_ = fitted.find_in(sheet_);
     if (fitted.transposed) samples_ = schema::samples_in(sheet_, choices);
-    const schema::Source source =
-        fitted.transposed ? schema::Source(sheet_, fitted.features, samples_, true, places_)
-                          : schema::Source(sheet_, fitted.features, places_, false);
+    const schema::Source& source =
+        fitted.transposed ? source_.emplace(sheet_, fitted.features, samples_, true, places_)
+                          : source_.emplace(sheet_, fitted.features, places_, false);
     coded_ = read_checked(source, {0, source.rows()});
 
     for (const auto& [feature, levels] : fitted.features.levels) {
@@ -93,6 +103,8 @@ class NewRows {
   }
 
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  [[nodiscard]] const schema::Source& source() const { return source_.value(); }
 
   /// As the search sees them.
   [[nodiscard]] TableSpan coded() { return coded_.span(); }
@@ -148,6 +160,7 @@ class NewRows {
   MemorySheet sheet_;
   std::vector<std::uint32_t> places_;   ///< Of the features, in the sheet.
   std::vector<std::uint32_t> samples_;  ///< Likewise, if it is transposed.
+  std::optional<schema::Source> source_;
   Table coded_;
   std::unordered_map<std::uint32_t, LevelCells> level_cells_;
   std::vector<std::string> warnings_;
@@ -166,10 +179,10 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
   });
   const bool learns = request.options.strategy == Strategy::learned;
   constexpr auto kOwnTable = schema::Tables::Reading::own_table;
-  schema::Tables tables(comm, sheet, nullptr,
-                        learns ? schema::with_categories(comm, *sheet, *sheet, request.tables,
-                                                         kOwnTable, request.tick)
-                               : request.tables);
+  schema::Tables tables(
+      comm, sheet, nullptr,
+      schema::with_inferred_roles(comm, *sheet, *sheet, request.tables, request.options.strategy,
+                                  kOwnTable, request.tick));
   const schema::Source& train = tables.input();
   const Roles& roles = tables.features().roles;
   const RowNumber rows = comm.sum(train.rows());
@@ -187,12 +200,21 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
   own_rows_ = together(comm, [&] { return read_checked(train, {0, train.rows()}); });
   description_ = {request.options, schema::FittedColumns::of(train, request.tables), rows};
 
-  Profile profile(train.columns());
-  profile.add(own_rows_.view());
-  profile.merge_all(comm);
+  const Profile profile = take_evidence();
+  std::vector<io::Hint> hints;
+  if (!request.tables.as_is) hints = check_gap_codes(train, own_rows_.view(), profile, {});
+  std::optional<schema::GapRules> rules;
+  schema::LeftGaps left;
+  together(comm, [&] {
+    rules.emplace(train, request.options.strategy, request.tables.gaps)
+        .count(0, own_rows_.view(), evidence_.value(), left);
+  });
+  rules.value().settle(comm, left);
   if (request.on_hint) {
-    const bool scaled = is_scale_moot(request.options, request.free);
-    std::ranges::for_each(schema::find_hints(train, profile, scaled), request.on_hint);
+    const auto topics =
+        schema::HintTopics::left_by(request.options, request.free, request.tables.as_is);
+    std::ranges::for_each(hints, request.on_hint);
+    std::ranges::for_each(schema::find_hints(train, profile, topics), request.on_hint);
   }
   make_own_index(make_index);
   const tune::Task task{.roles = roles,
@@ -212,10 +234,33 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
     const tune::Evaluation evaluation =
         learns ? tune::evaluate_learned(*index_, task, fit) : tune::evaluate(*index_, task);
     description_.options = evaluation.chosen.options;
-    if (request.on_evaluation) request.on_evaluation(evaluation, train);
+    std::vector<io::Hint> structural_gaps;
+    if (request.wants_report)
+      structural_gaps =
+          schema::find_structural_gaps(comm, tables, request.tables.gaps, kOwnTable, request.tick);
+    if (request.on_evaluation) request.on_evaluation(evaluation, train, std::move(structural_gaps));
   }
   description_.parts = (imputer_ ? *imputer_ : fit()).parts();
-  if (learns) expected_error_ = imputer_.value().learned()->expected_error(task.gaps);
+  if (learns)
+    expected_error_ = imputer_.value().learned()->expected_error(left.taken_from(task.gaps));
+}
+
+Profile SheetImputer::take_evidence() {
+  Profile profile = profile_of(comm_, own_rows_.view());
+  evidence_.emplace(comm_, own_rows_.view(), description_.columns.features, profile);
+  train_ranges_.resize(profile.columns());
+  schema::widen(train_ranges_, profile);
+  return profile;
+}
+
+std::vector<io::Hint> SheetImputer::check_gap_codes(const schema::Source& source,
+                                                    TableView own_rows, const Profile& profile,
+                                                    std::vector<schema::ValueRange> real) const {
+  const auto scan = [&](const auto& visit) { visit(own_rows); };
+  schema::Review review(source);
+  review.add_codes(source, schema::find_gap_codes(comm_, source, profile, scan, real), profile);
+  together(comm_, [&] { review.check(""); });
+  return review.hints();
 }
 
 void SheetImputer::make_own_index(const MakeIndex& make_index) {
@@ -238,6 +283,7 @@ SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
     file.check_unchanged();
     return rows;
   });
+  take_evidence();
   make_own_index(make_index);
   imputer_.emplace(*index_, description_.options, features.roles,
                    FitRequest{.saved = description_.parts});
@@ -249,10 +295,18 @@ SheetImputer::Outcome SheetImputer::transform(TableSpan cells, std::vector<Coded
                                               const OnProgress& on_progress) const {
   std::optional<NewRows> rows;
   std::optional<GapMask> gaps;
+  schema::LeftGaps left;
   together(comm_, [&] {
-    gaps.emplace(rows.emplace(description_.columns, cells, columns, choices).coded());
+    NewRows& own = rows.emplace(description_.columns, cells, columns, choices);
+    const schema::GapRules rules(own.source(), description_.options.strategy, {},
+                                 &description_.columns);
+    gaps = rules.gaps_to_fill(0, own.coded(), evidence_.value(), &left);
   });
-  const Tally tally = imputer_.value().fill(rows.value().coded(), on_progress).tally;
+  const TableSpan coded = rows.value().coded();
+  if (!choices.as_is && !description_.columns.as_is)
+    check_gap_codes(rows.value().source(), coded, profile_of(comm_, coded), train_ranges_);
+  Tally tally = imputer_.value().fill(coded, gaps.value(), on_progress).tally;
+  tally.left_missing += left.total();
   Outcome outcome{comm_.sum(tally), rows.value().warnings()};
   together(comm_, [&] {
     gaps.value().erase_observed(rows.value().coded());

@@ -7,6 +7,8 @@
 
 #include "impute/fitted_imputer.hpp"
 #include "model/model_file.hpp"
+#include "schema/gap_codes.hpp"
+#include "schema/gap_rules.hpp"
 #include "schema/tables.hpp"
 #include "tune/evaluate.hpp"
 
@@ -30,7 +32,9 @@ class SheetImputer {
     std::uint64_t seed = 1;
     /// If set, the settings are tried on hidden cells even when none is free, with an overview.
     bool wants_report = false;
-    std::function<void(const tune::Evaluation&, const schema::Source&)> on_evaluation{};
+    std::function<void(const tune::Evaluation&, const schema::Source&,
+                       std::vector<io::Hint> structural_gaps)>
+        on_evaluation{};
     std::function<void(const io::Hint&)> on_hint{};
     io::Tick tick = [] {};
   };
@@ -53,7 +57,7 @@ class SheetImputer {
   /// Fills the gaps of `cells` in place, and sets their flags in `filled` unless that is empty. A
   /// level that a column's dictionary lacks is added to it. Bad input is refused before any change.
   ///
-  /// `choices` may add markers and, for a transposed model, choose the samples.
+  /// `choices` may add markers or be `as_is` and, for a transposed model, choose the samples.
   Outcome transform(TableSpan cells, std::vector<CodedColumn>& columns,
                     const schema::Choices& choices, Rows<bool> filled,
                     const OnProgress& on_progress) const;
@@ -65,10 +69,19 @@ class SheetImputer {
 
  private:
   void make_own_index(const MakeIndex& make_index);
+  /// Notes what the training rows can vouch for, before the index takes them.
+  Profile take_evidence();
+  /// Throws InputError if any of these rows' numbers very likely marks a gap, and returns a hint
+  /// for each that only may.
+  std::vector<io::Hint> check_gap_codes(const schema::Source& source, TableView own_rows,
+                                        const Profile& profile,
+                                        std::vector<schema::ValueRange> real) const;
 
   const Collectives& comm_;
   Description description_;
   Table own_rows_;
+  std::optional<schema::Evidence> evidence_;
+  std::vector<schema::ValueRange> train_ranges_;
   std::unique_ptr<DonorIndex> index_;
   std::optional<FittedImputer> imputer_;
   std::optional<learn::ExpectedError> expected_error_;

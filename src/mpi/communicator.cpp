@@ -63,6 +63,11 @@ void Communicator::sum_below(std::span<std::uint64_t> words) const {
   if (is_root()) std::ranges::fill(words, 0);  // The standard leaves it undefined there.
 }
 
+void Communicator::or_words(std::span<std::uint64_t> words) const {
+  check(MPI_Allreduce(MPI_IN_PLACE, words.data(), to_count(words.size()), MPI_UINT64_T, MPI_BOR,
+                      handle_));
+}
+
 void Communicator::max_words(std::span<std::uint64_t> words) const {
   // Some libraries compare unsigned words as signed, so the order is mapped onto signed ones.
   constexpr std::uint64_t kSign = std::uint64_t{1} << 63;

@@ -29,6 +29,7 @@ class Communicator final : public Collectives {
   [[nodiscard]] std::size_t size() const override { return size_; }
 
   void sum_words(std::span<std::uint64_t> words) const override;
+  void or_words(std::span<std::uint64_t> words) const override;
   void sum_below(std::span<std::uint64_t> words) const override;
   void max_words(std::span<std::uint64_t> words) const override;
   void broadcast(Bytes& bytes, Rank from) const override;

@@ -9,6 +9,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "io/number.hpp"
 #include "io/publication.hpp"
 #include "kinfill/error.hpp"
 #include "model/sheet_imputer.hpp"
@@ -52,6 +53,11 @@ schema::Choices choices_from(TableOptions given) {
   choices.categorical = given["categorical"];
   choices.group_by = given["group_by"];
   choices.transpose = given.contains("transpose");
+  choices.as_is = given.contains("as_is");
+  choices.gaps = {
+      .fill = given["fill"], .leave = given["leave"], .fill_all = given.contains("fill_all")};
+  for (const std::string& share : given["max_missing"])
+    choices.gaps.max_missing = io::parse_number(share).value_or(kGap);
   return choices;
 }
 
@@ -82,14 +88,16 @@ FittedModel fit_model(const Array<const double>& cells, std::vector<Described> c
   }
   io::Publication publication({});
   request.on_hint = [&](const io::Hint& hint) { fitted.warnings.push_back(hint.text()); };
-  request.on_evaluation = [&](const tune::Evaluation& evaluation, const schema::Source& train) {
+  request.on_evaluation = [&](const tune::Evaluation& evaluation, const schema::Source& train,
+                              std::vector<io::Hint> structural_gaps) {
     std::ranges::move(report::cautions_about(evaluation), std::back_inserter(fitted.warnings));
     fitted.errors = {{"chosen", evaluation.chosen.error},
                      {"defaults", evaluation.defaults.error},
                      {"mean", evaluation.baselines.front().error}};
     if (report)
-      publication.add_text(*report,
-                           report::make_page(evaluation, train, {call, KINFILL_VERSION, {}}));
+      publication.add_text(
+          *report, report::make_page(evaluation, train,
+                                     {call, KINFILL_VERSION, {}, std::move(structural_gaps)}));
   };
   const Device chosen = device_from(device);
   Working working(threads);
@@ -144,6 +152,21 @@ nb::dict settings_of(const FittedModel& fitted) {
             : nb::cast(option.text(options));
   }
   return settings;
+}
+
+nb::dict gap_options_of(const FittedModel& fitted) {
+  const schema::FittedColumns& columns = fitted.imputer->description().columns;
+  const auto or_none = [](const Texts& texts) {
+    return texts.empty() ? nb::none() : nb::cast(texts);
+  };
+  nb::dict options;
+  options["as_is"] = columns.as_is;
+  options["fill"] = or_none(columns.gaps.fill);
+  options["leave"] = or_none(columns.gaps.leave);
+  options["max_missing"] =
+      columns.gaps.max_missing < 1 ? nb::cast(columns.gaps.max_missing) : nb::none();
+  options["fill_all"] = columns.gaps.fill_all;
+  return options;
 }
 
 /// Every column's name, and its role if it is used.
@@ -201,6 +224,7 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("settings", &settings_of)
       .def_prop_ro("columns", &columns_of)
       .def_prop_ro("missing", [=](const FittedModel& fitted) { return columns(fitted).missing; })
+      .def_prop_ro("gap_options", &gap_options_of)
       .def_prop_ro("transposed",
                    [=](const FittedModel& fitted) { return columns(fitted).transposed; });
 }

@@ -54,6 +54,7 @@ class Page {
         title, kStyle);
     add_overview(provenance.tally);
     add("<h2>Where the gaps are</h2>{}", draw_gaps(overview_.map, input_));
+    add_structural_gaps(provenance.structural_gaps);
     add_errors();
     evaluation_.learned.empty() ? add_curve() : add_findings();
     add_weak_columns();
@@ -100,7 +101,7 @@ class Page {
         format_figure(static_cast<double>(gaps) / static_cast<double>(input_.rows() * columns),
                       true));
     if (tally)
-      add("Of those filled, {} had donors and {} had none; {} are left.",
+      add("Of those filled, {} had donors and {} had none; {} are left in the whole table.",
           counted(tally->from_donors), counted(tally->from_mean), counted(tally->left_missing));
     const Options& options = evaluation_.chosen.options;
     add("<br>Settings: <code>{}</code>", escape(spell_out(options)));
@@ -110,6 +111,14 @@ class Page {
           100 * options.regression);
     }
     add("</p>");
+  }
+
+  void add_structural_gaps(std::span<const io::Hint> hints) {
+    if (hints.empty()) return;
+    add("<h2>Gaps that may not apply</h2><ul>");
+    for (const io::Hint& hint : hints)
+      add("<li>{} add <code>{}</code></li>", escape(hint.finding), escape(hint.option));
+    add("</ul>");
   }
 
   void add_errors() {

@@ -8,11 +8,12 @@
 
 namespace kinfill::report {
 
-/// Where a page came from.
+/// Where a page came from, and what else its run found.
 struct Provenance {
   std::string command;
   std::string version;
   std::optional<Tally> tally;  ///< If the table was imputed.
+  std::vector<io::Hint> structural_gaps;
 };
 
 /// One HTML page that needs no other file, and runs no script. The evaluation has an overview.

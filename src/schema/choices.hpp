@@ -11,6 +11,16 @@ namespace kinfill::schema {
 /// Some columns, as the user named them. An option may be given several times.
 using Lists = std::vector<std::string>;
 
+/// Which gaps are to stay. docs/usage.md has the rules.
+struct GapChoices {
+  Lists fill;                      ///< If there are any, only these columns are filled.
+  std::vector<std::string> leave;  ///< Each is 'LIST if COLUMN=VALUE', or has another comparison.
+  double max_missing = 1;          ///< A row with a greater share of gaps stays as it is.
+  bool fill_all = false;           ///< Even where there is no evidence.
+
+  bool operator==(const GapChoices&) const = default;
+};
+
 /// What the user said about the tables.
 struct Choices {
   io::TableName input;
@@ -23,6 +33,9 @@ struct Choices {
   Lists categorical;
   Lists group_by;
   bool transpose = false;
+  bool as_is = false;  ///< Guess nothing about identifiers, and codes for gaps.
+  GapChoices gaps;
+  std::vector<std::uint32_t> identifiers;  ///< The input's columns that were found to be, in order.
 };
 
 }  // namespace kinfill::schema

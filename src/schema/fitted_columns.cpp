@@ -16,7 +16,9 @@ FittedColumns FittedColumns::of(const Source& train, const Choices& choices) {
                        {train.sheet_columns().begin(), train.sheet_columns().end()},
                        train.features(),
                        train.is_transposed(),
-                       choices.missing};
+                       choices.missing,
+                       choices.as_is,
+                       choices.gaps};
   if (fitted.transposed) {
     fitted.names = train.features().row_names;
     fitted.used = numbers_below(fitted.names.size());
@@ -53,7 +55,7 @@ std::vector<std::uint32_t> FittedColumns::find_in(const io::Sheet& sheet) const 
   for (std::size_t feature = 0; feature < found.size() && !transposed; ++feature) {
     const io::Column& column = sheet.columns()[found[feature]];
     const bool is_numeric = is_number(features.roles[feature]);
-    if (is_numeric && column.mixed) throw InputError(sheet.objection_to(found[feature]));
+    if (is_numeric) sheet.check_readable(found[feature]);
     if (column.blank && column.kind == io::Kind::text) continue;
     if (is_numeric ? column.kind == io::Kind::number : column.kind != io::Kind::other) continue;
     throw InputError(fmt::format("column {} holds {} in the model, but not in {}",

@@ -17,6 +17,8 @@ struct FittedColumns {
   Features features;
   bool transposed = false;
   std::vector<std::string> missing;  ///< As in Choices. The lists pick from `names`.
+  bool as_is = false;
+  GapChoices gaps{};  ///< So do these lists.
 
   /// For a table that was read by `choices`, and whose levels are settled.
   [[nodiscard]] static FittedColumns of(const Source& train, const Choices& choices);

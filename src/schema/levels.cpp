@@ -24,12 +24,7 @@ void Levels::settle(const Collectives& comm) {
       add({level.begin(), level.end()});
     }
   };
-  if (comm.size() > 1) {
-    comm.gather_each(packed(), add_all);
-    Bytes pooled = packed();
-    comm.broadcast(pooled, 0);
-    add_all(pooled);
-  }
+  pool(comm, packed, add_all);
 
   std::vector<std::pair<double, std::string>> sorted;
   for (const auto& [level, code] : codes_)

@@ -71,12 +71,12 @@ Columns resolve(const Names& names, const std::string& item, std::string_view op
   });
 }
 
+}  // namespace
+
 std::string lowered(std::string text) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;
 }
-
-}  // namespace
 
 Names names_of(const io::Sheet& sheet) {
   Names names;
@@ -124,6 +124,11 @@ std::vector<bool> pick(const Names& names, const Lists& lists, std::string_view 
 
 std::string list_of(const Names& names, std::span<const std::uint32_t> columns) {
   constexpr std::size_t kLongestRunByName = 3;
+  std::vector<std::string_view> sorted;  // Made when it is first needed.
+  const auto count_of = [&](std::string_view name) {
+    if (sorted.empty()) std::ranges::sort(sorted = {names.begin(), names.end()});
+    return std::ranges::equal_range(sorted, name).size();
+  };
   std::vector<std::string> items;
   for (std::size_t i = 0, end = 0; i < columns.size(); i = end) {
     for (end = i + 1; end < columns.size() && columns[end] == columns[end - 1] + 1;) ++end;
@@ -133,13 +138,13 @@ std::string list_of(const Names& names, std::span<const std::uint32_t> columns) 
     }
     end = i + 1;
     const std::string& name = names[columns[i]];
-    const bool serves = !name.empty() && name.find_first_of(",=\r\n") == std::string::npos &&
-                        !name.starts_with('-') && !parse_range(name, names.size()) &&
-                        std::ranges::count(names, name) == 1;
+    const bool serves = !name.empty() && name.find_first_of(",=<>!\r\n") == std::string::npos &&
+                        name.find(" if ") == std::string::npos && !name.starts_with('-') &&
+                        !parse_range(name, names.size()) && count_of(name) == 1;
     const std::string number = std::to_string(columns[i]);
-    items.push_back(serves                                   ? name
-                    : std::ranges::count(names, number) == 0 ? number
-                                                             : fmt::format("{0}-{0}", number));
+    items.push_back(serves                  ? name
+                    : count_of(number) == 0 ? number
+                                            : fmt::format("{0}-{0}", number));
   }
   return fmt::format("{}", fmt::join(items, ","));
 }

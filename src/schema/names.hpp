@@ -35,4 +35,7 @@ using Names = std::vector<std::string>;
 [[nodiscard]] std::vector<std::optional<std::uint32_t>> pair_up(const Names& own,
                                                                 const Names& others);
 
+/// With its ASCII letters in lower case.
+[[nodiscard]] std::string lowered(std::string text);
+
 }  // namespace kinfill::schema

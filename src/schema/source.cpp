@@ -134,11 +134,12 @@ void Source::check_cells(RowNumber first, TableView block) const {
   const double cell = block.cells()[*at];
   throw InputError(fmt::format(
       "{}: {}, column {} holds {}, but a value must be finite and at most {} in size; add "
-      "--missing={} if it marks a gap, or rescale the column",
+      "--missing={} if it marks a gap, or else {}",
       sheet_.label(), sheet_.place_of(transposed_ ? rows_[feature] : sample),
       sheet_.columns()[column].name.empty() ? std::to_string(column)
                                             : io::cite(sheet_.name_of(column)),
-      cell, kMaxMagnitude, cell));
+      cell, kMaxMagnitude, cell,
+      std::isinf(cell) ? "leave the column out with --ignore" : "rescale the column"));
 }
 
 }  // namespace kinfill::schema

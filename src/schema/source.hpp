@@ -29,6 +29,11 @@ class Source {
     return transposed_ ? rows_ : columns_;
   }
 
+  /// The names of all the places where a feature could be.
+  [[nodiscard]] Names place_names() const {
+    return transposed_ ? row_names(sheet_) : names_of(sheet_);
+  }
+
   [[nodiscard]] RowNumber rows() const { return transposed_ ? columns_.size() : sheet_.rows(); }
   [[nodiscard]] std::size_t columns() const { return features_.roles.size(); }
   /// See io::take_rows.

@@ -29,10 +29,6 @@ Roles cast_roles(const Names& names, const Choices& choices) {
   return roles;
 }
 
-void check_numbers(const io::Sheet& sheet, std::size_t column) {
-  if (sheet.columns()[column].mixed) throw InputError(sheet.objection_to(column));
-}
-
 /// `other` is the job's other table, if any. A column that is ignored need be in only one of them.
 Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Roles& roles,
                        const Choices& choices) {
@@ -55,7 +51,8 @@ Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Rol
                       sheet.format().hdf5 ? "; from pandas, save it with format='table'" : ""));
     }
     if (!wanted || (ignored[j] && roles[j] != Role::group)) continue;
-    if (is_number(roles[j])) check_numbers(sheet, j);
+    if (std::ranges::binary_search(choices.identifiers, j)) continue;
+    if (is_number(roles[j])) sheet.check_readable(j);
     used.push_back(j);
   }
   if (!names.empty() &&
@@ -63,7 +60,10 @@ Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Rol
     throw InputError(fmt::format(
         "{} has no column of numbers{}; see 'kinfill inspect', name columns with --categorical, or "
         "add --header N if its first N lines are not rows",
-        sheet.label(), choices.columns.empty() && choices.ignore.empty() ? "" : " in use"));
+        sheet.label(),
+        choices.columns.empty() && choices.ignore.empty() && choices.identifiers.empty()
+            ? ""
+            : " in use"));
   }
   return used;
 }
@@ -96,7 +96,9 @@ Columns samples_in(const io::Sheet& sheet, const Choices& choices, const io::She
 
 Tables::Tables(const Collectives& comm, SharedSheet input, SharedSheet train,
                const Choices& choices)
-    : input_sheet_(std::move(input)), train_sheet_(std::move(train)) {
+    : input_sheet_(std::move(input)),
+      train_sheet_(std::move(train)),
+      identifiers_(choices.identifiers) {
   together(comm, [&] { choose(choices); });
 }
 
@@ -150,7 +152,7 @@ void Tables::choose(const Choices& choices) {
                   [&](std::uint32_t j) { return sheet.columns()[j].blank && is_text_in_train(j); });
     const Columns found = counterparts(sheet, names, used, *train_sheet_, train_names, "column");
     for (std::size_t i = 0; i < used.size(); ++i) {
-      if (is_number(roles[used[i]])) check_numbers(*train_sheet_, found[i]);
+      if (is_number(roles[used[i]])) train_sheet_->check_readable(found[i]);
       if (!is_text_in_train(used[i])) continue;
       throw InputError(fmt::format(
           "column {0} is numbers in {1}, but not in {2}; add --categorical {3} or --ignore {3}",
@@ -181,9 +183,8 @@ void Tables::find_levels(const Collectives& comm, const io::Tick& tick, Reading 
   together(comm, [&] {
     for (const auto* source : {&input_, &train_}) {
       if (!*source) continue;
-      const Range all{0, (*source)->rows()};
       (*source)->visit_levels(
-          reading == Reading::own_table ? all : all.part(comm.rank(), comm.size()),
+          own_rows(comm, (*source)->rows(), reading),
           [&](RowNumber /*row*/, std::uint32_t feature, const std::string& level) {
             tick();
             features_.levels[feature].add(level);
@@ -232,18 +233,20 @@ std::uint64_t Tables::resident_bytes() const {
 
 std::vector<std::string> Tables::describe() const {
   const io::Sheet& sheet = *input_sheet_;
-  const std::array<std::string_view, 7> titles{input().is_transposed() ? "Samples" : "Using",
+  const std::array<std::string_view, 8> titles{input().is_transposed() ? "Samples" : "Using",
                                                "Categorical",
                                                "Grouped by",
                                                "Left out",
                                                "Text, not used",
                                                "Row labels, not used",
-                                               "Neither numbers nor text, not used"};
+                                               "Neither numbers nor text, not used",
+                                               "Identifiers, not used unless --columns names them"};
   std::array<Columns, titles.size()> lists;
   const io::ColumnNumbers used = input().sheet_columns();
   for (std::uint32_t j = 0, next = 0; j < sheet.columns().size(); ++j) {
     if (next == used.size() || used[next] != j) {
-      lists[3 + static_cast<std::size_t>(sheet.columns()[j].kind)].push_back(j);
+      const auto kind = static_cast<std::size_t>(sheet.columns()[j].kind);
+      (std::ranges::binary_search(identifiers_, j) ? lists.back() : lists[3 + kind]).push_back(j);
       continue;
     }
     const Role role = input().is_transposed() ? Role::number : features_.roles[next];

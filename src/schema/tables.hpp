@@ -42,6 +42,7 @@ class Tables {
   [[nodiscard]] const Features& features() const { return features_; }
   [[nodiscard]] const Source& input() const { return *input_; }
   [[nodiscard]] const Source& train() const { return train_ ? *train_ : *input_; }
+  [[nodiscard]] const SharedSheet& input_sheet() const { return input_sheet_; }
   [[nodiscard]] bool has_separate_train() const { return train_.has_value(); }
   /// Every file that is read.
   [[nodiscard]] std::vector<io::Path> files() const;
@@ -57,10 +58,18 @@ class Tables {
 
   SharedSheet input_sheet_;
   SharedSheet train_sheet_;
+  std::vector<std::uint32_t> identifiers_;
   bool is_model_ = false;
   Features features_;
   std::optional<Source> input_;
   std::optional<Source> train_;
 };
+
+/// The part of a table with this many rows that this rank reads.
+[[nodiscard]] inline Range own_rows(const Collectives& comm, RowNumber rows,
+                                    Tables::Reading reading) {
+  const Range all{0, rows};
+  return reading == Tables::Reading::own_table ? all : all.part(comm.rank(), comm.size());
+}
 
 }  // namespace kinfill::schema

@@ -35,7 +35,7 @@ void Profile::add_rows(TableView rows, std::size_t first_column) {
     for (std::size_t j = 0; j < width_; ++j) {
       const double cell = cells[j];
       const double value = is_gap(cell) ? 0 : cell;
-      rank_in(cell, of[kTop][j], of[kBelowTop][j]);
+      of[kTop][j] = cell > of[kTop][j] ? cell : of[kTop][j];
       rank_in(-cell, of[kNegatedBottom][j], of[kNegatedAboveBottom][j]);
       of[kCount][j] += is_gap(cell) ? 0.0 : 1.0;
       of[kZeros][j] += cell == 0 ? 1.0 : 0.0;
@@ -49,12 +49,11 @@ void Profile::add_rows(TableView rows, std::size_t first_column) {
 
 void Profile::merge(const Profile& other, std::size_t first_column) {
   for (std::size_t j = 0; j < other.width_; ++j) {
-    for (const Figure top : {kTop, kNegatedBottom}) {
-      const auto below = static_cast<Figure>(top + 1);
-      for (const Figure theirs : {top, below}) {
-        rank_in(other.at(theirs, j), figure(top)[first_column + j],
-                figure(below)[first_column + j]);
-      }
+    double& top = figure(kTop)[first_column + j];
+    top = std::max(top, other.at(kTop, j));
+    for (const Figure theirs : {kNegatedBottom, kNegatedAboveBottom}) {
+      rank_in(other.at(theirs, j), figure(kNegatedBottom)[first_column + j],
+              figure(kNegatedAboveBottom)[first_column + j]);
     }
     for (const Figure sum : {kCount, kSum, kSquares, kFractions, kFalls, kZeros})
       figure(sum)[first_column + j] += other.at(sum, j);
@@ -125,7 +124,6 @@ Profile::Column Profile::operator[](std::size_t j) const {
           .lowest = -at(kNegatedBottom, j),
           .next_lowest = -at(kNegatedAboveBottom, j),
           .highest = at(kTop, j),
-          .next_highest = at(kBelowTop, j),
           .variance = std::min(range * range / 4, std::max(0.0, variance)),
           .is_whole = at(kFractions, j) == 0,
           .rises = at(kFalls, j) == 0};

@@ -18,7 +18,6 @@ class Profile {
     double lowest;
     double next_lowest;  ///< The lowest of the other values; infinite if there is none.
     double highest;
-    double next_highest;
     double variance;  ///< Roughly.
     bool is_whole;
     bool rises;  ///< Each cell is above the one before it.
@@ -39,9 +38,8 @@ class Profile {
 
  private:
   enum Figure : std::uint8_t {
-    // The highest two values, and the highest two of their negatives.
+    // The highest value, and the highest two of the values' negatives.
     kTop,
-    kBelowTop,
     kNegatedBottom,
     kNegatedAboveBottom,
     // Sums.

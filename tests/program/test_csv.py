@@ -48,6 +48,7 @@ def european(text):
     return text.translate(str.maketrans(".,", ",."))
 
 
+GAP_WORDS = "na N/A #n/a NAN Null None ? . .a .z : - .. *** #DIV/0! #VALUE! #REF!"
 WAYS = {
     "clean": write(),
     "tabs": write("\t"),
@@ -81,7 +82,19 @@ WAYS = {
     "totals": write(after="Total,1e6,,3e6\nAverage,1,2,\n\nSource: us,,,\n"),
     "awkward text": write(label='"line\r\nbreak, ""{}"""'.format),
     "inch marks": write(label='{}" pipe'.format),
-} | {f"gap {word}": write(gap=word) for word in ["na", "N/A", "#n/a", "NAN", "Null", "None", "?"]}
+    "units": write().replace("\n", "\n,mm,g,kPa\n", 1),
+    "classes": write().replace("\n", "\nLabel,0,0,1\n", 1),
+    "no units, then classes": write().replace("\n", "\n,-,-,-\nLabel,0,0,1\n", 1),
+    "Perseus": write("\t").replace("\n", "\n#!{Type}T\tE\tE\tE\n#!{C:Group}\t1\t1\t2\n", 1),
+    "classes and ages": write().replace("\n", "\nLabel,x,x,y\nAge,34.5,,45\n", 1),
+    "one unit": write().replace("\n", "\n,degC,,\n", 1),
+    "GCT 1.3": write("\t", before="#1.3\n40\t3\t0\t1\n").replace("c\n", "c\nmg\t0.1\t\t3.3\n", 1),
+    "notes": write(after="Data from database: WDI,,,\n* provisional,,,\nIn tonnes,,,\n"),
+    "statistics": write(after="Mean,1,2,3\nSD,1,,3\n"),
+    "GCT": write("\t", before="#1.2\n40\t3\n"),
+    "GEO": write("\t", before='!Sample_title\t"x"\t"y"\t"z"\n!table_begin\n', after="!table_end\n"),
+    "ARFF": write(header=None, gap="?", before="% Notes\n@relation r\n@data\n", after="%\n% End\n"),
+} | {f"gap {word}": write(gap=word) for word in GAP_WORDS.split()}
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -110,7 +123,7 @@ def test_says_what_it_read():
     ("text", "cause", "way_out"),
     [
         ("a,b\n" + "1,2\n" * 9 + "1,n.d.\n", "line 11: column 'b' holds 'n.d.'", "--missing=n.d."),
-        ("a,b\nmm,g\n" + "1,2\n" * 20, "line 2: column 'a' holds 'mm'", "--header=2"),
+        ("a,b\nmm,7\n" + "1,2\n" * 20, "line 2: column 'a' holds 'mm'", "--header=2"),
         ("a;b\n1.234;1\n2.345;2\n", "decimals or thousands", "--decimal=comma"),
         ("a\tb\n1,234\t1\n7\t2\n", "decimals or thousands", "--decimal=point"),
         ("a;b\n1,5;1\n2,5;1\n3.5;2\n", "line 4: column 'a' holds '3.5'", "--ignore=a"),
@@ -118,6 +131,8 @@ def test_says_what_it_read():
         ("400,410,420\n" + "1.5,2.5,0.5\n" * 30, "names of the columns or a row", "--header=1"),
         ("id,1042,1007\n" + "x,1,2\ny,3,4\n" * 4, "names of the columns or a row", "--header=1"),
         ("a,b\n1,2\n\n3,inf\n", "line 4, column 'b' holds inf", "--missing=inf"),
+        ("a,b,c\n1,2,3\n4,5,6\nCollected in May\n", "add --footer 1", "--footer=1"),
+        ("id,a,b\nAnn,refused,\n" + "x,1,2\n" * 9, "seems to describe the columns", "--header=2"),
         ("a,b\nx,y\nz,y\n", "no column of numbers", "--categorical=*"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3: it has 2 fields", None),
         ("a,b\n1,2\n4,5,6\n6,7\n", "line 3: it has 3 fields", None),

@@ -159,13 +159,24 @@ def test_what_becomes_of_each_kind_of_column():
     assert out["site"].isna().any()
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_row_that_matches_in_one_column_by_luck_does_not_sway_a_tiny_table(seed):
+    table = 50 + np.random.default_rng(seed).normal(size=(9, 6))
+    table[0, 5] = table[7:] = np.nan
+    table[7, [0, 5]] = table[0, 0] + 0.01, 700
+    table[8, [1, 5]] = table[0, 1] - 0.01, 600
+    save("in.h5", table)
+    impute("--seed", seed, method=None)
+    assert abs(load()[0, 5] - 50) < 3
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("a,b\n1,\n", "a,b\n1,\n"),
         ("a,b\n1,2\n3,\n", "a,b\n1,2\n3,2\n"),
         ("a,b\n1,2\n3,4\n", "a,b\n1,2\n3,4\n"),
-        ("a,id\n1,p\n3,q\n,r\n", "a,id\n1,p\n3,q\n2,r\n"),
+        ("a,id\n1,p\n3,q\n,r\n", "a,id\n1,p\n3,q\n,r\n"),
     ],
 )
 def test_tiny_tables(text, expected):

@@ -27,7 +27,7 @@ def filled(*options, **how):
 def _tables(_in_scratch_folder):
     patients(600).to_csv("train.csv", index=False)
     new = patients(200, seed=1).drop(columns="outcome").astype({"site": object})
-    new.loc[3, "site"], new.loc[4, "ward"] = "elsewhere", 99
+    new.loc[3, "site"], new.loc[4, "ward"] = "elsewhere", 5
     new[new.columns[::-1]].to_csv("new.csv", index=False)
 
 

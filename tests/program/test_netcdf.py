@@ -130,7 +130,7 @@ def meanings(dtype, attributes, stored):
     save("in.h5", np.c_[stored, np.full(len(stored), stored[0])].astype(dtype))
     with h5py.File("in.h5", "a") as file:
         file["X"].attrs.update(attributes)
-    constant = ("--method", "constant", "--fill-value", 12345)
+    constant = ("--method", "constant", "--fill-value", 12345, "--as-is")
     result = run("impute", "in.h5", "out.csv", *constant, ranks=2)
     return read_csv("out.csv", header=None)[0].replace(12345, NAN), result.stderr
 
@@ -144,7 +144,7 @@ def test_valid_range(kind):
     outside = np.isnan(expected).sum()
     assert (f"valid range turns {outside} cell" in warnings) == (outside > 0)
     assert (f"valid range turns {outside} cell" in run("inspect", "in.h5").stdout) == (outside > 0)
-    assert impute()["outside_valid_range"] == outside
+    assert impute("--as-is")["outside_valid_range"] == outside
     observed = ~np.isnan(expected)
     before, after = load("in.h5")[observed, 0], load()[observed, 0]
     assert np.array_equal(after, before if after.dtype == before.dtype else expected[observed])

@@ -178,16 +178,15 @@ def test_too_many_levels_are_refused():
 
 def test_hints_give_the_option_to_add():
     frame = pd.DataFrame(gappy(100, 3) * [1, 1, 50], columns=["a", "b c", "wide"])
-    frame = frame.assign(PatientId=np.arange(100), dashed=["-", "1", "2", "3"] * 25)
-    frame.fillna({"a": -999}).to_csv("in.csv", index=False)
-    options = ["--missing=-", "--ignore PatientId", "--missing=-999", "--scale standard"]
+    frame.assign(PatientId=np.arange(100)).to_csv("in.csv", index=False)
     warnings = run("impute", "in.csv", "out.csv", "--quiet", ranks=2).stderr.splitlines()
+    options = ["--ignore PatientId", "--scale standard"]
     assert [line.split(" add ")[-1] for line in warnings] == options
 
     listing = run("inspect", "in.csv", ranks=2).stdout.splitlines()
-    assert listing[-1].strip() == " ".join(["kinfill impute in.csv filled-in.csv", *options[:-1]])
-    assert ["3", "PatientId", "integer", "0", "0", "99"] in [line.split() for line in listing]
-    assert run(*listing[-1].split()[1:], "--quiet", method=None).stderr == ""
+    assert listing[-1].strip() == "kinfill impute in.csv filled-in.csv"
+    assert ["3", "PatientId", "id", "0", "0", "99"] in [line.split() for line in listing]
+    assert run(*listing[-1].split()[1:], "--quiet", "--fill-all", method=None).stderr == ""
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax", "robust"])

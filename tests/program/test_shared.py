@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import anndata
 import h5py
@@ -165,3 +166,24 @@ def test_soil_moisture():
     exact = read_csv("out.csv", header=None).to_numpy()
     assert_oracle_agrees(np.where(raw == -1, np.nan, raw * step), exact)
     np.testing.assert_allclose(packed, exact, atol=0.51 * step)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "pattern"),
+    [
+        ("lucky_donor.csv", (), r"\n10.0,10.0,10.0,10.0,(9\.9|10\.[01])"),
+        ("stata_dots.csv", (), r"^[^\n]*(\n[^\n]*,(1[89]|[23]\d|4[0-8])(\.\d+)?)+\n$"),
+        ("true_false.csv", (), r"\n31,119,False\n"),
+        ("binary.csv", (), r"\n31,119,0\n"),
+        ("leading_zeros.csv", (), r"\n10.2,5.2,00\d{4}\n"),
+        ("absent_row.csv", (), r"(?s)\nf,2,,,\n.*\nj,2,5,[45],5\n"),
+        ("label_row.csv", (), r"\nLabel,0,0,1,1\nalanine,0.8,1\.[0-4]"),
+        ("footer.txt", (), r"(?s)\t0\.(8[7-9]|9[01])\d*\t0.93\n.*_end\n"),
+        ("flags_after_numbers.tsv", (), r"^[^:]* [a-z]\b[^:]*$"),
+        ("fill_one_column.csv", ("--fill", "weight"), r"\n161,71,5[5-9],0\n"),
+        ("mostly_missing_row.tsv", ("--max-missing", 0.6), r"\nP6(\t22[.\d]*){6}\nP7.*(NA|\t\t)"),
+    ],
+)
+def test_tables_that_are_easily_misread(name, options, pattern):
+    run("impute", SHARED / "data" / "misread" / name, "out.txt", *options, method=None)
+    assert re.search(pattern, Path("out.txt").read_text())

@@ -43,7 +43,7 @@ def test_the_programs_learned_model_and_fills_by_default():
     train, new = patients(400), patients(100, seed=1)
     train.to_csv("train.csv", index=False)
     new.to_csv("new.csv", index=False)
-    run("fit", "train.csv", "program.model", ranks=2, method=None)
+    run("fit", "train.csv", "program.model", "--fill-all", ranks=2, method=None)
     run("impute", "new.csv", "out.csv", "--model", "program.model")
     expected = read_csv("out.csv").astype(new.dtypes)
 
@@ -66,7 +66,7 @@ def test_the_programs_model_and_fills_with_categories_groups_and_tuning():
     new.loc[4, "ward"] = 99
     train.to_csv("train.csv", index=False)
     new.to_csv("new.csv", index=False)
-    run("fit", "train.csv", "program.model", "--auto", *FLAGS.split(), ranks=2)
+    run("fit", "train.csv", "program.model", "--auto", "--fill-all", *FLAGS.split(), ranks=2)
     run("impute", "new.csv", "out.csv", "--model", "program.model")
     expected = read_csv("out.csv").astype(new.dtypes)
 
@@ -176,8 +176,9 @@ def test_integers_get_whole_fills_and_other_columns_pass_through():
 
 def test_it_has_a_parameter_for_each_of_the_programs_options():
     flags = set(re.findall(r"^  (?:-\w \[ )?--([\w-]+)", run("fit", "--help").stdout, re.M))
-    about_files = {"dataset", "separator", "decimal", "header", "summary", "force", "quiet", "help"}
-    wanted = {flag.replace("-", "_") for flag in flags - about_files - {"threads", "isa"}}
+    about_files = {"dataset", "separator", "decimal", "header", "footer", "summary", "force"}
+    about_runs = {"threads", "isa", "quiet", "help"}
+    wanted = {flag.replace("-", "_") for flag in flags - about_files - about_runs}
     assert set(Imputer().get_params()) == wanted | {"n_jobs"}
 
 
@@ -295,3 +296,38 @@ def test_a_saved_model_is_private_and_whole():
     with pytest.raises(ValueError, match="cut short"):
         kinfill.load("first")
     assert sorted(os.listdir()) == ["first", "second"]
+
+
+def test_a_code_for_gaps_raises_with_the_parameter_to_add():
+    frame = pd.DataFrame(np.nan_to_num(gappy(), nan=-999)).add_prefix("x")
+    with pytest.raises(ValueError, match=r"missing=\{None: \[-999\]\}\n.*add as_is=True"):
+        Imputer().fit(frame)
+    with pytest.raises(ValueError, match="-999 stands apart"):
+        Imputer().fit(frame.replace(-999, np.nan)).transform(frame)
+    assert Imputer(missing={None: [-999]}).fit_transform(frame).min().min() > -9
+    assert Imputer(as_is=True).fit_transform(frame).equals(frame)
+    assert np.array_equal(kinfill.KNNImputer().fit_transform(frame), frame)
+
+
+def test_gaps_that_stay_are_the_programs():
+    frame = patients(300)
+    frame.loc[5, frame.columns[1:]] = None
+    frame.to_csv("in.csv", index=False)
+    options = {"fill": "age,dose,weight", "leave": "dose if site=north", "max_missing": 0.4}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    run("impute", "in.csv", "out.csv", *flags, method=None)
+    imputer = Imputer(fill_all=False, **options).fit(frame)
+    imputer.save("m")
+    for each in [imputer, kinfill.load("m"), clone(kinfill.load("m")).fit(frame)]:
+        pd.testing.assert_frame_equal(
+            each.transform(frame), read_csv("out.csv").astype(frame.dtypes)
+        )
+    assert Imputer().fit_transform(frame).notna().all(axis=None)
+
+
+def test_words_among_numbers_are_never_lent():
+    frame = pd.DataFrame({"x": gappy(60, 1)[:, 0], "q": ["1", "2", "3", "refused", None] * 12})
+    with pytest.raises(ValueError, match="'q' is text because of 'refused'"):
+        Imputer().fit(frame)
+    assert set(Imputer(missing="refused").fit_transform(frame)["q"]) == {"1", "2", "3"}
+    assert Imputer(categorical="q").fit_transform(frame).notna().all(axis=None)

@@ -213,14 +213,16 @@ TEST_F(Ranks, TuneAsOneProcessDoesInFewReductions) {
                         .input_rows = 1000,
                         .gaps = std::vector<std::uint64_t>(70, 100),
                         .free = {true, true, true, true, true}};
-  LocalIndex local(table.view());
-  const tune::Evaluation expected = tune::evaluate(local, task);
-
   DistributedIndex index(comm, copy_of(own_part(table.view())), Backend{}, kRoomy);
   const std::size_t before = reductions;
   const tune::Evaluation found = tune::evaluate(index, task);
   EXPECT_GT(reductions, before);
   EXPECT_LT(reductions - before, 400U);
+  EXPECT_TRUE(comm.all_equal(std::bit_cast<std::uint64_t>(found.chosen.error)));
+  if (!comm.is_root()) return;
+
+  LocalIndex local(table.view());
+  const tune::Evaluation expected = tune::evaluate(local, task);
   EXPECT_EQ(found.chosen.options, expected.chosen.options);
   EXPECT_EQ(found.chosen.error, expected.chosen.error);
   for (std::size_t b = 0; b < expected.baselines.size(); ++b)

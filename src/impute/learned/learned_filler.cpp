@@ -12,18 +12,6 @@ namespace {
 
 constexpr std::size_t kFewestDonors = 8;
 
-/// A bit for each pool that a row needs. It needs none if it has nothing to be compared by.
-std::uint32_t pools_for(const learn::Model& model, std::span<const double> row) {
-  std::uint32_t pools = 0;
-  bool has_evidence = false;
-  for (std::size_t j = 0; j < row.size(); ++j) {
-    if (!model.encoding[j].varies()) continue;
-    has_evidence |= !is_gap(row[j]);
-    if (is_gap(row[j])) pools |= 1U << model.pools.pool_of[j];
-  }
-  return has_evidence ? pools : 0;
-}
-
 }  // namespace
 
 learn::ExpectedError Learned::expected_error(std::span<const std::uint64_t> gaps) const {
@@ -43,12 +31,13 @@ LearnedFiller::LearnedFiller(const Method& method, const Learned& learned, Donor
 /// Some rows on their way to being filled.
 class LearnedFiller::PendingRows {
  public:
-  PendingRows(LearnedFiller& filler, TableSpan block, std::span<const LocalRow> rows,
-              Queries* lenders)
+  PendingRows(LearnedFiller& filler, TableSpan block, const GapMask& gaps,
+              std::span<const LocalRow> rows, Queries* lenders)
       : filler_(filler),
         model_(filler.model_),
         places_(filler.learned_.places),
         block_(block),
+        gaps_(gaps),
         rows_(rows),
         lenders_(lenders),
         ordered_(rows.size(), block.columns),
@@ -60,17 +49,19 @@ class LearnedFiller::PendingRows {
     parallel_for(rows_.size(), 4 * block_.columns, [&](std::size_t i) {
       const std::span<double> row = ordered_.span()[i];
       for (std::size_t j = 0; j < row.size(); ++j) row[j] = block_[rows_[i]][places_[j]];
-      requests[i] = {row.data(), pools_for(model_, row)};
+      requests[i] = {row.data(), pools_for(i)};
     });
     filler_.pools_.run(requests, progress, std::bind_front(&PendingRows::fill_row, this));
     search_again({progress.end, progress.end});
 
     Tally tally;
     for (std::size_t i = 0; i < rows_.size(); ++i) {
-      const std::size_t left = count_gaps(block_[rows_[i]]);
+      const std::size_t wanted = bits::count(gaps_[rows_[i]]);
+      const std::size_t left =
+          wanted + count_gaps(block_[rows_[i]]) - count_gaps(ordered_.view()[i]);
       tally.left_missing += copies[i] * left;
       tally.from_donors += std::uint64_t{copies[i]} * with_donors_[i];
-      tally.from_mean += copies[i] * (count_gaps(ordered_.view()[i]) - left - with_donors_[i]);
+      tally.from_mean += copies[i] * (wanted - left - with_donors_[i]);
     }
     return tally;
   }
@@ -82,6 +73,22 @@ class LearnedFiller::PendingRows {
     std::uint32_t column;
   };
 
+  [[nodiscard]] bool is_wanted(std::size_t i, std::size_t column) const {
+    return bits::test(gaps_[rows_[i]].data(), places_[column]);
+  }
+
+  /// A bit for each pool that a row needs. It needs none if it has nothing to be compared by.
+  [[nodiscard]] std::uint32_t pools_for(std::size_t i) const {
+    std::uint32_t pools = 0;
+    bool has_evidence = false;
+    for (std::size_t j = 0; j < block_.columns; ++j) {
+      if (!model_.encoding[j].varies()) continue;
+      has_evidence |= !is_gap(ordered_.view()[i][j]);
+      if (is_wanted(i, j)) pools |= 1U << model_.pools.pool_of[j];
+    }
+    return has_evidence ? pools : 0;
+  }
+
   void fill_row(std::size_t i, std::span<const learn::Candidates> pools) {
     const std::span<const double> row = ordered_.view()[i];
     const Method& method = filler_.method_;
@@ -89,7 +96,7 @@ class LearnedFiller::PendingRows {
     const bool by_group = pools.empty() && method.metric.group_column();
     std::vector<std::uint32_t> columns;
     for (std::uint32_t j = 0; j < row.size(); ++j) {
-      if (!is_gap(row[j]) || model_.encoding[j].is_empty) continue;
+      if (!is_wanted(i, j) || model_.encoding[j].is_empty) continue;
       if (model_.encoding[j].varies() && !by_group) {
         columns.push_back(j);
       } else {
@@ -165,6 +172,7 @@ class LearnedFiller::PendingRows {
   const learn::Model& model_;
   std::span<const std::uint32_t> places_;
   TableSpan block_;
+  const GapMask& gaps_;
   std::span<const LocalRow> rows_;
   Queries* lenders_;  ///< Null unless the donors are to be shown.
   Table ordered_;     ///< The rows as they came, in the model's order of columns.
@@ -194,7 +202,7 @@ Tally LearnedFiller::fill(TableSpan block, const GapMask& gaps, Range progress,
           lenders->add_gap(static_cast<std::uint32_t>(j));
       }
     }
-    tally += PendingRows(*this, block, rows, lenders ? &*lenders : nullptr)
+    tally += PendingRows(*this, block, gaps, rows, lenders ? &*lenders : nullptr)
                  .fill(std::span(distinct.copies).subspan(some.begin), progress.part(part, parts));
     if (lenders) audit(*lenders, rows);
   }

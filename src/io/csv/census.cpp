@@ -1,9 +1,8 @@
 #include "io/csv/census.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "core/range.hpp"
+#include "core/table.hpp"
 #include "io/number.hpp"
 
 namespace kinfill::io::csv {
@@ -29,14 +28,26 @@ Form classify(std::string_view text) {
   return has_comma ? kUnsureComma : kUnsurePoint;
 }
 
-void Census::add(Form form, std::string_view text, std::uint64_t offset) {
-  ++counts_[std::min<std::size_t>(form, kUncounted)];
-  if (form == kPlain) return;
-  highest_[form] = std::max(highest_[form], ~offset);
-  if (form != kText) return;
-  const std::uint64_t hash = std::hash<std::string_view>{}(text);
-  highest_[kHash] = std::max(highest_[kHash], hash);
-  highest_[kHash + 1] = std::max(highest_[kHash + 1], ~hash);
+void Census::add(std::string_view text, std::uint64_t offset, const Markers& markers,
+                 std::size_t column) {
+  const auto note = [&](Form form) { highest_[form] = std::max(highest_[form], ~offset); };
+  if (text.empty() || text == "NA" || markers.match(column, text)) return;
+  if (is_gap_word(text)) {
+    ++counts_[kGapWords];
+    if (text.front() == '*') note(kStars);
+    return;
+  }
+  Form form = classify(text);
+  if (form == kText && without_flag(text) != text) {
+    form = classify(without_flag(text));
+    counts_[kFlagged] += form == kText ? 0 : 1;
+  }
+  ++counts_[form != kText ? kNumbers : is_bound(text) ? kBounds : kTexts];
+  counts_[kPointLead] += (form == kPoint ? 1 : 0) - (form == kComma ? 1 : 0);
+  if (form != kPlain) note(form);
+  if (form == kText || markers.by_column[column] == 0) return;
+  const auto number = parse_number(without_flag(text), form == kComma ? ',' : '.');
+  counts_[kMarkedByValue] += markers.match(column, number.value_or(kGap)) ? 1 : 0;
 }
 
 void Census::merge(const Census& other) {
@@ -64,11 +75,9 @@ void Census::merge_all(std::span<Census> all, const Collectives& comm) {
   }
 }
 
-std::uint64_t Census::total() const { return std::reduce(counts_.begin(), counts_.end()); }
-
 std::optional<char> Census::own_mark() const {
-  if (counts_[kPoint] + counts_[kComma] == 0) return {};
-  return counts_[kPoint] >= counts_[kComma] ? '.' : ',';
+  if (!has(kPoint) && !has(kComma)) return {};
+  return static_cast<std::int64_t>(counts_[kPointLead]) >= 0 ? '.' : ',';
 }
 
 }  // namespace kinfill::io::csv

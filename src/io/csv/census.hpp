@@ -8,12 +8,13 @@
 #include <vector>
 
 #include "core/collectives.hpp"
+#include "io/markers.hpp"
 
 namespace kinfill::io::csv {
 
-/// What a cell that is not a gap looks like.
+/// What a cell looks like, unless it is a gap in any kind of column.
 enum Form : std::uint8_t {
-  // These three are counted. Of the others, it is enough to know the first.
+  // Of these, the census knows where the first lies.
   kText,
   kPoint,        ///< A number only if the point is the decimal mark: 1.5, or 1,234,567.
   kComma,        ///< Only if the comma is.
@@ -21,9 +22,11 @@ enum Form : std::uint8_t {
   kUnsureComma,  ///< 1,234
   kHuge,         ///< An integer above 2^53.
   kPadded,       ///< An integer with leading zeros.
+  kStars,        ///< A gap among numbers, but a rating in a column that has none.
   kPlain,        ///< Any other number with no point or comma.
 };
 
+/// The form of a number, or else kText.
 [[nodiscard]] Form classify(std::string_view text);
 
 /// How many cells of each form a column has, and where the first of each lies.
@@ -32,30 +35,46 @@ class Census {
   /// How many to make copies of at once, however wide the table.
   static constexpr std::size_t kColumnsAtOnce = 1 << 14;
 
-  void add(Form form, std::string_view text, std::uint64_t offset);
+  /// Takes in a cell of the column that `markers` know as `column`.
+  void add(std::string_view text, std::uint64_t offset, const Markers& markers, std::size_t column);
   void merge(const Census& other);
   /// Collective on `comm`.
   static void merge_all(std::span<Census> all, const Collectives& comm);
 
-  [[nodiscard]] std::uint64_t total() const;
-  [[nodiscard]] std::uint64_t texts() const { return counts_[kText]; }
+  /// The cells that are not gaps among numbers: the sum of the next three.
+  [[nodiscard]] std::uint64_t total() const { return numbers() + texts() + bounds(); }
+  [[nodiscard]] std::uint64_t numbers() const { return counts_[kNumbers]; }
+  [[nodiscard]] std::uint64_t texts() const { return counts_[kTexts]; }
+  /// Such as "<0.5".
+  [[nodiscard]] std::uint64_t bounds() const { return counts_[kBounds]; }
+  /// Those of the numbers that have a flag after them.
+  [[nodiscard]] std::uint64_t flagged() const { return counts_[kFlagged]; }
+  /// The cells that are not gaps, if the column is of numbers, or if it is of text.
+  [[nodiscard]] std::uint64_t observed(bool as_numbers) const {
+    return as_numbers ? total() - counts_[kMarkedByValue] : total() + counts_[kGapWords];
+  }
   /// For any form but kPlain.
   [[nodiscard]] bool has(Form form) const { return highest_[form] != 0; }
   /// Its offset in the file.
   [[nodiscard]] std::uint64_t first(Form form) const { return ~highest_[form]; }
-  [[nodiscard]] bool has_one_text() const { return highest_[kHash] == ~highest_[kHash + 1]; }
 
   /// The decimal mark that most of the cells call for, if any do.
   [[nodiscard]] std::optional<char> own_mark() const;
 
  private:
-  static constexpr std::size_t kUncounted = kComma + 1;
-  static constexpr std::size_t kHash = kPlain;
-  static_assert(kText < kUncounted && kPoint < kUncounted && kPadded + 1 == kPlain);
+  enum Count : std::uint8_t {
+    kNumbers,
+    kTexts,
+    kBounds,
+    kFlagged,
+    kMarkedByValue,
+    kGapWords,
+    kPointLead,  ///< Cells of the form kPoint less those of kComma, modulo 2^64.
+    kCounts
+  };
 
-  std::array<std::uint64_t, kUncounted + 1> counts_{};
-  /// Merged by taking the maximum: each first offset, inverted; then the texts' hash, both ways.
-  std::array<std::uint64_t, kHash + 2> highest_{};
+  std::array<std::uint64_t, kCounts> counts_{};
+  std::array<std::uint64_t, kPlain> highest_{};  ///< Each first offset, inverted.
 };
 
 }  // namespace kinfill::io::csv

@@ -36,7 +36,7 @@ class CsvSheet::Copier final : public TableWriter {
 
 std::string CsvSheet::Copier::splice(const csv::Passage& passage, const Fills& fills) const {
   const Table block = fills.read(passage.piece.rows);
-  if (count_gaps(block.view().cells()) == block.view().cells().size())
+  if (kinfill::count_gaps(block.view().cells()) == block.view().cells().size())
     return std::string(passage.text);
 
   std::string out;

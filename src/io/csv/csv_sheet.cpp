@@ -57,11 +57,13 @@ void CsvSheet::read(RowNumber first, ColumnNumbers columns, TableSpan block) con
     const auto cells = block[row - first];
     for (std::size_t j = 0; j < columns.size(); ++j) {
       const std::size_t column = columns[j];
-      // The census has shown that whatever is not a number here is a gap.
-      const double number = parse_number(record[column].text, marks_[column]).value_or(kGap);
-      cells[j] = markers_.match(column, number) || markers_.match(column, record[column].text)
+      const std::string_view text = record[column].text;
+      std::optional<double> number = parse_number(text, marks_[column]);
+      if (!number && !text.empty()) number = parse_number(without_flag(text), marks_[column]);
+      // Whatever else is here is a gap, or the census has objected to it.
+      cells[j] = !number || markers_.match(column, *number) || markers_.match(column, text)
                      ? kGap
-                     : number;
+                     : *number;
     }
   });
 }
@@ -95,6 +97,13 @@ Range CsvSheet::take_text_rows(Range& rest, std::size_t columns) const {
   const Range pieces = csv::take_pieces(pieces_, pieces_with(rest), kMostTextBytes);
   Range within{rest.begin, std::min(rest.end, pieces_[pieces.end - 1].rows.end)};
   return rest.take(Sheet::take_text_rows(within, columns).size());
+}
+
+std::vector<std::uint64_t> CsvSheet::count_gaps(const Collectives& /*comm*/, ColumnNumbers columns,
+                                                const Tick& /*tick*/) const {
+  std::vector<std::uint64_t> gaps;
+  for (const std::uint32_t column : columns) gaps.push_back(gaps_[column]);
+  return gaps;
 }
 
 std::string CsvSheet::place_of(RowNumber row) const {

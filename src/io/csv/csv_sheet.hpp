@@ -7,6 +7,7 @@
 
 #include "io/csv/census.hpp"
 #include "io/csv/dialect.hpp"
+#include "io/csv/mixed_cells.hpp"
 #include "io/csv/pieces.hpp"
 #include "io/sheet.hpp"
 
@@ -23,6 +24,9 @@ class CsvSheet final : public Sheet {
   [[nodiscard]] std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
                                                    Wording wording) const override;
   [[nodiscard]] Range take_text_rows(Range& rest, std::size_t columns) const override;
+  [[nodiscard]] std::vector<std::uint64_t> count_gaps(const Collectives& comm,
+                                                      ColumnNumbers columns,
+                                                      const Tick& tick) const override;
   [[nodiscard]] std::string place_of(RowNumber row) const override;
 
   [[nodiscard]] std::unique_ptr<TableWriter> make_copier(const Format& format,
@@ -34,7 +38,11 @@ class CsvSheet final : public Sheet {
 
   [[nodiscard]] std::vector<csv::Census> take_census(Range own, std::span<std::uint64_t> row_counts,
                                                      const Tick& tick);
-  void judge_columns(std::span<const csv::Census> census);
+  [[nodiscard]] std::map<std::uint32_t, csv::MixedCells> look_at_mixed(
+      const Collectives& comm, std::span<const csv::Census> census, const Tick& tick);
+  void judge_columns(std::span<const csv::Census> census,
+                     const std::map<std::uint32_t, csv::MixedCells>& mixed);
+  void describe_layout();
   [[nodiscard]] Range pieces_with(Range rows) const;
   void visit_rows(csv::TextFile& file, Range rows,
                   const std::function<void(RowNumber, Record)>& visit) const;
@@ -44,7 +52,8 @@ class CsvSheet final : public Sheet {
   csv::Dialect dialect_;
   Markers markers_;
   std::vector<csv::Piece> pieces_;
-  std::vector<char> marks_;  ///< Each column's decimal mark.
+  std::vector<char> marks_;          ///< Each column's decimal mark.
+  std::vector<std::uint64_t> gaps_;  ///< In each column.
   // Numbers and text are often read from the same rows in turn, and neither reader need go back.
   mutable csv::TextFile for_numbers_;
   mutable csv::TextFile for_text_;

@@ -7,7 +7,9 @@
 #include <cmath>
 #include <set>
 
-#include "io/csv/lines.hpp"
+#include "io/csv/annotations.hpp"
+#include "io/csv/footer.hpp"
+#include "io/csv/header.hpp"
 #include "io/csv/splitter.hpp"
 
 namespace kinfill::io::csv {
@@ -15,19 +17,20 @@ namespace {
 
 /// How well a separator makes a table of the text: lines of one width, from the first on, with
 /// many cells that are numbers.
-double merit_of(std::span<const Line> lines) {
-  const std::size_t width = usual_width(lines);
+double merit_of(std::span<const Line> all) {
+  const std::vector<const Line*> lines = without_comments(all);
+  const std::size_t width = usual_width(all);
   if (width < 2) return 0;
   double regular = 0;
   double numbers = 0;
-  for (const Line& line : lines) {
-    if (line.cells.size() != width) continue;
+  for (const Line* line : lines) {
+    if (line->cells.size() != width) continue;
     ++regular;
-    numbers +=
-        static_cast<double>(std::ranges::count(line.cells, Line::Cell::kNumber, &Line::Cell::kind));
+    numbers += static_cast<double>(
+        std::ranges::count(line->cells, Line::Cell::kNumber, &Line::Cell::kind));
   }
   const double regularity = regular / static_cast<double>(lines.size());
-  const std::size_t first = lines.front().cells.size();
+  const std::size_t first = lines.front()->cells.size();
   const bool needs_title = first == 1 || (first != width && first + 1 != width);
   return regularity * regularity * (0.02 + numbers / regular / static_cast<double>(width)) *
          (needs_title ? 0.2 : 1);
@@ -85,6 +88,7 @@ std::vector<std::string> names_in(const Line& header, char separator, std::size_
 Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, const Flags& flags) {
   const char* const start = head.data();
   const std::optional<char> declared = take_preface(head);
+  if (whole && given.footer_lines) head.remove_suffix(last_lines(head, *given.footer_lines).size());
   const std::optional<char> known = given.separator ? given.separator : declared;
   Dialect dialect;
   dialect.separator = known ? *known : choose_separator(head, whole, given);
@@ -100,22 +104,34 @@ Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, co
   const Line* header = nullptr;
   auto first_row = lines.begin();
   if (given.header_lines) {
-    for (; first_row != lines.end() && lines_above(*first_row) < *given.header_lines; ++first_row) {
-      const auto filled = [](const Line& line) {
-        return std::ranges::count(line.cells, false, &Line::Cell::empty);
-      };
-      if (header == nullptr || filled(*first_row) > filled(*header)) header = &*first_row;
-    }
+    first_row = std::ranges::find_if(
+        lines, [&](const Line& line) { return lines_above(line) >= *given.header_lines; });
     if (first_row != lines.end()) width = usual_width({first_row, lines.end()});
-    if (header != nullptr && header->cells.size() + 1 < width) header = nullptr;  // Only a title.
+    header = choose_header({lines.begin(), first_row}, width);
   } else if ((header = find_header(lines, width, dialect.separator, flags)) != nullptr) {
-    first_row += header - lines.data() + 1;
+    const std::span<const Line> rest(header, lines.data() + lines.size());
+    const auto [sure, likely] = find_annotations({lines.data(), header}, rest, width);
+    if (likely > sure) {
+      throw Malformed(
+          rest[likely].text.data(),
+          fmt::format("it seems to describe the columns, and not to be a row; if so, add {0} {1}, "
+                      "and if it is a row, add {0} {2}",
+                      flags.header, lines_above(rest[likely + 1]), lines_above(rest[sure + 1])));
+    }
+    first_row += header - lines.data() + 1 + static_cast<std::ptrdiff_t>(sure);
   } else {
     first_row = std::ranges::find_if(lines, [&](const Line& line) {
-      return line.cells.size() == width || line.cells.front().kind != Line::Cell::kText;
+      return line.cells.size() == width ||
+             (line.cells.front().kind != Line::Cell::kText && !line.is_comment);
     });
+    if (first_row != lines.begin() && (first_row - 1)->is_comment) {
+      // Comments above it that have as many cells as a row do so by chance.
+      const auto is_row = [&](const Line& line) { return !line.is_comment; };
+      if (const auto row = std::find_if(first_row, lines.end(), is_row); row != lines.end())
+        first_row = row;
+    }
     if (first_row != lines.begin() && (first_row - 1)->cells.size() == 1 && width == 2 && !known &&
-        dialect.separator == ',') {
+        !(first_row - 1)->is_comment && dialect.separator == ',') {
       throw Malformed(
           first_row->text.data(),
           fmt::format("the comma may be a separator or a decimal mark; add {0} , for two "
@@ -142,6 +158,8 @@ Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, co
   if (first_row != lines.begin()) first = (first_row - 1)->text.end();
   dialect.first_row_at = static_cast<std::size_t>(first - start);
   dialect.title_lines = count_lines({start, header != nullptr ? header->text.data() : first});
+  if (header != nullptr && header->text.end() < first)
+    dialect.annotation_lines = count_lines({header->text.end(), first});
   return dialect;
 }
 

@@ -15,6 +15,7 @@ struct DialectOptions {
   std::optional<char> separator;
   std::optional<char> decimal_mark;
   std::optional<std::uint64_t> header_lines;  ///< How many lines lie above the first row.
+  std::optional<std::uint64_t> footer_lines;  ///< And how many below the last.
   std::vector<std::string> gap_words;         ///< The user's markers, in whichever columns.
 };
 
@@ -25,8 +26,9 @@ struct Dialect {
   bool has_header = false;
   /// The first row could be a header: a word, and then whole numbers that all differ.
   bool may_have_header = false;
-  std::uint64_t title_lines = 0;  ///< Above the header.
-  std::size_t first_row_at = 0;   ///< In bytes.
+  std::uint64_t title_lines = 0;       ///< Above the header.
+  std::uint64_t annotation_lines = 0;  ///< Between it and the first row.
+  std::size_t first_row_at = 0;        ///< In bytes.
 };
 
 /// Works out a file's dialect from `head`, which is `whole` or else the start of it. Throws

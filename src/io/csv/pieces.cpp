@@ -3,12 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
-#include <utility>
 
 #include "core/parallel.hpp"
-#include "io/number.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::io::csv {
@@ -41,31 +38,6 @@ std::size_t whole_records(std::string_view text, char separator) {
   return text.size();
 }
 
-/// The last records, if each starts with a word for a summary that no record before them does.
-Piece::Footer find_footer(std::string_view text, char separator) {
-  constexpr std::array<std::string_view, 10> kWords{"total",   "totals",  "grand total", "sum",
-                                                    "average", "mean",    "source",      "note",
-                                                    "notes",   "subtotal"};
-  Splitter splitter(separator);
-  std::array<bool, kWords.size()> seen{};
-  Piece::Footer footer;
-  while (!text.empty()) {
-    const std::size_t left = text.size();
-    const auto fields = splitter.next(text);
-    if (is_empty(fields)) continue;
-    const std::string_view label = fields.front().text.substr(0, fields.front().text.find(':'));
-    const auto* word =
-        std::ranges::find_if(kWords, [&](auto each) { return equal_but_for_case(label, each); });
-    if (word == kWords.end() ||
-        std::exchange(seen.at(static_cast<std::size_t>(word - kWords.begin())), true)) {
-      footer = {};
-    } else {
-      footer = {std::max(footer.bytes, left), footer.lines + 1};
-    }
-  }
-  return footer;
-}
-
 }  // namespace
 
 void refuse_line(const std::string& label, std::uint64_t line, std::string_view what) {
@@ -73,22 +45,24 @@ void refuse_line(const std::string& label, std::uint64_t line, std::string_view 
 }
 
 std::vector<Piece> cut_pieces(TextFile& file, const std::string& label, std::size_t offset,
-                              char separator, const std::function<void()>& tick) {
+                              char separator,
+                              const std::function<Footer(std::string_view)>& footer_in,
+                              const std::function<void()>& tick) {
   std::vector<Piece> pieces;
   std::uint64_t line = 1 + count_lines(file.read({0, offset}));
   for (std::size_t wanted = kMiB;;) {
     tick();
-    const std::string_view text = file.read({offset, offset + wanted});
+    // Looking ahead keeps a footer within the last piece.
+    const std::string_view text = file.read({offset, offset + wanted + Footer::kMostBytes});
     if (text.empty()) return pieces;
     std::size_t size = text.size();
-    Piece::Footer footer;
+    Footer footer;
     try {
-      if (size == wanted) {
-        size = whole_records(text, separator);
+      if (size == wanted + Footer::kMostBytes) {
+        size = whole_records(text.substr(0, wanted), separator);
       } else {
-        footer = find_footer(text, separator);
+        footer = footer_in(text);
       }
-
     } catch (const Malformed& fault) {
       refuse_line(label, line + count_lines({text.data(), fault.at}), fault.what());
     }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/table.hpp"
+#include "io/csv/footer.hpp"
 #include "io/csv/splitter.hpp"
 #include "io/csv/text_file.hpp"
 
@@ -18,11 +19,7 @@ struct Piece {
   Range bytes;
   std::uint64_t first_line = 0;  ///< From 1.
   Range rows;
-  /// What lies at its end and is not rows: totals and notes.
-  struct Footer {
-    std::uint64_t bytes = 0;
-    std::uint64_t lines = 0;
-  } footer;
+  Footer footer;  ///< Only the last piece has one.
 };
 
 /// A piece, and its text.
@@ -53,9 +50,10 @@ struct Passage {
 [[noreturn]] void refuse_line(const std::string& label, std::uint64_t line, std::string_view what);
 
 /// Cuts a file, from `offset` on, between records. The pieces' rows are left to be counted.
-[[nodiscard]] std::vector<Piece> cut_pieces(TextFile& file, const std::string& label,
-                                            std::size_t offset, char separator,
-                                            const std::function<void()>& tick);
+/// `footer_in` is given the text of the last.
+[[nodiscard]] std::vector<Piece> cut_pieces(
+    TextFile& file, const std::string& label, std::size_t offset, char separator,
+    const std::function<Footer(std::string_view)>& footer_in, const std::function<void()>& tick);
 
 /// How many pieces to have in memory at once.
 [[nodiscard]] std::size_t pieces_at_once();

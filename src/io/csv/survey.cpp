@@ -11,19 +11,21 @@
 #include "core/collectives.hpp"
 #include "io/csv/csv_sheet.hpp"
 #include "io/number.hpp"
+#include "kinfill/error.hpp"
 
 namespace kinfill::io {
 namespace {
 
 using csv::Census;
 
-bool is_mostly_numbers(const Census& census) { return 10 * census.texts() <= census.total(); }
+bool is_nearly_all_numbers(const Census& census) { return 10 * census.texts() <= census.total(); }
 
 /// The decimal mark that all the columns which show one agree on.
 std::optional<char> common_mark(std::span<const Census> census) {
   std::set<char> marks;
   for (const Census& column : census) {
-    if (const auto mark = column.own_mark(); mark && is_mostly_numbers(column)) marks.insert(*mark);
+    if (const auto mark = column.own_mark(); mark && is_nearly_all_numbers(column))
+      marks.insert(*mark);
   }
   return marks.size() == 1 ? std::optional(*marks.begin()) : std::nullopt;
 }
@@ -49,9 +51,9 @@ void check_width(std::span<const csv::Field> record, std::size_t width, char sep
       record.front().raw.data(),
       fmt::format(
           "it has {} field{}, but the table has {} columns, separated by {}; mend or remove "
-          "the line, or give {} or {} if the file is misunderstood",
+          "the line, or give {}, {} or {} if the file is misunderstood",
           record.size(), record.size() == 1 ? "" : "s", width, separator_name(separator),
-          flags.separator, flags.header));
+          flags.separator, flags.header, flags.footer));
 }
 
 }  // namespace
@@ -73,11 +75,9 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
           check_width(record, part.size(), dialect_.separator, flags_);
           ++rows;
           for (std::size_t j = 0; j < part.size(); ++j) {
-            const std::string_view text = record[j].text;
-            if (is_gap_word(text) || markers_.match(j, text)) continue;
             const auto within =
                 static_cast<std::uint64_t>(record[j].raw.data() - passage.text.data());
-            part[j].add(csv::classify(text), text, passage.piece.bytes.begin + within);
+            part[j].add(record[j].text, passage.piece.bytes.begin + within, markers_, j);
           }
         });
     if (!lock) lock.lock();
@@ -88,13 +88,63 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
   return census;
 }
 
-void CsvSheet::judge_columns(std::span<const Census> census) {
+std::map<std::uint32_t, csv::MixedCells> CsvSheet::look_at_mixed(const Collectives& comm,
+                                                                 std::span<const Census> census,
+                                                                 const Tick& tick) {
+  // A word among the numbers of more columns than this is in so many that they will name it.
+  constexpr std::size_t kMostColumns = 4096;
+  std::map<std::uint32_t, csv::MixedCells> mixed;
+  for (std::uint32_t j = 0; j < census.size() && mixed.size() < kMostColumns; ++j) {
+    if (census[j].numbers() > census[j].flagged() && census[j].has(csv::kText)) mixed[j];
+  }
+  if (mixed.empty()) return mixed;
+  together(comm, [&] {
+    std::mutex merging;
+    const auto blank = mixed;
+    const Range own = Range{0, pieces_.size()}.part(comm.rank(), comm.size());
+    csv::visit_pieces(for_text_, label_, pieces_, own, [&](const csv::Passage& passage) {
+      tick();
+      auto part = blank;
+      passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
+        for (auto& [j, cells] : part) {
+          const std::string_view text = j < record.size() ? record[j].text : "";
+          if (!is_gap_word(text) && !markers_.match(j, text)) cells.add(text);
+        }
+      });
+      const std::scoped_lock lock(merging);
+      for (const auto& [j, cells] : part) mixed[j].merge(cells);
+    });
+  });
+  const auto packed = [&] {
+    MessageWriter writer;
+    for (const auto& [j, cells] : mixed) cells.save(writer);
+    return writer.finish();
+  };
+  const auto merge = [&](const Bytes& bytes) {
+    MessageReader reader(bytes);
+    for (auto& [j, cells] : mixed) cells.merge(reader);
+  };
+  pool(comm, packed, merge);
+  return mixed;
+}
+
+void CsvSheet::judge_columns(std::span<const Census> census,
+                             const std::map<std::uint32_t, csv::MixedCells>& mixed) {
   /// What to say about a cell, once its line and text are known.
   std::map<std::uint64_t, std::function<void(const std::string& place, std::string_view text)>>
       findings;
   const std::optional<char> common =
       given_.decimal_mark ? given_.decimal_mark : common_mark(census);
-  for (std::size_t j = 0; j < columns_.size(); ++j) {
+  // "12 A" may be a seat, so some column must show that its letters are flags: by numbers without
+  // them, by decimals, or by gaps such as ":".
+  const bool has_flags = std::ranges::any_of(census, [](const Census& cells) {
+    return cells.flagged() > 0 && is_nearly_all_numbers(cells) &&
+           (cells.flagged() < cells.numbers() || cells.own_mark() ||
+            cells.observed(false) > cells.total());
+  });
+  if (has_flags) remarks_.emplace_back("Flags after numbers are kept, and the numbers used");
+
+  for (std::uint32_t j = 0; j < columns_.size(); ++j) {
     Column& column = columns_[j];
     const Census& cells = census[j];
     std::optional<char> mark = given_.decimal_mark ? given_.decimal_mark : cells.own_mark();
@@ -104,15 +154,20 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
     column.padded = cells.has(csv::kPadded);
     column.beyond_doubles = cells.has(csv::kHuge);
 
-    const auto object = [&, j](csv::Form form, auto why) {
-      findings[cells.first(form)] = [this, j, why](const std::string& place,
-                                                   std::string_view text) {
-        columns_[j].mixed = true;
-        objections_[j] =
-            fmt::format("{}: {}: column {} holds {}, {}, or leave the column out with {} {}",
-                        label_, place, cite(name_of(j)), cite(text), why(text), flags_.ignore, j);
+    const auto object = [&, j](csv::Form form, Objection objection) {
+      columns_[j].mixed = true;
+      objections_[j] = std::move(objection);
+      findings[cells.first(form)] = [this, j](const std::string& place, std::string_view text) {
+        std::string& finding = objections_[j].finding;
+        finding = fmt::format("{}: {}: column {} holds {}{}", label_, place, cite(name_of(j)),
+                              cite(text), finding);
       };
     };
+    const csv::MixedCells* others = mixed.contains(j) ? &mixed.at(j) : nullptr;
+    const bool has_numbers = cells.numbers() > (has_flags ? 0 : cells.flagged());
+    const bool is_of_numbers = others != nullptr ? others->is_of_numbers(cells)
+                               : column.blank    ? !cells.has(csv::kStars)
+                                                 : has_numbers && is_nearly_all_numbers(cells);
     const csv::Form contrary = marks_.back() == '.' ? csv::kComma : csv::kPoint;
     if ((j == 0 || columns_[j - 1].kind == Kind::label) && dialect_.has_header &&
         column.name.empty() && !column.blank) {
@@ -120,35 +175,28 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
     } else if (column.blank && column.name.empty() &&
                (dialect_.has_header || j + 1 == columns_.size())) {
       column.kind = Kind::other;
-    } else if (!is_mostly_numbers(cells)) {
+    } else if (!is_of_numbers) {
       column.kind = Kind::text;
-      if (!cells.has_one_text() || cells.texts() == cells.total()) continue;
-      findings[cells.first(csv::kText)] = [this, j](const std::string& /*place*/,
-                                                    std::string_view text) {
-        hints_.push_back(
-            {fmt::format("column {} is taken for text only because of {}; if that marks a gap,",
-                         cite(name_of(j)), cite(text)),
-             shell_word(fmt::format("{}={}", flags_.missing, text))});
-      };
+      if (others != nullptr && 2 * cells.texts() <= cells.total()) {
+        remarks_.push_back(
+            fmt::format("Column {} is mostly numbers, but is taken for text, as it has {}",
+                        cite(name_of(j)), others->cite_others()));
+      }
     } else if (cells.has(csv::kText)) {
-      object(csv::kText, [this](std::string_view text) {
-        return fmt::format(
-            "but nearly all its cells are numbers; mend the cell, add {} if it marks a gap or "
-            "{} N if the first N lines are not rows",
-            shell_word(fmt::format("{}={}", flags_.missing, text.substr(0, 60))), flags_.header);
-      });
+      const bool has_one = others == nullptr || cells.texts() + cells.bounds() == 1;
+      object(csv::kText,
+             {fmt::format(" among numbers{}", has_one ? "" : "; in all, " + others->cite_others()),
+              others == nullptr ? std::vector<std::string>() : others->gap_words()});
     } else if (cells.has(contrary)) {
-      object(contrary, [mark = marks_.back()](std::string_view /*text*/) {
-        return fmt::format("but its decimal mark is '{}'; mend the cell", mark);
-      });
+      object(contrary, {fmt::format(", but its decimal mark is '{}'", marks_.back())});
     } else if (!mark) {
       object(cells.has(csv::kUnsureComma) ? csv::kUnsureComma : csv::kUnsurePoint,
-             [this](std::string_view /*text*/) {
-               return fmt::format(
-                   "which may have decimals or thousands; add {0} point or {0} comma",
-                   flags_.decimal);
-             });
+             {.finding = fmt::format(", which may have decimals or thousands; add {0} point or {0} "
+                                     "comma, or leave the column out with {1} {2}",
+                                     flags_.decimal, flags_.ignore, j),
+              .is_unreadable = true});
     }
+    gaps_.push_back(rows_ - cells.observed(column.kind == Kind::number));
   }
 
   for (const auto& [at, report] : findings) {
@@ -163,8 +211,18 @@ void CsvSheet::judge_columns(std::span<const Census> census) {
 
 void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick) {
   markers_ = std::move(markers);
+  const auto footer_in = [&](std::string_view text) -> csv::Footer {
+    if (!given_.footer_lines)
+      return csv::find_footer(text, dialect_.separator, columns_.size(), flags_);
+    const std::string_view footer = csv::last_lines(text, *given_.footer_lines);
+    if (footer.size() < text.size()) return {footer.size(), *given_.footer_lines};
+    throw InputError(fmt::format("{}: {} {} leaves no rows, or is past the limit of {} KiB", label_,
+                                 flags_.footer, *given_.footer_lines,
+                                 csv::Footer::kMostBytes / 1024));
+  };
   pieces_ = on_root(comm, [&] {
-    return csv::cut_pieces(for_numbers_, label_, dialect_.first_row_at, dialect_.separator, tick);
+    return csv::cut_pieces(for_numbers_, label_, dialect_.first_row_at, dialect_.separator,
+                           footer_in, tick);
   });
   std::vector<std::uint64_t> row_counts(pieces_.size());
   std::vector<Census> census = together(comm, [&] {
@@ -180,9 +238,13 @@ void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick
       decoded_bytes_ = std::max(decoded_bytes_, pieces_[i].bytes.size());
   }
   for_numbers_.release();
-  together(comm, [&] { judge_columns(census); });
+  const auto mixed = look_at_mixed(comm, census, tick);
+  together(comm, [&] { judge_columns(census, mixed); });
   for_text_.release();
+  describe_layout();
+}
 
+void CsvSheet::describe_layout() {
   if (dialect_.may_have_header) {
     hints_.push_back({"the first line is taken for a row; if it names the columns,",
                       fmt::format("{} {}", flags_.header, dialect_.title_lines + 1)});
@@ -193,13 +255,14 @@ void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick
       traits.emplace_back("with decimal commas");
   }
   if (!dialect_.has_header) traits.emplace_back("with no header");
-  remarks_.push_back(fmt::format("Text {}", fmt::join(traits, ", ")));
+  remarks_.insert(remarks_.begin(), fmt::format("Text {}", fmt::join(traits, ", ")));
   const auto kept = [&](std::uint64_t lines, std::string_view which) {
     if (lines > 0)
       remarks_.push_back(fmt::format("Not rows, and left as they are: {} line{} {}", lines,
                                      lines == 1 ? "" : "s", which));
   };
   kept(dialect_.title_lines, "above the table");
+  kept(dialect_.annotation_lines, "under the header");
   kept(pieces_.empty() ? 0 : pieces_.back().footer.lines, "of totals or notes below it");
   kept(empty_lines_, "with nothing but separators");
 }

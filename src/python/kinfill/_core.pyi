@@ -30,6 +30,7 @@ class Model:
     columns: list[tuple[str, str | None]]
     """Each one's name and, if it is used, "number" or the option that gave it another role."""
     missing: list[str]
+    gap_options: dict[str, object]
     transposed: bool
 
     @staticmethod

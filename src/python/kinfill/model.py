@@ -2,9 +2,12 @@
 
 import os
 import re
+import shlex
 import warnings
+from ast import literal_eval
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from numbers import Integral
 from typing import Any, Literal
 
@@ -15,13 +18,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinfill import _core
-from kinfill._frames import Array, Frame, frame_of, spell
+from kinfill._frames import Array, Column, Frame, frame_of, spell
 from kinfill._settings import threads_of
 
 Columns = str | int | Iterable[str | int] | None
 File = str | os.PathLike[str]
 ROLES = ("categorical", "round", "group_by")
-LISTS = ("columns", "ignore", *ROLES)
+LISTS = ("columns", "ignore", "fill", *ROLES)
+SWITCHES = ("transpose", "as_is", "fill_all")
 
 
 def _items(given: Any) -> list[Any]:
@@ -49,20 +53,13 @@ def _rules(missing: Any, names: list[str]) -> list[str]:
     return rules
 
 
-def _numbers_as_text(
-    frame: Frame, used: list[tuple[str, str | None]], ignored: set[str]
-) -> Iterator[str]:
-    """Warnings of unused columns whose different values are nearly all numbers."""
-    for column, (_, role) in zip(frame.columns, used, strict=True):
-        if role is not None or column.name in ignored:
-            continue
-        some = list(map(spell, column.values[:1000]))
-        others = [text for text in some if not re.fullmatch(r" *[-+]?[\d.]+(e[-+]?\d+)? *", text)]
-        if others and len(others) <= max(1, len(some) // 10) < len(some):
-            yield (
-                f"column {column.name!r} is text because of {others[0]!r}, and so is neither used"
-                " nor filled; convert it to numbers, or add it to categorical or ignore"
-            )
+def _words_among_numbers(column: Column, markers: set[str]) -> list[str]:
+    """What alone makes a column text, if most of its different values are numbers. Levels such as
+    "X" and "3+" do not count."""
+    some = [text for text in map(spell, column.values[:1000]) if text not in markers]
+    words = [text for text in some if not re.fullmatch(r" *[-+]?\.?\d[\d.]*(e[-+]?\d+)? *", text)]
+    are_levels = all(re.fullmatch(r"|[A-Za-z]{1,2}|.*\d.*", word) for word in words)
+    return words if 2 * len(words) <= len(some) - len(words) and not are_levels else []
 
 
 def _in_python_terms(message: str) -> str:
@@ -72,6 +69,17 @@ def _in_python_terms(message: str) -> str:
         name = flag[1].replace("-", "_")
         return name + ("=" if flag[2] else "") if name in Imputer().get_params() else flag[0]
 
+    def as_dict(options: re.Match[str]) -> str:
+        missing: dict[str | None, list[float]] = {}
+        for rule in shlex.split(options[0].replace("--missing=", "--missing "))[1::2]:
+            columns, _, value = rule.rpartition("=")
+            missing.setdefault(columns or None, []).append(literal_eval(value))
+        return f"{missing=}"
+
+    message = re.sub(r"(?<=add:\n  )--missing.*", as_dict, message)
+    message = re.sub(r"--leave ('[^']*')(?!')", r"leave=\1", message).replace(
+        "--as-is", "as_is=True"
+    )
     message = re.sub(r"--([a-z-]+)([ =](?=\S))?", rename, message)
     return message.replace("see 'kinfill inspect', ", "").split(", or add --header")[0]
 
@@ -114,6 +122,18 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         "learned", if they have a few levels that repeat.
     missing : a value, a list of them, or a dict of either by column, or None for all
         What marks a gap, besides NaN, None and the like.
+    as_is : bool, default=False
+        Every number is a value. Otherwise a number that very likely marks a gap, such as -999,
+        raises ValueError, and "learned" leaves out identifiers.
+    fill : a name, pattern or position, or a list of them
+        Only these columns are filled. The others still count.
+    leave : str or list of str
+        Gaps that do not apply, as in "pregnancies if sex=male" or "married,income if age<18".
+    max_missing : float, from 0 to 1
+        A row with a greater share of gaps stays as it is.
+    fill_all : bool, default=True
+        Fills even a row with nothing to go by, and a column that the row's group never has. The
+        program does not by default, but estimators refuse NaN.
     transpose : bool, default=False
         The samples are the table's columns.
     device : {"cpu", "cuda"}, default="cpu"
@@ -153,6 +173,11 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         round: Columns = None,
         group_by: str | int | None = None,
         missing: object = None,
+        as_is: bool = False,
+        fill: Columns = None,
+        leave: str | Iterable[str] | None = None,
+        max_missing: float | None = None,
+        fill_all: bool = True,
         transpose: bool = False,
         device: Literal["cpu", "cuda"] = "cpu",
         n_jobs: int | None = None,
@@ -175,6 +200,11 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         self.round = round
         self.group_by = group_by
         self.missing = missing
+        self.as_is = as_is
+        self.fill = fill
+        self.leave = leave
+        self.max_missing = max_missing
+        self.fill_all = fill_all
         self.transpose = transpose
         self.device = device
         self.n_jobs = n_jobs
@@ -198,11 +228,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
                 self.device,
                 threads_of(self.n_jobs),
             )
-        self._take(model)
         cautions = list(map(_in_python_terms, model.warnings))
-        if not self.transpose and self.columns is None:
-            ignored = set(map(str, _items(self.ignore)))
-            cautions += _numbers_as_text(frame, model.columns, ignored)
+        if not self.transpose and not self.as_is:
+            cautions += self._check_numbers_as_text(frame, model)
+        self._take(model)
         for caution in cautions:
             warnings.warn(caution, stacklevel=2)
         return self
@@ -221,6 +250,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         filled = np.zeros(frame.cells.shape, dtype=bool)
         # Those of a transposed table's options that name its samples.
         samples = self._table_options(frame) if model.transposed else {}
+        samples |= {"as_is": []} if self.as_is else {}
         with _python_errors():
             dictionaries, cautions = model.transform(
                 frame.cells, frame.described(), samples, filled, threads_of(self.n_jobs)
@@ -253,15 +283,35 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             self._fitted = _Fitted(None, state["_fitted"])
 
     def _table_options(self, frame: Frame) -> dict[str, list[str]]:
-        if self.columns is not None and not _items(self.columns):
-            raise ValueError("columns is empty; name some, or give None to use all")
+        for name in ("columns", "fill"):
+            if getattr(self, name) is not None and not _items(getattr(self, name)):
+                raise ValueError(f"{name} is empty; name some, or give None for all")
         names = [column.name for column in frame.columns]
         options = {"missing": _rules(self.missing, names)}
+        for name in ("leave", "max_missing"):
+            options[name] = list(map(str, _items(getattr(self, name))))
         for name in LISTS:
-            # Transposed, the options that give roles name rows.
-            own = [] if self.transpose and name in ROLES else names
+            # Transposed, all but these two name rows.
+            own = names if not self.transpose or name in ("columns", "ignore") else []
             options[name] = [_list_item(item, own) for item in _items(getattr(self, name))]
-        return options | ({"transpose": []} if self.transpose else {})
+        return options | {name: [] for name in SWITCHES if getattr(self, name)}
+
+    def _check_numbers_as_text(self, frame: Frame, model: _core.Model) -> Iterator[str]:
+        """Raises if such a column would be filled with its words, and warns if it is not used."""
+        markers = {rule.rpartition("=")[2] for rule in model.missing}
+        named = _items(self.categorical) + _items(self.group_by) + _items(self.ignore)
+        for j, (column, (_, role)) in enumerate(zip(frame.columns, model.columns, strict=True)):
+            is_named = any(item == j or fnmatch(column.name, str(item)) for item in named)
+            if is_named or not (words := _words_among_numbers(column, markers)):
+                continue
+            finding = (
+                f"column {column.name!r} is text because of {words[0]!r}; convert it to numbers,"
+                " or add it to categorical or ignore"
+            )
+            if role is not None:
+                raise ValueError(finding)
+            if self.columns is None:
+                yield finding
 
     def _check_names_for_set_output(self, frame: Frame) -> None:
         """scikit-learn's set_output puts the training table's names on whatever is returned."""
@@ -317,7 +367,7 @@ def load(
     missing: dict[str | None, list[str]] = {}
     for columns, _, value in (rule.rpartition("=") for rule in model.missing):
         missing.setdefault(columns or None, []).append(value)
-    imputer.set_params(**model.settings, missing=missing or None)
+    imputer.set_params(**model.settings, **model.gap_options, missing=missing or None)
     # So that a clone is fitted alike.
     for option, role in [("ignore", None), *((name, name) for name in ROLES)]:
         listed = [name or j for j, (name, own) in enumerate(model.columns) if own == role]

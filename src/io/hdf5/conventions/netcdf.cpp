@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <sstream>
 
 #include "io/hdf5/wrapper/attribute.hpp"
 #include "io/hdf5/wrapper/retarget.hpp"
@@ -10,6 +11,24 @@
 namespace kinfill::io::netcdf {
 
 bool is_coordinate(hid_t dataset) { return text_attribute(dataset, "CLASS") == "DIMENSION_SCALE"; }
+
+std::vector<std::string> auxiliary_coordinates(hid_t object) {
+  std::istringstream list(text_attribute(object, "coordinates"));
+  std::vector<std::string> names;
+  for (std::string path; list >> path;) names.push_back(path.substr(path.rfind('/') + 1));
+  return names;
+}
+
+bool is_time_or_place(hid_t dataset) {
+  const std::string name = text_attribute(dataset, "standard_name");
+  return strcasestr(text_attribute(dataset, "units").c_str(), " since ") != nullptr ||
+         H5Aexists(dataset, "axis") > 0 || name == "time" || name == "latitude" ||
+         name == "longitude";
+}
+
+bool is_flag(hid_t dataset) {
+  return H5Aexists(dataset, "flag_values") > 0 || H5Aexists(dataset, "flag_masks") > 0;
+}
 
 bool is_bare_dimension(hid_t dataset) {
   return text_attribute(dataset, "NAME").starts_with("This is a netCDF dimension but");

@@ -10,6 +10,12 @@ namespace kinfill::io::netcdf {
 
 /// Whether a dataset labels the places along a dimension.
 [[nodiscard]] bool is_coordinate(hid_t dataset);
+/// The variables that `object` names as giving the time or place of its values.
+[[nodiscard]] std::vector<std::string> auxiliary_coordinates(hid_t object);
+/// Whether a variable's own attributes say that it holds times or places.
+[[nodiscard]] bool is_time_or_place(hid_t dataset);
+/// Whether its numbers are the codes of states.
+[[nodiscard]] bool is_flag(hid_t dataset);
 /// Whether it only stands for a dimension, and holds nothing.
 [[nodiscard]] bool is_bare_dimension(hid_t dataset);
 /// The name of the matrix that has the edges of a coordinate's cells; empty if there is none.

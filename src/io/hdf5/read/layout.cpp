@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/select.hpp"
 #include "io/hdf5/conventions/anndata.hpp"
@@ -90,8 +91,10 @@ class LayoutBuilder {
     pandas::follow_dtype(text_attribute(dataset.id(), "value_type"), codec);
     if (matlab::is_text(dataset.id())) codec.number.reset();
     if (names.size() != dataset.columns()) names = Names(dataset.columns());
+    const bool is_flag = netcdf::is_flag(dataset.id());
     for (std::uint32_t j = 0; j < names.size(); ++j) {
-      layout_.add({std::move(names[j]), codec.kind()}, {&part, &codec, j});
+      layout_.add({.name = std::move(names[j]), .kind = codec.kind(), .is_flag = is_flag},
+                  {&part, &codec, j});
     }
     return codec;
   }
@@ -164,6 +167,7 @@ class LayoutBuilder {
     }
     pandas::follow_dtype(text_attribute(part.dataset.id(), "dtype"), codec);
     column.kind = is_label ? Kind::label : codec.kind();
+    column.is_coordinate = netcdf::is_time_or_place(part.dataset.id());
   }
 
   /// A dataset for each column.
@@ -183,11 +187,26 @@ class LayoutBuilder {
       }
     }
     layout_.rows = rows;
+    mark_coordinates(group, path);
 
     Names order = anndata::column_order(group);
     order.insert(order.begin(), index);
     std::ranges::copy(vaex::column_order(group), std::back_inserter(order));
     layout_.order_by(order);
+  }
+
+  /// Any variable of the group may name some, and so may the group itself.
+  void mark_coordinates(hid_t group, const std::string& path) {
+    std::set<std::string> names;
+    const auto add_from = [&](hid_t object) {
+      for (std::string& name : netcdf::auxiliary_coordinates(object)) names.insert(std::move(name));
+    };
+    add_from(group);
+    for (const std::string& member : h5::members_of(group)) {
+      const std::string other = fmt::format("{}/{}", path, member);
+      if (h5::exists(file_, other)) add_from(open_object(file_, other));
+    }
+    for (Column& column : layout_.columns) column.is_coordinate |= names.contains(column.name);
   }
 
   hid_t file_;

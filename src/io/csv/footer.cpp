@@ -1,0 +1,99 @@
+#include "io/csv/footer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "io/csv/lines.hpp"
+#include "io/csv/splitter.hpp"
+#include "io/number.hpp"
+
+namespace kinfill::io::csv {
+namespace {
+
+/// What would show a record to be no row: a word for a summary, or a comment's mark. Empty if it
+/// has neither.
+std::string_view sign_of_footer(std::string_view first_cell) {
+  constexpr auto kSigns =
+      std::to_array<std::string_view>({"total", "totals", "grand total", "sum", "average", "mean",
+                                       "source", "note", "notes", "subtotal", "#", "!", "%", "@"});
+  const std::string_view start =
+      first_cell.substr(0, starts_comment(first_cell) ? 1 : first_cell.find(':'));
+  const auto* sign =
+      std::ranges::find_if(kSigns, [&](auto each) { return equal_but_for_case(start, each); });
+  return sign == kSigns.end() ? std::string_view() : *sign;
+}
+
+/// A line with nothing after its first cell may be a row of gaps, unless that reads as a note.
+bool reads_as_note(std::string_view text) {
+  constexpr std::ptrdiff_t kMostWordsInName = 5;
+  return text.starts_with('*') || text.find(": ") != std::string_view::npos ||
+         std::ranges::count(text, ' ') >= kMostWordsInName;
+}
+
+/// Such a label is too common to start a footer, but may well go on with one.
+bool names_statistic(std::string_view text) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"sd", "std", "stdev", "se", "sem", "variance", "median", "min", "max", "count", "n"});
+  return std::ranges::any_of(kWords, [&](auto each) { return equal_but_for_case(text, each); });
+}
+
+}  // namespace
+
+std::string_view last_lines(std::string_view text, std::uint64_t count) {
+  std::string_view above = text;
+  for (; count > 0 && !above.empty(); --count) {
+    if (above.ends_with('\n')) above.remove_suffix(1);
+    if (above.ends_with('\r')) above.remove_suffix(1);
+    above = above.substr(0, above.find_last_of("\r\n") + 1);
+  }
+  return text.substr(above.size());
+}
+
+Footer find_footer(std::string_view text, char separator, std::size_t width, const Flags& flags) {
+  Splitter splitter(separator);
+  std::set<std::string_view> signs_seen;
+  bool rows_read_as_notes = false;
+  Footer footer;
+  std::string_view doubtful;  // From the first of the last lines that may be either.
+  while (!text.empty()) {
+    const std::string_view from_here = text;
+    const auto fields = splitter.next(text);
+    if (is_empty(fields)) continue;
+    const auto is_number = [](const Field& field) { return parse_number(field.text).has_value(); };
+    const bool fits = fields.size() >= width && is_empty(fields.subspan(width));
+    const std::string_view sign = sign_of_footer(fields.front().text);
+    // A sign that an earlier row has is one of the rows' labels.
+    const bool is_note = sign.size() == 1
+                             ? !fits || (!signs_seen.contains(sign) &&
+                                         std::ranges::none_of(fields.subspan(1), is_number))
+                             : !sign.empty() && signs_seen.insert(sign).second;
+    const bool is_prose = !fits && !is_number(fields.front()) &&
+                          (fields.size() == 1 || separator == ' ' || !is_number(fields[1]));
+    const std::string_view label = fields.front().text;
+    const bool is_bare =
+        width > 1 && fits && is_empty(fields.subspan(1)) && !is_number(fields.front());
+    const bool goes_on = footer.lines > 0 && (is_prose || is_bare || names_statistic(label));
+    const bool starts = is_note || (is_bare && reads_as_note(label) && !rows_read_as_notes);
+    if (starts || goes_on) {
+      footer = {std::max<std::uint64_t>(footer.bytes, from_here.size()), footer.lines + 1};
+    } else if (is_prose) {
+      if (doubtful.empty()) doubtful = from_here;
+    } else {
+      signs_seen.insert(sign);
+      rows_read_as_notes |= reads_as_note(label);
+      footer = {};
+      doubtful = {};
+    }
+  }
+  if (doubtful.empty()) return footer;
+  const bool has_last_end = doubtful.ends_with('\n') || doubtful.ends_with('\r');
+  throw Malformed(doubtful.data(),
+                  fmt::format("it does not have the table's {} fields; add {} {} if the table ends "
+                              "above it, or else mend the line",
+                              width, flags.footer, count_lines(doubtful) + (has_last_end ? 0 : 1)));
+}
+
+}  // namespace kinfill::io::csv
