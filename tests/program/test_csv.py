@@ -158,7 +158,7 @@ def test_what_is_unclear_is_refused_with_a_way_out(text, cause, way_out):
         (b"PK\3\4", "workbook"),
         (b"CDF\1", "netCDF-3"),
         (bytes(100), "neither HDF5 nor"),
-        (gzip.compress(b"a,b\n" + b"1,2\n" * 9999)[:-9], "damaged or unfinished"),
+        (gzip.compress(b"a,b\n" + b"1,2\n" * 9999, mtime=0)[:-9], "damaged or unfinished"),
     ],
 )
 def test_other_files_are_named(content, cause):

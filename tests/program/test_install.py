@@ -65,7 +65,9 @@ def test_the_debian_package_imputes_under_mpirun(filled):
 def test_a_wheel_needs_neither_mpi_nor_hdf5():
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     folder = f"--config-settings=build-dir={ROOT / 'build' / 'wheel'}"
-    call(*pip, "wheel", "--no-deps", "--no-build-isolation", folder, ROOT)
+    # The other tests run the same sources optimised, which takes twice as long to build.
+    quickly = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
+    call(*pip, "wheel", "--no-deps", "--no-build-isolation", folder, quickly, ROOT)
     call(*pip, "install", "--no-deps", "--target", "site", *Path().glob("*.whl"))
     assert {"py.typed", "_core.pyi"} <= set(os.listdir("site/kinfill"))
     assert not re.search("libmpi|hdf5", call("ldd", *Path("site/kinfill").glob("*.so")))

@@ -206,12 +206,13 @@ TEST_F(Ranks, GiveTheLibrarysBitsFromUnevenParts) {
 }
 
 TEST_F(Ranks, TuneAsOneProcessDoesInFewReductions) {
-  Table table(1000, 70);
+  const std::size_t rows = std::clamp<std::size_t>(testing::seed_count(1000), 200, 1000);
+  Table table(rows, 70);
   SyntheticTable(70, 0.1, 4).make(0, table.span());
   const tune::Task task{.roles = Roles(70),
-                        .train_rows = 1000,
-                        .input_rows = 1000,
-                        .gaps = std::vector<std::uint64_t>(70, 100),
+                        .train_rows = rows,
+                        .input_rows = rows,
+                        .gaps = std::vector<std::uint64_t>(70, rows / 10),
                         .free = {true, true, true, true, true}};
   DistributedIndex index(comm, copy_of(own_part(table.view())), Backend{}, kRoomy);
   const std::size_t before = reductions;
