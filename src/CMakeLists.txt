@@ -51,8 +51,9 @@ target_compile_definitions(kinfill_learn PRIVATE
 # Highway includes each of these once for each instruction set.
 set_source_files_properties(search/kernels/kernels.cpp learn/kernels/kernels.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# Unoptimised, as in the sanitized build, these would make every test of the learned method crawl.
-set_source_files_properties(learn/kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# Unoptimised, these would make every sanitized test of the learned method crawl.
+set_source_files_properties(learn/kernels/kernels.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<BOOL:${KINFILL_SANITIZE}>:-O1>)
 # GCC's expression forwarding hoists a kernel's loads until its sums spill from the registers.
 set_source_files_properties(search/kernels/kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)

@@ -127,7 +127,7 @@ std::string list_of(const Names& names, std::span<const std::uint32_t> columns) 
   std::vector<std::string_view> sorted;  // Made when it is first needed.
   const auto count_of = [&](std::string_view name) {
     if (sorted.empty()) std::ranges::sort(sorted = {names.begin(), names.end()});
-    return std::ranges::equal_range(sorted, name).size();
+    return std::ranges::upper_bound(sorted, name) - std::ranges::lower_bound(sorted, name);
   };
   std::vector<std::string> items;
   for (std::size_t i = 0, end = 0; i < columns.size(); i = end) {

@@ -63,6 +63,7 @@ void Review::add_codes(const Source& table, const GapCodes& codes, const Profile
 
 std::string Review::list_for(const std::set<std::uint32_t>& features) const {
   std::vector<std::uint32_t> columns;
+  columns.reserve(features.size());
   for (const std::uint32_t feature : features) columns.push_back(input_.sheet_columns()[feature]);
   return list_of(names_of(input_.sheet()), columns);
 }

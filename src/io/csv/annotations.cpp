@@ -34,7 +34,7 @@ class RowComparison {
     const auto is_marked_row = [&](const Line& each) {
       return each.is_comment && fits(each) && !Across(each, below_).numbers.empty();
     };
-    const auto rows = std::ranges::subrange(std::ranges::find_if(later, is_row), later.end());
+    const auto rows = std::span(std::ranges::find_if(later, is_row), later.end());
     return line.is_comment &&
            (!fits(line) || (!rows.empty() && std::ranges::none_of(rows, is_marked_row)));
   }
@@ -81,7 +81,7 @@ class RowComparison {
     constexpr std::size_t kFewestRows = 4;
     const auto later = std::span(&line + 1, &rest_.back() + 1);
     const auto is_whole = [&](const Line& each) { return is_whole_over_fractions(each); };
-    const auto rows = std::ranges::subrange(std::ranges::find_if_not(later, is_whole), later.end());
+    const auto rows = std::span(std::ranges::find_if_not(later, is_whole), later.end());
     if (!has_classes(line) || rows.size() < kFewestRows) return false;
     if (is_whole(line)) return std::ranges::none_of(rows, is_whole);
     const Across across(line, below_);
