@@ -106,7 +106,9 @@ std::optional<double> parse_dressed(std::string_view text, char mark) {
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text, char mark) {
-  if (text.empty()) return {};
+  // Of words, only "inf" and "infinity" are numbers.
+  if (text.empty() || (is_letter(text.front()) && text.front() != 'i' && text.front() != 'I'))
+    return {};
   if (mark == '.') {
     if (const auto number = parse_plain(text)) return number;
   }
@@ -139,6 +141,7 @@ bool is_gap_word(std::string_view text) {
                               "#NUM!"sv,  "#NULL!"sv,  "#SPILL!"sv, "#CALC!"sv, "#ERROR!"sv};
   if (text.empty()) return true;
   if (is_digit(text.front()) || is_digit(text.back())) return text.starts_with("Err:");
+  if (is_letter(text.front()) && text.front() != 'N' && text.front() != 'n') return false;
   const bool is_one_mark = text.find_first_not_of(text.front()) == std::string_view::npos;
   if (is_one_mark) return ".:-*?#"sv.find(text.front()) != std::string_view::npos;
   // Stata's and SAS's kinds of gap, and Eurostat's gap with a flag.
@@ -148,6 +151,7 @@ bool is_gap_word(std::string_view text) {
 }
 
 std::string_view without_flag(std::string_view text) {
+  if (text.empty() || is_digit(text.back()) || is_letter(text.front())) return text;
   std::string_view rest = text;
   if (rest.ends_with('*')) {
     rest = rest.substr(0, rest.find_last_not_of('*') + 1);
