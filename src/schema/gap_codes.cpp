@@ -55,6 +55,7 @@ double median_of(std::span<const Suspect> suspects, const Figure& figure) {
 /// Whether zero marks the gaps of some columns of a like size. Spending and wages have true zeros
 /// too, but seldom come as many columns that are never small.
 bool is_zero_a_code(std::span<const Suspect> alike) {
+  if (std::ranges::max(alike, {}, &Suspect::cells).cells < 2) return false;  // As on a diagonal.
   const double lowest = median_of(alike, [](ValueRange rest) { return rest.lowest; });
   const double ratio = median_of(alike, [](ValueRange rest) { return rest.lowest / rest.highest; });
   return std::ranges::any_of(alike, &Suspect::is_sure) ||
@@ -91,9 +92,8 @@ void extend_to_namesakes(const Source& source, const Profile& profile,
       continue;
     const std::size_t namesakes = stems[stem_of(source.name_of(j))];
     with_small_values += namesakes > 0 && column.next_lowest < kLeastAboveZero ? 1 : 0;
-    // Counts have true zeros.
-    if (namesakes >= kFewestToVouch && column.next_lowest != 1 &&
-        (known.empty() || !known[j].holds(0)))
+    const bool may_be_count = column.next_lowest == 1 || column.highest < 100;
+    if (namesakes >= kFewestToVouch && !may_be_count && (known.empty() || !known[j].holds(0)))
       suspects.push_back({j, false, 0, {column.next_lowest, column.highest}});
   }
   if (with_small_values > std::max(listed.size(), kFewestToVouch)) suspects.clear();
@@ -111,7 +111,12 @@ void agree_on_zero(const Source& source, const Profile& profile, std::span<const
   for (auto first = suspects.begin(); first != suspects.end();) {
     const auto last = std::adjacent_find(first, suspects.end(), are_unlike);
     const std::span alike(first, last == suspects.end() ? last : last + 1);
-    if (is_zero_a_code(alike)) agreed.insert(agreed.end(), alike.begin(), alike.end());
+    if (is_zero_a_code(alike)) {
+      const double lowest = median_of(alike, [](ValueRange rest) { return rest.lowest; });
+      std::ranges::copy_if(alike, std::back_inserter(agreed), [&](const Suspect& each) {
+        return each.is_sure || each.rest.lowest * kLikeRatio >= lowest;
+      });
+    }
     first += std::ssize(alike);
   }
   suspects = agreed;

@@ -131,6 +131,8 @@ REAL = {
         * np.where(rng.random((ROWS, 1)) < 0.3, 1e6, rng.integers(100, 40000, (ROWS, 1))),
     ),
     "prices": lambda rng: rng.choice([9.99, 14.99, 19.99, 29.99, 49.99, 99.99], (ROWS, 3)),
+    "one fall": lambda rng: np.r_[rng.uniform(0.8, 9, (ROWS, 1)).round(1), [[-0.9]]],
+    "distances": lambda rng: rng.integers(8, 18, (15, 15)) * (1 - np.eye(15)),
     "multiples": lambda _: np.outer(np.arange(30), np.arange(1, 40)),
     "huge values": lambda rng: np.r_[levels(rng) * 1e24, [[1.989e30] * 5]],
     "chance in a wide table": lambda rng: rng.normal(size=(5, 20000)).round(1),
@@ -166,6 +168,11 @@ def test_words_and_codes_stop_a_run_once():
     filled = read_csv("out.csv")
     assert (filled[["x0", "x1"]] > 0).all(axis=None)
     assert filled["x2"].equals(read_csv("in.csv")["x2"])
+
+
+def test_years_beside_a_name_are_a_header():
+    Path("in.csv").write_text("n,1999,2000\n1,745,2666\n2,37737,\n3,21,213\n")
+    assert impute(source="in.csv")["columns_used"] == ["n", "1999", "2000"]
 
 
 def test_a_flag_after_a_number_is_kept_and_the_number_used():

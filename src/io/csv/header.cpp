@@ -46,7 +46,7 @@ bool numbers_are_names(const Line& line, const Across& across, std::size_t rows,
         return b - a != step;
       }) == numbers.end();
   if ((years && (strange || (in_even_steps && over_labels))) ||
-      (across.texts > 0 && (positions || strange)))
+      (across.texts > 0 && (positions || strange || years)))
     return true;
   if (no_corner && over_labels && (whole || strange)) return true;
 
