@@ -105,8 +105,10 @@ Likelihood judge_only_negative(const Split& s, const Profile::Column& column) {
   const double code = s.code.value;
   const bool is_varied = s.neighbours > 5;
   if (code <= -7 || code != std::floor(code)) {
-    const bool is_sure = s.is_repeated() || code <= -99 || (s.outermost < code && is_varied) ||
-                         s.gap >= std::max(3 * s.spacing, code > -1 ? 3 * s.span : 0);
+    // A real value may well be just below zero, once or twice.
+    const bool is_sure =
+        code > -1 ? s.code.count >= kRepeated || s.gap >= 3 * s.span || s.outermost < -9
+                  : s.is_repeated() || code <= -99 || s.outermost < code || s.gap >= 3 * s.spacing;
     const bool ends_scale = s.far == -code && !is_varied;  // Such as -9 to 9.
     return is_sure && !ends_scale ? Likelihood::sure : Likelihood::weak;
   }

@@ -131,7 +131,7 @@ REAL = {
         * np.where(rng.random((ROWS, 1)) < 0.3, 1e6, rng.integers(100, 40000, (ROWS, 1))),
     ),
     "prices": lambda rng: rng.choice([9.99, 14.99, 19.99, 29.99, 49.99, 99.99], (ROWS, 3)),
-    "one fall": lambda rng: np.r_[rng.uniform(0.8, 9, (ROWS, 1)).round(1), [[-0.9]]],
+    "two falls": lambda rng: np.r_[rng.uniform(0.8, 9, (ROWS, 1)).round(1), [[-0.9], [-1]]],
     "distances": lambda rng: rng.integers(8, 18, (15, 15)) * (1 - np.eye(15)),
     "multiples": lambda _: np.outer(np.arange(30), np.arange(1, 40)),
     "huge values": lambda rng: np.r_[levels(rng) * 1e24, [[1.989e30] * 5]],
