@@ -1,9 +1,23 @@
 """Times kinfill beside other imputers on the same cores, and prints a Markdown table."""
 
 import argparse
+from itertools import islice
 from pathlib import Path
+from statistics import geometric_mean, median
 
-from bench import accuracy, learned, options, package, peers, plot, program, tables, text
+from bench import (
+    accuracy,
+    growth,
+    learned,
+    options,
+    package,
+    peers,
+    plot,
+    program,
+    tables,
+    text,
+    unseen,
+)
 
 
 def print_row(*cells: object) -> None:
@@ -61,6 +75,27 @@ def compare_errors(args: argparse.Namespace) -> None:
         print_row(Path(name).name.split(".")[0], "{:,} x {:,}".format(*truth.shape), *cells)
 
 
+def compare_on_unseen(args: argparse.Namespace) -> None:
+    results = list(islice(unseen.measure(args.seed), round(70 * args.scale)))
+    ratios = {gaps: [r.over_auto for r in results if r.gaps == gaps] for gaps in unseen.GAPS}
+    ratios["All"] = [result.over_auto for result in results]
+    print_head("Gaps", *ratios)
+    print_row("Error over that of `--auto`", *(f"{geometric_mean(r):.2f}" for r in ratios.values()))
+    for result in results:
+        if result.over_auto > 1.01:
+            print(f"Behind by {result.over_auto - 1:.1%}: {result.name}, gaps {result.gaps}")
+    estimates = [result.estimate_over_error for result in results]
+    print(f"estimated_error over the error, at the median: {median(estimates):.2f}")
+    print(f"Its miss, at the median: {median(abs(ratio - 1) for ratio in estimates):.1%}")
+
+
+def compare_sizes(args: argparse.Namespace) -> None:
+    print_head("Table", "Method", *(f"{rows:,}" for rows in growth.ROWS))
+    for recipe in growth.RECIPES:
+        for method, k in [("learned", None), ("kNN", 5)]:
+            print_row(recipe, method, *growth.measure(recipe, args.seed, k))
+
+
 def time_package(args: argparse.Namespace) -> None:
     print_head("Table", *package.TITLES)
     for name in args.tables:
@@ -97,6 +132,8 @@ def main() -> None:
         ("--python", time_package, "time the Python package"),
         ("--csv", time_text, "time a 1 GB text file beside pandas"),
         ("--accuracy", compare_errors, "compare errors on CSV files"),
+        ("--unseen", compare_on_unseen, "compare errors with --auto's on 70 public tables"),
+        ("--growth", compare_sizes, "measure the error as the donors grow"),
     ]:
         parser.add_argument(flag, dest="task", action="store_const", const=task, help=purpose)
     parser.add_argument("--drop", nargs="+", default=[], help="columns for --accuracy to leave out")

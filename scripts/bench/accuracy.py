@@ -25,6 +25,13 @@ given <- read.csv("in.csv", stringsAsFactors = TRUE)
 write.csv(missForest::missForest(given)$ximp, "out.csv", row.names = FALSE)
 """
 
+HYPERIMPUTE = """
+import pandas
+from hyperimpute.plugins.imputers import Imputers
+given = pandas.read_csv("in.csv")
+Imputers().get("hyperimpute").fit_transform(given).to_csv("out.csv", index=False)
+"""
+
 # It returns None for a table that it cannot take.
 Imputer = Callable[[pd.DataFrame], pd.DataFrame | None]
 
@@ -94,16 +101,28 @@ def miss_forest(given: pd.DataFrame) -> pd.DataFrame:
     return through_files(given, "Rscript", "-e", MISS_FOREST)
 
 
+def hyperimpute(given: pd.DataFrame) -> pd.DataFrame | None:
+    if texts(given):
+        return None
+    filled = through_files(given, os.environ["HYPERIMPUTE_PYTHON"], "-c", HYPERIMPUTE)
+    return filled.set_axis(given.columns, axis=1)
+
+
 def imputers() -> dict[str, Imputer]:
-    """missForest takes part if R has it. As no peer rounds its fills, neither does kinfill."""
+    """missForest takes part if R has it, and HyperImpute if HYPERIMPUTE_PYTHON names a Python that
+    has it. As no peer rounds its fills, neither does kinfill."""
     probe = ["Rscript", "-e", "library(missForest)"]
-    has_r = shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
-    return {
+    found = {
         "kinfill": kinfill("--no-round"),
         "--method knn": kinfill("--method", "knn"),
         "--auto": kinfill("--auto"),
         "IterativeImputer": iterative,
-    } | ({"missForest": miss_forest} if has_r else {})
+    }
+    if shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode:
+        found["missForest"] = miss_forest
+    if "HYPERIMPUTE_PYTHON" in os.environ:
+        found["HyperImpute"] = hyperimpute
+    return found
 
 
 def measure(imputer: Imputer, truth: pd.DataFrame, seed: int) -> str:

@@ -167,7 +167,7 @@ std::string mention(const Names& names, std::span<const std::uint32_t> columns) 
 
 std::vector<std::optional<std::uint32_t>> pair_up(const Names& own, const Names& others) {
   std::vector<std::optional<std::uint32_t>> pairs(own.size());
-  if (is_nameless(own) || is_nameless(others)) {
+  if (own == others || is_nameless(own) || is_nameless(others)) {
     for (std::uint32_t j = 0; j < own.size() && own.size() == others.size(); ++j) pairs[j] = j;
     return pairs;
   }
