@@ -236,3 +236,13 @@ def test_there_and_back(ranks, filled):
     back = read_csv("back.tsv.gz", sep="\t")
     assert list(back) == [name.replace("=", "'=") for name in names]
     assert np.array_equal(back, filled)
+
+
+def test_a_line_of_classes_may_have_its_label_last():
+    Path("in.csv").write_text("a,b,c,id\n0,0,1,Label\n1.5,,2.5,p\n1.5,3.5,2.5,q\n7.5,8.5,9.5,r\n")
+    assert impute(source="in.csv")["rows"] == 3
+
+
+def test_no_command_would_overwrite_full_width_digits():
+    Path("in.csv").write_text("a,b\n" + "1.5,2\n" * 20 + "\uff12\uff11,3\n1.5,\n")
+    assert "--ignore a" in refused("impute", "in.csv", "out.csv")

@@ -116,7 +116,9 @@ class RowComparison {
 
   /// Empty unless it has a label, and three or more numbers that are all whole.
   [[nodiscard]] std::vector<double> whole_numbers_in(const Line& line) const {
-    if (!fits(line) || line.cells.front().kind != Line::Cell::kText) return {};
+    if (!fits(line) ||
+        (line.cells.front().kind != Line::Cell::kText && !is_annotation_label(line.label)))
+      return {};
     std::vector<double> numbers = Across(line, below_).numbers;
     if (numbers.size() < 3 ||
         std::ranges::any_of(numbers, [](double x) { return x != std::floor(x); }))

@@ -62,11 +62,12 @@ std::vector<Line> sample_lines(std::string_view head, bool whole, char separator
       const char* start = head.data();
       const std::vector<Field> fields = take_record(splitter, head);
       if (is_empty(fields) || (head.empty() && !whole && !lines.empty())) continue;
-      const std::string_view label = fields.front().text;
+      const std::string_view first = fields.front().text;
+      const std::string_view label = parse_number(first) ? fields.back().text : first;
       Line& line = lines.emplace_back(Line{{start, head.data()},
                                            {},
                                            std::string(label.substr(0, kLongestLabel)),
-                                           starts_comment(label)});
+                                           starts_comment(first)});
       line.cells.reserve(fields.size());
       for (const Field& field : fields) line.cells.push_back(make_cell(field.text, given));
       cells += fields.size();

@@ -23,7 +23,7 @@ struct Line {
 
   std::string_view text;  ///< With its line end.
   std::vector<Cell> cells;
-  std::string label;        ///< The start of its first cell.
+  std::string label;        ///< The start of its first cell or, if that is a number, of its last.
   bool is_comment = false;  ///< See `starts_comment`.
 };
 

@@ -15,7 +15,9 @@ namespace {
 constexpr std::size_t kLongestWord = 60;
 
 bool has_digit(std::string_view text) {
-  return text.find_first_of("0123456789") != std::string_view::npos;
+  constexpr std::string_view kFullWidth = "\xEF\xBC";  // Such digits start so, in UTF-8.
+  return text.find_first_of("0123456789") != std::string_view::npos ||
+         text.find(kFullWidth) != std::string_view::npos;
 }
 
 /// As "3+" is among counts, and "X" among chromosomes.
