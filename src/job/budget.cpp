@@ -15,9 +15,9 @@ namespace {
 
 /// The libraries, the threads' batches, and the other ranks' outlines.
 constexpr double kFixedBytes = 88 * kMiB;
-/// Its fallback, three factors in each of two Metrics, its entries in the ColumnOrder, and a leaf's
-/// note of who observes it.
-constexpr double kBytesPerColumn = sizeof(double) + 6 * sizeof(double) + sizeof(Spread) +
+/// Its fallback and the range of its fills, three factors in the Metric, its entries in the
+/// ColumnOrder, and a leaf's note of who observes it.
+constexpr double kBytesPerColumn = 3 * sizeof(double) + 3 * sizeof(double) + sizeof(Spread) +
                                    sizeof(std::uint32_t) + sizeof(double) + sizeof(RowSet);
 constexpr double kLeastWorkingBytes = 24 * kMiB;
 

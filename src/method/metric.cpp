@@ -8,18 +8,26 @@
 namespace kinfill {
 
 Metric::Metric(std::span<const Role> roles, std::span<const double> factors, double min_shared)
-    : factors_(roles.size(), 1),
-      group_column_(kinfill::group_column(roles)),
-      min_shared_(min_shared) {
-  if (factors.empty() && std::ranges::all_of(roles, is_number)) return;
-  for (std::size_t j = 0; j < roles.size(); ++j) {
-    if (roles[j] == Role::group) factors_[j] = 0;
-    if (is_number(roles[j]) && !factors.empty()) factors_[j] = factors[j];
+    : group_column_(kinfill::group_column(roles)), min_shared_(min_shared) {
+  const std::size_t columns = roles.size();
+  const bool is_plain = factors.empty() && std::ranges::all_of(roles, is_number);
+  const std::size_t keyed = is_plain ? 0 : columns;
+  auto storage = std::make_shared<std::vector<double>>(columns + 2 * keyed, 1.0);
+  const std::span own = std::span(*storage).first(columns);
+  const std::span for_keys = std::span(*storage).subspan(columns, keyed);
+  const std::span caps = std::span(*storage).last(keyed);
+  for (std::size_t j = 0; j < keyed; ++j) {
+    if (roles[j] == Role::group) own[j] = 0;
+    if (is_number(roles[j]) && !factors.empty()) own[j] = factors[j];
     const bool category = roles[j] == Role::category;
-    key_factors_.push_back(category ? 0x1p60 : factors_[j]);
+    for_keys[j] = category ? 0x1p60 : own[j];
     // Only a query far outside a scaled column's training range meets the second cap.
-    caps_.push_back(category ? 1 : 4 * kMaxMagnitude * kMaxMagnitude);
+    caps[j] = category ? 1 : 4 * kMaxMagnitude * kMaxMagnitude;
   }
+  storage_ = std::move(storage);
+  factors_ = own;
+  key_factors_ = for_keys;
+  caps_ = caps;
 }
 
 std::size_t Metric::least_shared(std::size_t observed) const {

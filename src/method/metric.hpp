@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -51,11 +52,13 @@ class Metric {
  private:
   [[nodiscard]] std::size_t uncounted() const { return group_column_ ? 1 : 0; }
 
-  std::vector<double> factors_;
   std::optional<std::uint32_t> group_column_;
   double min_shared_;
-  std::vector<double> key_factors_;
-  std::vector<double> caps_;
+  /// Holds the three spans below. Copies share it, since a table may have a million columns.
+  std::shared_ptr<const std::vector<double>> storage_;
+  std::span<const double> factors_;
+  std::span<const double> key_factors_;
+  std::span<const double> caps_;
 };
 
 }  // namespace kinfill
