@@ -96,3 +96,9 @@ def test_long_text_in_hdf5_records(target):
     records["x"], records["note"] = gappy(3000, 2), NOTE
     save("in.h5", records)
     check_peak("in.h5", target)
+
+
+def test_many_threads_on_long_lines_of_short_cells():
+    lines = [",".join(["0", "1"] * 500_000)] * 7 + ["," + ",".join(["1"] * 999_999)]
+    Path("in.csv").write_text("\n".join(lines))
+    check_peak("in.csv", "out.csv", "--threads", 16, "--header", 0, "--separator", ",")

@@ -88,10 +88,14 @@ Range take_pieces(std::span<const Piece> pieces, Range which, std::uint64_t byte
   return taken;
 }
 
-void visit_pieces(TextFile& file, const std::string& label, std::span<const Piece> pieces,
-                  Range which, const std::function<void(const Passage&)>& visit) {
+void visit_pieces(TextFile& file, const std::string& label, std::size_t columns,
+                  std::span<const Piece> pieces, Range which,
+                  const std::function<void(const Passage&)>& visit) {
+  constexpr std::size_t kFieldBytes = 64 * kMiB;
+  const std::uint64_t most = fit_count(kFieldBytes, columns * sizeof(Field));
   while (!which.empty()) {
-    const Range some = which.take(take_pieces(pieces, which, pieces_at_once() * kMiB).size());
+    const Range some =
+        which.take(std::min(most, take_pieces(pieces, which, pieces_at_once() * kMiB).size()));
     const Range bytes{pieces[some.begin].bytes.begin, pieces[some.end - 1].bytes.end};
     const std::string_view text = file.read(bytes);
     if (text.size() != bytes.size()) throw InputError(label + " changed during the run");

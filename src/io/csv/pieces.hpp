@@ -61,9 +61,10 @@ struct Passage {
 /// The first of `which` that together take at most `bytes`, but never none.
 [[nodiscard]] Range take_pieces(std::span<const Piece> pieces, Range which, std::uint64_t bytes);
 
-/// Calls `visit` for some of `pieces`, on all threads. The earliest Malformed that it throws
-/// becomes an InputError.
-void visit_pieces(TextFile& file, const std::string& label, std::span<const Piece> pieces,
-                  Range which, const std::function<void(const Passage&)>& visit);
+/// Calls `visit` for some of `pieces`, on as many threads as have room for a record of `columns`
+/// fields. The earliest Malformed that it throws becomes an InputError.
+void visit_pieces(TextFile& file, const std::string& label, std::size_t columns,
+                  std::span<const Piece> pieces, Range which,
+                  const std::function<void(const Passage&)>& visit);
 
 }  // namespace kinfill::io::csv
