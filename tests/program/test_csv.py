@@ -246,3 +246,13 @@ def test_a_line_of_classes_may_have_its_label_last():
 def test_no_command_would_overwrite_full_width_digits():
     Path("in.csv").write_text("a,b\n" + "1.5,2\n" * 20 + "\uff12\uff11,3\n1.5,\n")
     assert "--ignore a" in refused("impute", "in.csv", "out.csv")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_rows_of_a_level_that_could_label_an_annotation_are_rows(step):
+    rows = [["treatment" if n < 10 else "control", f"{n}.5", f"{2 * n}.25"] for n in range(20)]
+    rows[2][2] = ""
+    lines = [["arm", "a", "b"], ["", "mm", "kg"], *rows]
+    Path("in.csv").write_text("".join(",".join(line[::step]) + "\n" for line in lines))
+    summary = impute(source="in.csv")
+    assert (summary["rows"], summary["filled_from_donors"]) == (20, 1)

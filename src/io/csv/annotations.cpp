@@ -53,15 +53,19 @@ class RowComparison {
   [[nodiscard]] bool may_be_row(const Line& line) const {
     const std::size_t words = Across(line, below_).texts;
     if (below_.front().numeric()) return words == 1;
-    return has_label(line) && !is_annotation_label(line.label) &&
+    return has_label(line) && !has_annotation_label(line) &&
            (words == 1 || std::cmp_less(words, std::ranges::count_if(below_, &Below::numeric)));
   }
 
-  /// Its label is a word such as "Class", and its numbers could name classes.
-  [[nodiscard]] bool is_labelled(const Line& line) const {
+  /// Its label is a word such as "Class" that no other line has. Many rows may be of "treatment".
+  [[nodiscard]] bool has_annotation_label(const Line& line) const {
     return is_annotation_label(line.label) &&
-           std::ranges::count(rest_, line.label, &Line::label) == 1 &&
-           (has_classes(line) || is_whole_over_fractions(line));
+           std::ranges::count(rest_, line.label, &Line::label) == 1;
+  }
+
+  /// It has such a label, and its numbers could name classes.
+  [[nodiscard]] bool is_labelled(const Line& line) const {
+    return has_annotation_label(line) && (has_classes(line) || is_whole_over_fractions(line));
   }
 
   /// It has nothing in the columns of text after its label, which every row fills.
@@ -175,7 +179,7 @@ Annotations find_annotations(std::span<const Line> title, std::span<const Line> 
     } else if (rows.is_comment(line) || rows.is_labelled(line) ||
                (rows.count_words(line) > 0 &&
                 (has_title || found.sure > 0 || !rows.may_be_row(line))) ||
-               (found.sure > 0 && is_annotation_label(line.label)) ||
+               (found.sure > 0 && rows.has_annotation_label(line)) ||
                ((has_title || found.sure > 0) && rows.lacks_descriptions(line))) {
       found = {i, i};
     } else if (rows.count_words(line) > 0 || rows.stands_out(line)) {
