@@ -19,10 +19,9 @@ class CsvSheet::Copier final : public TableWriter {
     csv::write_parts(comm, draft, compress_, head, sheet_.pieces_.size(), [&](Range some) {
       tick();
       std::vector<std::string> parts(some.size());
-      csv::visit_pieces(file, sheet_.label(), sheet_.columns().size(), sheet_.pieces_, some,
-                        [&](const csv::Passage& passage) {
-                          parts[passage.number - some.begin] = splice(passage, fills);
-                        });
+      sheet_.visit_pieces(file, some, [&](const csv::Passage& passage) {
+        parts[passage.number - some.begin] = splice(passage, fills);
+      });
       return parts;
     });
   }

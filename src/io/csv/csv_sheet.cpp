@@ -43,13 +43,12 @@ Range CsvSheet::pieces_with(Range rows) const {
 
 void CsvSheet::visit_rows(csv::TextFile& file, Range rows,
                           const std::function<void(RowNumber, Record)>& visit) const {
-  csv::visit_pieces(file, label_, columns_.size(), pieces_, pieces_with(rows),
-                    [&](const csv::Passage& passage) {
-                      passage.for_each_row(dialect_.separator, [&](RowNumber row, Record record) {
-                        if (row >= rows.begin && row < rows.end && record.size() >= columns_.size())
-                          visit(row, record);
-                      });
-                    });
+  visit_pieces(file, pieces_with(rows), [&](const csv::Passage& passage) {
+    passage.for_each_row(dialect_.separator, [&](RowNumber row, Record record) {
+      if (row >= rows.begin && row < rows.end && record.size() >= columns_.size())
+        visit(row, record);
+    });
+  });
   check_unchanged();
 }
 
@@ -109,12 +108,11 @@ std::vector<std::uint64_t> CsvSheet::count_gaps(const Collectives& /*comm*/, Col
 
 std::string CsvSheet::place_of(RowNumber row) const {
   std::uint64_t line = 0;
-  csv::visit_pieces(for_text_, label_, columns_.size(), pieces_, pieces_with({row, row + 1}),
-                    [&](const csv::Passage& passage) {
-                      passage.for_each_row(dialect_.separator, [&](RowNumber each, Record record) {
-                        if (each == row) line = passage.line_at(record.front().raw.data());
-                      });
-                    });
+  visit_pieces(for_text_, pieces_with({row, row + 1}), [&](const csv::Passage& passage) {
+    passage.for_each_row(dialect_.separator, [&](RowNumber each, Record record) {
+      if (each == row) line = passage.line_at(record.front().raw.data());
+    });
+  });
   return fmt::format("line {}", line);
 }
 

@@ -44,6 +44,10 @@ class CsvSheet final : public Sheet {
                      const std::map<std::uint32_t, csv::MixedCells>& mixed);
   void describe_layout();
   [[nodiscard]] Range pieces_with(Range rows) const;
+  void visit_pieces(csv::TextFile& file, Range which,
+                    const std::function<void(const csv::Passage&)>& visit) const {
+    csv::visit_pieces(file, label_, columns_.size(), pieces_, which, visit);
+  }
   void visit_rows(csv::TextFile& file, Range rows,
                   const std::function<void(RowNumber, Record)>& visit) const;
   [[nodiscard]] std::string level_in(std::size_t column, std::string_view text) const;

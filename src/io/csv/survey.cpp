@@ -62,30 +62,29 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
                                           const Tick& tick) {
   std::vector<Census> census(columns_.size());
   std::mutex merging;
-  csv::visit_pieces(
-      for_numbers_, label_, columns_.size(), pieces_, own, [&](const csv::Passage& passage) {
-        tick();
-        // A thread counts in a copy of its own, unless the table is too wide for each to have one.
-        std::vector<Census> copy(census.size() <= Census::kColumnsAtOnce ? census.size() : 0);
-        std::unique_lock lock(merging, std::defer_lock);
-        if (copy.empty()) lock.lock();
-        const std::span<Census> part = copy.empty() ? census : copy;
-        std::uint64_t rows = 0;
-        const std::uint64_t empty =
-            passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
-              check_width(record, part.size(), dialect_.separator, flags_);
-              ++rows;
-              for (std::size_t j = 0; j < part.size(); ++j) {
-                const auto within =
-                    static_cast<std::uint64_t>(record[j].raw.data() - passage.text.data());
-                part[j].add(record[j].text, passage.piece.bytes.begin + within, markers_, j);
-              }
-            });
-        if (!lock) lock.lock();
-        row_counts[passage.number] = rows;
-        empty_lines_ += empty;
-        for (std::size_t j = 0; j < copy.size(); ++j) census[j].merge(copy[j]);
-      });
+  visit_pieces(for_numbers_, own, [&](const csv::Passage& passage) {
+    tick();
+    // A thread counts in a copy of its own, unless the table is too wide for each to have one.
+    std::vector<Census> copy(census.size() <= Census::kColumnsAtOnce ? census.size() : 0);
+    std::unique_lock lock(merging, std::defer_lock);
+    if (copy.empty()) lock.lock();
+    const std::span<Census> part = copy.empty() ? census : copy;
+    std::uint64_t rows = 0;
+    const std::uint64_t empty =
+        passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
+          check_width(record, part.size(), dialect_.separator, flags_);
+          ++rows;
+          for (std::size_t j = 0; j < part.size(); ++j) {
+            const auto within =
+                static_cast<std::uint64_t>(record[j].raw.data() - passage.text.data());
+            part[j].add(record[j].text, passage.piece.bytes.begin + within, markers_, j);
+          }
+        });
+    if (!lock) lock.lock();
+    row_counts[passage.number] = rows;
+    empty_lines_ += empty;
+    for (std::size_t j = 0; j < copy.size(); ++j) census[j].merge(copy[j]);
+  });
   return census;
 }
 
@@ -103,19 +102,18 @@ std::map<std::uint32_t, csv::MixedCells> CsvSheet::look_at_mixed(const Collectiv
     std::mutex merging;
     const auto blank = mixed;
     const Range own = Range{0, pieces_.size()}.part(comm.rank(), comm.size());
-    csv::visit_pieces(
-        for_text_, label_, columns_.size(), pieces_, own, [&](const csv::Passage& passage) {
-          tick();
-          auto part = blank;
-          passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
-            for (auto& [j, cells] : part) {
-              const std::string_view text = j < record.size() ? record[j].text : "";
-              if (!is_gap_word(text) && !markers_.match(j, text)) cells.add(text);
-            }
-          });
-          const std::scoped_lock lock(merging);
-          for (const auto& [j, cells] : part) mixed[j].merge(cells);
-        });
+    visit_pieces(for_text_, own, [&](const csv::Passage& passage) {
+      tick();
+      auto part = blank;
+      passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
+        for (auto& [j, cells] : part) {
+          const std::string_view text = j < record.size() ? record[j].text : "";
+          if (!is_gap_word(text) && !markers_.match(j, text)) cells.add(text);
+        }
+      });
+      const std::scoped_lock lock(merging);
+      for (const auto& [j, cells] : part) mixed[j].merge(cells);
+    });
   });
   const auto packed = [&] {
     MessageWriter writer;
