@@ -3,7 +3,7 @@
 
 build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
   libboost-program-options-dev libhwy-dev libfmt-dev nlohmann-json3-dev libxxhash-dev
-  libdeflate-dev liblzf-dev zlib1g-dev)
+  libdeflate-dev liblzf-dev libutf8proc-dev zlib1g-dev)
 
 missing_packages() {
   local package

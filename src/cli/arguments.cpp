@@ -10,11 +10,18 @@
 #include "kinfill/error.hpp"
 
 namespace kinfill::cli {
+namespace {
+
+/// A file's name in a form that needs no `--` before it, so that options can follow.
+std::string as_operand(const std::string& path) {
+  return path.starts_with('-') ? "./" + path : path;
+}
+
+}  // namespace
 
 Arguments::Arguments(std::string_view command, std::span<const std::string> words,
                      const po::options_description& options, std::span<const char* const> operands)
     : command_line_(fmt::format("kinfill {}", command)) {
-  for (const std::string& word : words) command_line_ += " " + io::shell_word(word);
   const auto refuse = [&](const std::string& why) {
     throw InputError(fmt::format("{}; see 'kinfill {} --help'", why, command));
   };
@@ -42,6 +49,10 @@ Arguments::Arguments(std::string_view command, std::span<const std::string> word
   } catch (const po::error& error) {
     refuse(error.what());
   }
+  for (const po::option& option : given_) {
+    for (const std::string& word : option.original_tokens)
+      command_line_ += " " + io::shell_word(option.position_key < 0 ? word : as_operand(word));
+  }
   if (has("help")) return;
   for (const char* name : operands) {
     if (text(name).empty()) refuse(fmt::format("{} is missing", name));
@@ -58,7 +69,7 @@ std::vector<std::string> Arguments::texts(const char* name) const {
 
 std::string Arguments::carry_to_impute(const po::options_description& carried) const {
   const std::filesystem::path input = text("INPUT");
-  std::string command = fmt::format("kinfill impute {} {}", io::shell_word(input.string()),
+  std::string command = fmt::format("kinfill impute {} {}", io::shell_word(as_operand(input)),
                                     io::shell_word("filled-" + input.filename().string()));
   for (const po::option& option : given_) {
     if (carried.find_nothrow(option.string_key, false) == nullptr) continue;

@@ -32,7 +32,7 @@ class Arguments {
     return values_[name].as<Number>();
   }
 
-  /// As it would be typed.
+  /// As it would be typed, in a form to which options can be added.
   [[nodiscard]] const std::string& command_line() const { return command_line_; }
   /// The command that imputes INPUT, with those of `carried` that were given here.
   [[nodiscard]] std::string carry_to_impute(const po::options_description& carried) const;

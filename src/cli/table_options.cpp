@@ -34,7 +34,7 @@ po::options_description table_options() {
       ("columns", values("LIST"), "use and fill only these")
       ("ignore", values("LIST"), "neither use nor fill these")
       ("missing", values("[LIST=]VALUE"), "VALUE marks a gap, as in --missing=-999")
-      ("as-is", "guess nothing about IDs and codes for gaps")
+      ("as-is", "guess nothing about IDs, spellings and codes for gaps")
       ("categorical", values("LIST"), "compare as equal or not, and fill by vote")
       ("round", values("LIST"), "fill with whole numbers")
       ("group-by", values("COLUMN"), "take donors from a row's own group")

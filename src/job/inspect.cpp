@@ -53,12 +53,13 @@ class Progress {
   std::size_t pass_ = 0;
 };
 
-Profile profile_of(const mpi::Communicator& comm, const schema::Source& source,
-                   Progress& progress) {
+Profile profile_of(const mpi::Communicator& comm, const schema::Source& source, Progress& progress,
+                   schema::UnusableCells* unusable = nullptr) {
   Profile profile(source.columns());
   const Range share = Range{0, source.rows()}.part(comm.rank(), comm.size());
   together(comm, [&] {
-    source.read_blocks(share, [&](RowNumber first, TableView block) {
+    source.read_blocks(share, [&](RowNumber first, TableSpan block) {
+      if (unusable != nullptr) unusable->take_from(first, block);
       profile.add(block);
       progress.reach(first + block.rows, share);
     });
@@ -100,13 +101,17 @@ void add_advice(const mpi::Communicator& comm, const schema::Tables::SharedSheet
   schema::Tables tables(comm, sheet, nullptr, inferred);
   tables.find_levels(comm, tick);
   const schema::Source& source = tables.input();
-  const Profile profile = profile_of(comm, source, progress);
+  schema::UnusableCells unusable;
+  const Profile profile = profile_of(comm, source, progress, &unusable);
+  unusable.merge_all(comm);
   schema::Review review(source);
   review.add_mixed_columns(source);
+  review.add_unusable(source, unusable);
   const auto scan = [&](const auto& visit) {
     source.read_blocks(schema::own_rows(comm, source.rows(), kShared),
-                       [&](RowNumber /*first*/, TableView block) {
+                       [&](RowNumber first, TableSpan block) {
                          tick();
+                         schema::UnusableCells().take_from(first, block);
                          visit(block);
                        });
   };

@@ -12,7 +12,7 @@ namespace {
 
 /// Reads `rows`, into `keep` if that is given, and returns their fingerprint.
 std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_once,
-                   Profile& profile, Table* keep,
+                   Profile& profile, schema::UnusableCells& unusable, Table* keep,
                    const std::function<void(RowNumber, TableView)>& visit) {
   Table scratch(keep != nullptr ? 0 : std::min(at_once, rows.size()), source.columns());
   std::uint64_t sum = 0;
@@ -23,8 +23,8 @@ std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_on
                                 ? keep->span().slice(part.begin - rows.begin, part.size())
                                 : scratch.span().slice(0, part.size());
     source.read(part.begin, block);
+    unusable.take_from(part.begin, block);
     profile.add(block);
-    if (!profile.is_usable()) source.check_cells(part.begin, block);
     if (visit) visit(part.begin, block);
     sum +=
         io::fingerprint(std::as_bytes(block.cells()), block.columns * sizeof(double), part.begin);
@@ -50,12 +50,15 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
                         const std::function<void(RowNumber, TableView)>& visit) {
     const io::Sheet& sheet = source.sheet();
     const std::uint64_t before = sheet.cells_out_of_range();
+    schema::UnusableCells unusable;
     const std::uint64_t sum = together(comm, [&] {
       profile = Profile();  // So that two are never held at once.
       profile = Profile(columns);
-      return scan(source, share_of(source), at_once, profile, keep, visit);
+      return scan(source, share_of(source), at_once, profile, unusable, keep, visit);
     });
     profile.merge_all(comm);
+    unusable.merge_all(comm);
+    together(comm, [&] { review.add_unusable(source, unusable); });
     cells_out_of_range = comm.sum(sheet.cells_out_of_range() - before);
     if (cells_out_of_range > 0)
       observer.warn(sheet.label() + ": " + schema::out_of_range_text(cells_out_of_range));
@@ -85,8 +88,9 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
     const schema::Source& input = tables.input();
     contents[1] = read(input, setup.budget.block_rows, nullptr, count_left);
     examine(input, [&](const auto& visit) {
-      input.read_blocks(share_of(input), [&](RowNumber /*first*/, TableView block) {
+      input.read_blocks(share_of(input), [&](RowNumber first, TableSpan block) {
         host::obey_stop_request();
+        schema::UnusableCells().take_from(first, block);
         visit(block);
       });
     });

@@ -40,7 +40,10 @@ schema::Tables open_tables(const Collectives& comm, const Job& job) {
   const schema::Choices& choices = job.tables;
   if (job.model) io::check_same_on_all_ranks(comm, *job.model, host::obey_stop_request);
   const auto input = open_input(comm, choices, job.model.get());
-  if (job.model) return {comm, input, job.model, job.model->description().columns, choices};
+  if (job.model) {
+    return {comm,   input, job.model, job.model->description().columns, job.options.strategy,
+            choices};
+  }
   const auto choices_for = [&](const io::Sheet& train) {
     return schema::with_inferred_roles(comm, *input, train, choices, job.options.strategy,
                                        schema::Tables::Reading::shared_files,

@@ -15,6 +15,7 @@
 #include "impute/check.hpp"
 #include "kinfill/error.hpp"
 #include "method/option_table.hpp"
+#include "schema/spelling.hpp"
 
 namespace kinfill::model {
 namespace {
@@ -129,6 +130,9 @@ Description unpack(std::span<const std::byte> bytes) {
     columns.gaps.leave = get_texts(reader);
   }
   require(reader.done());
+  if (schema::merges_spellings(description.options.strategy, columns.as_is)) {
+    for (auto& [feature, levels] : columns.features.levels) levels.merge_spellings({});
+  }
   return description;
 }
 

@@ -48,8 +48,14 @@ class LevelCells {
       : levels_(levels), cells_(levels.all().size(), kGap) {
     if (column.column.kind != io::Kind::number) {
       for (std::size_t place = column.dictionary.size(); place-- > 0;) {
-        const std::uint32_t code = levels.code_of(column.dictionary[place]);
-        if (code < cells_.size()) cells_[code] = static_cast<double>(place);
+        const std::string& text = column.dictionary[place];
+        const std::uint32_t code = levels.code_of(text);
+        if (code >= cells_.size()) continue;
+        // A fill has the model's spelling, which a boolean cannot take.
+        const bool is_boolean =
+            io::equal_but_for_case(text, "true") || io::equal_but_for_case(text, "false");
+        if (text == levels.all()[code] || (is_boolean && is_gap(cells_[code])))
+          cells_[code] = static_cast<double>(place);
       }
       return;
     }

@@ -33,8 +33,9 @@ struct Choices {
   Lists categorical;
   Lists group_by;
   bool transpose = false;
-  bool as_is = false;  ///< Guess nothing about identifiers, and codes for gaps.
+  bool as_is = false;  ///< Guess nothing about identifiers, spellings, and codes for gaps.
   GapChoices gaps;
+  bool merges_spellings = false;
   std::vector<std::uint32_t> identifiers;  ///< The input's columns that were found to be, in order.
 };
 

@@ -8,6 +8,7 @@
 
 #include "core/wording.hpp"
 #include "schema/name_words.hpp"
+#include "schema/spelling.hpp"
 
 namespace kinfill::schema {
 namespace {
@@ -27,12 +28,13 @@ bool is_likely_id(const Column& column, std::string_view name, std::uint64_t row
   return is_called_id(name) || (rows >= kEnoughRows && (column.rises || shuffled));
 }
 
-/// Two levels that differ only in their letters' case or in a last full stop, if there are any.
-std::optional<std::pair<std::string, std::string>> alike_levels(const Levels& levels) {
+/// Two levels that may be spellings of one, if there are any.
+std::optional<Levels::Variant> alike_levels(const Levels& levels) {
   constexpr std::size_t kShortest = 3;  // "Aa" and "AA" are genotypes.
+  if (levels.all().size() > Levels::kMostRespelled) return {};
   std::map<std::string, const std::string*> seen;
   for (const std::string& level : levels.all()) {
-    const std::string plain = lowered(level.substr(0, level.find_last_not_of('.') + 1));
+    const std::string plain = plain_spelling(level);
     const auto [first, is_new] = seen.emplace(plain, &level);
     if (!is_new && plain.size() >= kShortest) return std::pair(*first->second, level);
   }
@@ -76,8 +78,7 @@ std::vector<io::Hint> find_hints(const Source& source, const Profile& profile, H
                      "--ignore " + io::shell_word(list_of(names, ids))});
   }
   for (const auto& [feature, levels] : features.levels) {
-    constexpr std::size_t kMostLevels = 1000;
-    const auto alike = levels.all().size() <= kMostLevels ? alike_levels(levels) : std::nullopt;
+    const auto alike = alike_levels(levels);
     if (!alike) continue;
     hints.push_back({fmt::format("in {}, {} and {} are taken for different levels; if they are "
                                  "one, spell them alike",

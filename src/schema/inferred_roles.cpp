@@ -4,6 +4,7 @@
 
 #include "core/select.hpp"
 #include "schema/identifiers.hpp"
+#include "schema/spelling.hpp"
 
 namespace kinfill::schema {
 namespace {
@@ -89,6 +90,7 @@ Choices with_inferred_roles(const Collectives& comm, const io::Sheet& input, con
                             Choices choices, Strategy method, Tables::Reading reading,
                             const io::Tick& tick) {
   const bool learns = method == Strategy::learned;
+  choices.merges_spellings = merges_spellings(method, choices.as_is);
   const bool has_flags = std::ranges::any_of(input.columns(), &io::Column::is_flag) ||
                          std::ranges::any_of(train.columns(), &io::Column::is_flag);
   if (choices.transpose || method == Strategy::constant || !(learns || has_flags)) return choices;

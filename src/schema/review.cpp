@@ -30,6 +30,18 @@ void Review::add_mixed_columns(const Source& table) {
   }
 }
 
+void Review::add_unusable(const Source& table, const UnusableCells& cells) {
+  if (cells.firsts().size() > UnusableCells::kMostCodes) {
+    findings_.push_back(table.describe(cells.firsts().front()) + "; rescale the column");
+    needs_mending_ = true;
+    return;
+  }
+  for (const UnusableCells::Cell& cell : cells.firsts()) {
+    findings_.push_back(table.describe(cell));
+    unusable_.insert(cell.value);
+  }
+}
+
 void Review::add_codes(const Source& table, const GapCodes& codes, const Profile& profile) {
   const auto finding_of = [&](double code, std::span<const std::uint32_t> features) {
     constexpr std::size_t kMostNamed = 12;
@@ -85,7 +97,9 @@ std::string Review::option_for(const std::string& text, const Marker& marker) co
 }
 
 std::string Review::options() const {
+  if (needs_mending_ || ignored_.size() >= input_.sheet_columns().size()) return "";
   std::vector<std::string> options;
+  for (const double value : unusable_) options.push_back(fmt::format("--missing={}", value));
   for (const auto& [word, marker] : words_) options.push_back(option_for(word, marker));
   for (const auto& [code, marker] : codes_)
     options.push_back(option_for(io::format_number(code), marker));
@@ -96,9 +110,10 @@ std::string Review::options() const {
 
 void Review::check(const std::string& command) const {
   if (findings_.empty()) return;
-  const bool has_markers = !words_.empty() || !codes_.empty();
+  const bool has_markers = !words_.empty() || !codes_.empty() || !unusable_.empty();
   std::string text =
       fmt::format("some cells would be misread\n  {}\n", fmt::join(findings(), "\n  "));
+  if (options().empty()) throw InputError(text + "Mend them, as no option can put them right.");
   text += !has_markers ? "Mend them or, to leave those columns as they are"
           : ignored_.empty()
               ? "If they mark gaps"
@@ -106,6 +121,8 @@ void Review::check(const std::string& command) const {
   text += command.empty() ? fmt::format(", add:\n  {}", options())
                           : fmt::format(", run:\n  {} {}", command, options());
   if (!codes_.empty()) text += "\nIf those numbers are real values, add --as-is.";
+  if (!unusable_.empty())
+    text += "\nIf a value that is too large is real, rescale its column, or add it to --ignore.";
   if (!words_.empty())
     text += "\nIf those words are levels, name their columns with --categorical.";
   throw InputError(text);

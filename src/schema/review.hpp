@@ -20,13 +20,14 @@ class Review {
 
   /// The words and bounds among the numbers of the input or the training table.
   void add_mixed_columns(const Source& table);
+  void add_unusable(const Source& table, const UnusableCells& cells);
   void add_codes(const Source& table, const GapCodes& codes, const Profile& profile);
 
   /// A line for each thing that is wrong.
   [[nodiscard]] std::vector<std::string> findings() const;
   /// The values that may mark gaps, but not so surely that the run stops.
   [[nodiscard]] const std::vector<io::Hint>& hints() const { return hints_; }
-  /// What puts them all right, as typed in a shell.
+  /// What puts them all right, as typed in a shell. Empty if no options can.
   [[nodiscard]] std::string options() const;
   /// Throws InputError if anything is wrong. The message has `command` with the options added.
   void check(const std::string& command) const;
@@ -43,10 +44,12 @@ class Review {
 
   const Source& input_;
   bool may_ignore_;
+  bool needs_mending_ = false;
   std::vector<std::string> findings_;
   std::vector<io::Hint> hints_;
   std::map<double, Marker> codes_;
   std::map<std::string, Marker> words_;
+  std::set<double> unusable_;
   std::set<std::string> ignored_;  ///< Items of a list.
 };
 

@@ -125,21 +125,24 @@ Names Source::compared_names() const {
   return names;
 }
 
+std::string Source::describe(const UnusableCells::Cell& cell) const {
+  const std::size_t column = columns_[transposed_ ? cell.row : cell.feature];
+  return fmt::format(
+      "{}: {}, column {} holds {}, but a value must be finite and at most {} in size",
+      sheet_.label(), sheet_.place_of(transposed_ ? rows_[cell.feature] : cell.row),
+      sheet_.columns()[column].name.empty() ? std::to_string(column)
+                                            : io::cite(sheet_.name_of(column)),
+      cell.value, kMaxMagnitude);
+}
+
 void Source::check_cells(RowNumber first, TableView block) const {
   const std::optional<std::size_t> at = first_unusable(block.cells());
   if (!at) return;
-  const RowNumber sample = first + *at / block.columns;
-  const std::size_t feature = *at % block.columns;
-  const std::size_t column = columns_[transposed_ ? sample : feature];
   const double cell = block.cells()[*at];
-  throw InputError(fmt::format(
-      "{}: {}, column {} holds {}, but a value must be finite and at most {} in size; add "
-      "--missing={} if it marks a gap, or else {}",
-      sheet_.label(), sheet_.place_of(transposed_ ? rows_[feature] : sample),
-      sheet_.columns()[column].name.empty() ? std::to_string(column)
-                                            : io::cite(sheet_.name_of(column)),
-      cell, kMaxMagnitude, cell,
-      std::isinf(cell) ? "leave the column out with --ignore" : "rescale the column"));
+  throw InputError(
+      fmt::format("{}; add --missing={} if it marks a gap, or else {}",
+                  describe({cell, first + *at / block.columns, *at % block.columns}), cell,
+                  std::isinf(cell) ? "leave the column out with --ignore" : "rescale the column"));
 }
 
 }  // namespace kinfill::schema

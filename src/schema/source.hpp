@@ -6,6 +6,7 @@
 
 #include "io/sheet.hpp"
 #include "schema/features.hpp"
+#include "schema/unusable_cells.hpp"
 
 namespace kinfill::schema {
 
@@ -50,6 +51,8 @@ class Source {
       Range rows,
       const std::function<void(RowNumber, std::uint32_t, const std::string&)>& visit) const;
 
+  /// Where the cell is, and what is wrong with it.
+  [[nodiscard]] std::string describe(const UnusableCells::Cell& cell) const;
   /// Throws InputError for the first cell that is infinite or too large. `block` starts at `first`.
   void check_cells(RowNumber first, TableView block) const;
 

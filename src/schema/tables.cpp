@@ -8,6 +8,7 @@
 #include "core/select.hpp"
 #include "kinfill/error.hpp"
 #include "kinfill/options.hpp"
+#include "schema/spelling.hpp"
 
 namespace kinfill::schema {
 namespace {
@@ -98,13 +99,17 @@ Tables::Tables(const Collectives& comm, SharedSheet input, SharedSheet train,
                const Choices& choices)
     : input_sheet_(std::move(input)),
       train_sheet_(std::move(train)),
-      identifiers_(choices.identifiers) {
+      identifiers_(choices.identifiers),
+      merges_spellings_(choices.merges_spellings) {
   together(comm, [&] { choose(choices); });
 }
 
 Tables::Tables(const Collectives& comm, SharedSheet input, SharedSheet model,
-               const FittedColumns& fitted, const Choices& choices)
-    : input_sheet_(std::move(input)), train_sheet_(std::move(model)), is_model_(true) {
+               const FittedColumns& fitted, Strategy method, const Choices& choices)
+    : input_sheet_(std::move(input)),
+      train_sheet_(std::move(model)),
+      merges_spellings_(merges_spellings(method, fitted.as_is)),
+      is_model_(true) {
   together(comm, [&] {
     // The features take the input's order, as they would beside the training table itself.
     const Columns places = fitted.find_in(*input_sheet_);
@@ -187,7 +192,7 @@ void Tables::find_levels(const Collectives& comm, const io::Tick& tick, Reading 
           own_rows(comm, (*source)->rows(), reading),
           [&](RowNumber /*row*/, std::uint32_t feature, const std::string& level) {
             tick();
-            features_.levels[feature].add(level);
+            features_.levels[feature].add(level, &**source == &train() ? 1 : 0);
             check(feature);
           });
     }
@@ -203,6 +208,8 @@ void Tables::find_levels(const Collectives& comm, const io::Tick& tick, Reading 
                                    levels.all().size(), input().columns(), kMostGroupCells));
     }
   });
+  if (!merges_spellings_) return;
+  for (auto& [feature, levels] : features_.levels) levels.merge_spellings(comm);
 }
 
 std::vector<io::Path> Tables::files() const {
@@ -258,6 +265,13 @@ std::vector<std::string> Tables::describe() const {
   for (std::size_t i = 0; i < lists.size(); ++i) {
     if (!lists[i].empty())
       lines.push_back(fmt::format("{}: {}", titles[i], mention(names, lists[i])));
+  }
+  for (const auto& [feature, levels] : features_.levels) {
+    if (levels.variants().empty()) continue;
+    const auto& [variant, usual] = levels.variants().front();
+    lines.push_back(fmt::format("In {}, {} is taken for {}{}, unless you add --as-is",
+                                input().name_of(feature), io::cite(variant), io::cite(usual),
+                                levels.variants().size() > 1 ? ", and so on" : ""));
   }
   if (train_sheet_) {
     lines.push_back(fmt::format("Donors: {} rows of {}", train().rows(), train_sheet_->label()));

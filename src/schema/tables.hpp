@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kinfill/options.hpp"
 #include "schema/fitted_columns.hpp"
 #include "schema/source.hpp"
 
@@ -31,7 +32,7 @@ class Tables {
   Tables(const Collectives& comm, SharedSheet input, SharedSheet train, const Choices& choices);
   /// The same with a saved model's rows as the training table, and the columns that it chose.
   Tables(const Collectives& comm, SharedSheet input, SharedSheet model, const FittedColumns& fitted,
-         const Choices& choices);
+         Strategy method, const Choices& choices);
   Tables(const Tables&) = delete;
   Tables& operator=(const Tables&) = delete;
 
@@ -59,6 +60,7 @@ class Tables {
   SharedSheet input_sheet_;
   SharedSheet train_sheet_;
   std::vector<std::uint32_t> identifiers_;
+  bool merges_spellings_;
   bool is_model_ = false;
   Features features_;
   std::optional<Source> input_;

@@ -142,11 +142,4 @@ std::vector<std::uint64_t> Profile::gaps_by_column() const {
   return gaps;
 }
 
-bool Profile::is_usable() const {
-  for (std::size_t j = 0; j < width_; ++j) {
-    if (std::max(at(kTop, j), at(kNegatedBottom, j)) > kMaxMagnitude) return false;
-  }
-  return true;
-}
-
 }  // namespace kinfill

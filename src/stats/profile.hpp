@@ -34,7 +34,6 @@ class Profile {
   [[nodiscard]] Column operator[](std::size_t j) const;
   [[nodiscard]] std::uint64_t gaps() const;
   [[nodiscard]] std::vector<std::uint64_t> gaps_by_column() const;
-  [[nodiscard]] bool is_usable() const;
 
  private:
   enum Figure : std::uint8_t {

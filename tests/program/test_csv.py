@@ -256,3 +256,11 @@ def test_rows_of_a_level_that_could_label_an_annotation_are_rows(step):
     Path("in.csv").write_text("".join(",".join(line[::step]) + "\n" for line in lines))
     summary = impute(source="in.csv")
     assert (summary["rows"], summary["filled_from_donors"]) == (20, 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "gap", "rows"), [("-,-", "", 9), ("---,--", "", 9), ("-,-", "-", 10)]
+)
+def test_dashes_under_the_header_are_a_row_only_if_they_mark_gaps(line, gap, rows):
+    Path("in.csv").write_text(f"a,b\n{line}\n" + "1.5,2.5\n" * 8 + f"1.5,{gap}\n")
+    assert impute(source="in.csv")["rows"] == rows

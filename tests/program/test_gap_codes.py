@@ -187,3 +187,33 @@ def test_a_column_whose_every_number_has_a_flag_is_used_under_a_header_of_years(
     summary = impute(source="in.tsv")
     assert (summary["rows"], summary["columns_used"]) == (39, ["2018", "2019", "2020"])
     assert summary["filled_from_donors"] == 1
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+@pytest.mark.parametrize("train", [False, True])
+def test_infinities_codes_and_words_make_one_stop(train, ranks):
+    clean = frame_of(answers(np.random.default_rng(0))).astype(object)
+    dirty = clean.copy()
+    for column, (rows, text) in enumerate(
+        [([399], "inf"), ([5, 200], "-Inf"), ([7], "1e300"), (range(30), "99"), ([9], "refused")]
+    ):
+        clean.iloc[rows, column], dirty.iloc[rows, column] = "", text
+    for name, frame in [("clean.csv", clean), ("-in.csv", dirty), ("train.csv", dirty)]:
+        frame.to_csv(name, index=False)
+    options = ("--train", "train.csv") if train else ()
+    message = refused("impute", *options, "--", "-in.csv", "out.csv", ranks=ranks)
+    assert "line 7, column 'x1' holds -inf" in message
+    run(*suggested(message))
+    run("impute", "clean.csv", "expected.csv")
+    assert Path("out.csv").read_text() == Path("expected.csv").read_text()
+    assert "--missing=-inf --missing=1e+300 --missing=inf" in run("inspect", "./-in.csv").stdout
+
+
+@pytest.mark.parametrize(
+    "rows", [["<0.5,1", "2,<LOD"], [f"{digit}e200,1" for digit in range(1, 7)]], ids=str
+)
+def test_no_command_is_offered_where_none_would_do(rows):
+    Path("in.csv").write_text("\n".join(["a,b", *["1.5,2.5"] * 20, *rows]))
+    message = refused("impute", "in.csv", "out.csv", ranks=2)
+    assert "Mend them" in message
+    assert "kinfill impute" not in message

@@ -39,6 +39,15 @@ class RowComparison {
            (!fits(line) || (!rows.empty() && std::ranges::none_of(rows, is_marked_row)));
   }
 
+  /// It has a dash for each unit, or underlines the names, and no later line has such a cell.
+  [[nodiscard]] bool is_rule(const Line& line) const {
+    const auto has_dashes = [](const Line& each) {
+      return std::ranges::any_of(each.cells, &Line::Cell::is_dashes);
+    };
+    return fits(line) && std::ranges::all_of(line.cells, &Line::Cell::is_dashes) &&
+           std::none_of(&line + 1, &rest_.back() + 1, has_dashes);
+  }
+
   /// How many different words it has in the columns of numbers, if it has no numbers there, and no
   /// word that a row or the header has.
   [[nodiscard]] std::size_t count_words(const Line& line) const {
@@ -176,7 +185,7 @@ Annotations find_annotations(std::span<const Line> title, std::span<const Line> 
       // If a line of classes follows, what seemed a row may be an age or a dose of each column.
       if (2 * i < lines.size() && rows.has_label(line) && rows.count_words(line) > 1)
         found.likely = i;
-    } else if (rows.is_comment(line) || rows.is_labelled(line) ||
+    } else if (rows.is_comment(line) || rows.is_rule(line) || rows.is_labelled(line) ||
                (rows.count_words(line) > 0 &&
                 (has_title || found.sure > 0 || !rows.may_be_row(line))) ||
                (found.sure > 0 && rows.has_annotation_label(line)) ||

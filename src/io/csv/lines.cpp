@@ -19,14 +19,18 @@ bool is_name_like(std::string_view text) {
          (text.size() > kLongestUnit || text.find_first_of("0123456789") != std::string_view::npos);
 }
 
+bool is_dashes(std::string_view text) {
+  return !text.empty() && text.find_first_not_of('-') == std::string_view::npos;
+}
+
 Line::Cell make_cell(std::string_view text, const DialectOptions& given) {
   const std::size_t hash = std::hash<std::string_view>{}(text);
   if (is_gap_word(text) || is_bound(text) || std::ranges::count(given.gap_words, text) > 0)
-    return {Line::Cell::kGap, text.empty(), 0, hash};
+    return {Line::Cell::kGap, text.empty(), 0, hash, is_dashes(text)};
   std::optional<double> number = parse_number(without_flag(text), '.');
   if (!number) number = parse_number(without_flag(text), ',');
   if (number) return {Line::Cell::kNumber, false, *number, hash};
-  return {Line::Cell::kText, false, 0, hash, is_name_like(text)};
+  return {Line::Cell::kText, false, 0, hash, false, is_name_like(text)};
 }
 
 /// Removes a record from `rest`. A comment's quotes need not pair up.

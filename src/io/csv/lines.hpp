@@ -17,7 +17,8 @@ struct Line {
     Kind kind = kGap;  ///< A bound such as "<LOD" counts as a gap.
     bool empty = true;
     double value = 0;
-    std::size_t hash = 0;       ///< Of its text.
+    std::size_t hash = 0;  ///< Of its text.
+    bool is_dashes = false;
     bool is_name_like = false;  ///< One word, as "GSM1" or "weight" is and "mg/l" or "kg" is not.
   };
 
