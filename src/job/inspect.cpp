@@ -109,9 +109,9 @@ void add_advice(const mpi::Communicator& comm, const schema::Tables::SharedSheet
   review.add_unusable(source, unusable);
   const auto scan = [&](const auto& visit) {
     source.read_blocks(schema::own_rows(comm, source.rows(), kShared),
-                       [&](RowNumber first, TableSpan block) {
+                       [&](RowNumber /*first*/, TableSpan block) {
                          tick();
-                         schema::UnusableCells().take_from(first, block);
+                         schema::blank_unusable(block);
                          visit(block);
                        });
   };

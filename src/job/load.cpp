@@ -88,9 +88,9 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
     const schema::Source& input = tables.input();
     contents[1] = read(input, setup.budget.block_rows, nullptr, count_left);
     examine(input, [&](const auto& visit) {
-      input.read_blocks(share_of(input), [&](RowNumber first, TableSpan block) {
+      input.read_blocks(share_of(input), [&](RowNumber /*first*/, TableSpan block) {
         host::obey_stop_request();
-        schema::UnusableCells().take_from(first, block);
+        schema::blank_unusable(block);
         visit(block);
       });
     });

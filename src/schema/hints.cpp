@@ -30,13 +30,12 @@ bool is_likely_id(const Column& column, std::string_view name, std::uint64_t row
 
 /// Two levels that may be spellings of one, if there are any.
 std::optional<Levels::Variant> alike_levels(const Levels& levels) {
-  constexpr std::size_t kShortest = 3;  // "Aa" and "AA" are genotypes.
   if (levels.all().size() > Levels::kMostRespelled) return {};
   std::map<std::string, const std::string*> seen;
   for (const std::string& level : levels.all()) {
     const std::string plain = plain_spelling(level);
     const auto [first, is_new] = seen.emplace(plain, &level);
-    if (!is_new && plain.size() >= kShortest) return std::pair(*first->second, level);
+    if (!is_new) return std::pair(*first->second, level);
   }
   return {};
 }

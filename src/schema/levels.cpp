@@ -46,9 +46,12 @@ void Levels::merge_spellings(const Collectives& comm) {
   // Only the training table has a say, so that a saved model reads new rows in the same way.
   std::vector<std::string> trained;
   std::ranges::copy_if(all_, std::back_inserter(trained), uses_of);
-  if (trained.size() > kMostRespelled || does_case_matter(trained)) return;
+  if (trained.size() > kMostRespelled) return;
   std::ranges::stable_sort(trained, std::greater(), uses_of);
   for (const std::string& level : trained) by_plain_spelling_.emplace(plain_spelling(level), level);
+  for (const std::string& level : trained) {
+    if (!is_plain_words(level)) by_plain_spelling_.erase(plain_spelling(level));
+  }
 
   std::erase_if(all_, [&](const std::string& level) {
     const std::string& usual = usual_spelling(level);
@@ -64,7 +67,7 @@ void Levels::number_all() {
 }
 
 const std::string& Levels::usual_spelling(const std::string& level) const {
-  if (by_plain_spelling_.empty() || level.empty()) return level;
+  if (by_plain_spelling_.empty() || !is_plain_words(level)) return level;
   const auto found = by_plain_spelling_.find(plain_spelling(level));
   return found == by_plain_spelling_.end() ? level : found->second;
 }

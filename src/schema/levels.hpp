@@ -30,7 +30,7 @@ class Levels {
   /// then text by its bytes. It stops early if there are too many.
   void settle(const Collectives& comm);
   /// Collective on `comm`, once settled. From now on, any spelling of a level stands for the one
-  /// that is used most, unless case is what tells the levels apart.
+  /// that is used most, unless its case may mean something.
   void merge_spellings(const Collectives& comm);
 
   [[nodiscard]] const std::vector<std::string>& all() const { return all_; }

@@ -45,6 +45,7 @@ struct Split {
     for (const Tail::Entry& each : std::span(end).first(count)) {
       if (std::abs(each.value - code.value) <= std::abs(code.value) / 3) cells += each.count;
       are_customary &= is_customary_code(each.value);
+      are_single &= each.count == 1;
     }
     for (std::size_t i = count - 1; i > 0 && end[i].value - end[i - 1].value == 1; --i) ++run;
   }
@@ -62,6 +63,7 @@ struct Split {
   double spacing;          ///< The mean step between the neighbours.
   bool has_training;       ///< The rest includes the range of a training table.
   bool are_customary = true;
+  bool are_single = true;
   std::uint64_t cells = 0;  ///< With the code, or another near it.
   double run = 1;           ///< How many negative codes lie in a row, as -1, -2 and -3 do.
 };
@@ -104,6 +106,10 @@ Likelihood judge_digit(const Split& s, const Profile::Column& column) {
 Likelihood judge_only_negative(const Split& s, const Profile::Column& column) {
   const double code = s.code.value;
   const bool is_varied = s.neighbours > 5;
+  // Values that occur once each, spaced as the rest are, go on below zero as changes do.
+  if (s.are_single && s.outermost < code && is_varied && s.spacing < -2 * s.outermost &&
+      s.edge.value - s.outermost < 4 * s.spacing)
+    return Likelihood::none;
   if (code <= -7 || code != std::floor(code)) {
     // A real value may well be just below zero, once or twice.
     const bool is_sure =

@@ -66,7 +66,11 @@ void Review::add_codes(const Source& table, const GapCodes& codes, const Profile
     for (std::uint32_t j = 0; j < profile.columns(); ++j) {
       const bool may_hold = ValueRange{profile[j].lowest, profile[j].highest}.holds(code) ||
                             !is_number(table.features().roles[j]);
-      marker.is_real_elsewhere |= may_hold && !marker.features.contains(j);
+      if (!may_hold || marker.features.contains(j)) continue;
+      marker.is_real_elsewhere = true;
+      // Transposed, the option cannot name features, and would turn real values into gaps.
+      needs_mending_ |=
+          table.is_transposed() && profile[j].lowest < code && code < profile[j].highest;
     }
     // In new rows, or in the other table, a small number may well be real in another column.
     marker.is_real_elsewhere |= std::abs(code) < 200 && marker.features.size() < profile.columns();
@@ -113,17 +117,20 @@ void Review::check(const std::string& command) const {
   const bool has_markers = !words_.empty() || !codes_.empty() || !unusable_.empty();
   std::string text =
       fmt::format("some cells would be misread\n  {}\n", fmt::join(findings(), "\n  "));
-  if (options().empty()) throw InputError(text + "Mend them, as no option can put them right.");
+  const std::string if_real =
+      codes_.empty() ? "" : "\nIf those numbers are real values, add --as-is.";
+  if (options().empty())
+    throw InputError(text + "Mend them, as no option can put them right." + if_real);
   text += !has_markers ? "Mend them or, to leave those columns as they are"
           : ignored_.empty()
               ? "If they mark gaps"
               : "To take the words and codes for gaps, and leave the other columns as they are";
   text += command.empty() ? fmt::format(", add:\n  {}", options())
                           : fmt::format(", run:\n  {} {}", command, options());
-  if (!codes_.empty()) text += "\nIf those numbers are real values, add --as-is.";
-  if (!unusable_.empty())
+  text += if_real;
+  if (!unusable_.empty() && may_ignore_)
     text += "\nIf a value that is too large is real, rescale its column, or add it to --ignore.";
-  if (!words_.empty())
+  if (!words_.empty() && may_ignore_)
     text += "\nIf those words are levels, name their columns with --categorical.";
   throw InputError(text);
 }

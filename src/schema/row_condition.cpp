@@ -7,6 +7,7 @@
 
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
+#include "schema/spelling.hpp"
 
 namespace kinfill::schema {
 namespace {
@@ -65,8 +66,9 @@ RowCondition::RowCondition(const std::string& text, const Source& source, const 
     complaint_ = fmt::format("--leave: in {}, no row has {}; check its spelling", io::cite(text),
                              io::cite(value_));
   if (!feature_ || is_plain) return;
-  for (const std::string& level : source.features().levels.at(*feature_).all())
-    by_code_.push_back(holds(level) ? 1 : 0);
+  const std::vector<std::string>& levels = source.features().levels.at(*feature_).all();
+  is_exact_ = !is_plain_words(value_) && std::ranges::count(levels, value_) > 0;
+  for (const std::string& level : levels) by_code_.push_back(holds(level) ? 1 : 0);
 }
 
 bool RowCondition::holds(double cell) const {
@@ -86,8 +88,8 @@ bool RowCondition::holds(const std::string& level) const {
   if (level.empty() || value_.empty()) return holds(level.empty() ? kGap : 0.0);
   if (const auto number = io::parse_number(level); number && !is_gap(number_))
     return holds(*number);
-  return comparison_ ==
-         (io::equal_but_for_case(level, value_) ? Comparison::equal : Comparison::unequal);
+  const bool is_same = is_exact_ ? level == value_ : io::equal_but_for_case(level, value_);
+  return comparison_ == (is_same ? Comparison::equal : Comparison::unequal);
 }
 
 std::vector<char> RowCondition::test(RowNumber first, TableView block) const {

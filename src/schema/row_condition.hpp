@@ -32,6 +32,7 @@ class RowCondition {
   std::uint32_t column_ = 0;  ///< In the sheet.
   std::optional<std::uint32_t> feature_;
   Comparison comparison_ = Comparison::equal;
+  bool is_exact_ = false;  ///< The value is a level whose case counts, such as "Aa".
   std::string value_;
   double number_ = kGap;       ///< The value, if it is one.
   std::vector<char> by_code_;  ///< For a feature with levels.

@@ -2,24 +2,11 @@
 
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <cctype>
 #include <cstdlib>
-#include <map>
 #include <memory>
 
 namespace kinfill::schema {
-namespace {
-
-/// As "mW" and "AaBb" have, which nobody types by accident.
-bool has_inner_capital(const std::string& level) {
-  const auto rises = [](unsigned char a, unsigned char b) {
-    return std::islower(a) != 0 && std::isupper(b) != 0;
-  };
-  return std::ranges::adjacent_find(level, rises) != level.end();
-}
-
-}  // namespace
 
 std::string plain_spelling(std::string_view level) {
   if (level.size() > 1 && level.ends_with('.')) level.remove_suffix(1);
@@ -32,20 +19,18 @@ std::string plain_spelling(std::string_view level) {
   return size < 0 ? std::string(level) : std::string(folded, folded + size);  // Not UTF-8.
 }
 
-bool does_case_matter(std::span<const std::string> levels) {
-  constexpr std::size_t kLongestCode = 2;
-  constexpr std::size_t kMostShortSlips = 4;  // As of "M" and "F", or "Y" and "N".
-  std::map<std::string, const std::string*> firsts;
-  std::size_t short_clashes = 0;
-  for (const std::string& level : levels) {
-    const auto [first, is_new] = firsts.emplace(plain_spelling(level), &level);
-    if (is_new) continue;
-    if (level.size() <= 2 * kLongestCode &&
-        (has_inner_capital(level) || has_inner_capital(*first->second)))
-      return true;
-    short_clashes += level.size() <= kLongestCode ? 1 : 0;
+bool is_plain_words(std::string_view level) {
+  constexpr std::size_t kShortest = 3;
+  const std::string plain = plain_spelling(level);
+  if (plain.find_first_of("0123456789") != std::string::npos) return false;
+  const auto is_upper = [](unsigned char c) { return std::isupper(c) != 0; };
+  const auto is_lower = [](unsigned char c) { return std::islower(c) != 0; };
+  for (std::size_t i = 1; i < level.size(); ++i) {
+    if (is_lower(level[i - 1]) && is_upper(level[i])) return false;
+    if (i > 1 && is_upper(level[i - 2]) && is_upper(level[i - 1]) && is_lower(level[i]))
+      return false;
   }
-  return short_clashes > kMostShortSlips || (firsts.size() == 1 && levels.size() > 1);
+  return plain.size() >= kShortest || plain == "no";
 }
 
 }  // namespace kinfill::schema

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,7 +16,8 @@ namespace kinfill::schema {
 /// equivalent forms, and a last full stop.
 [[nodiscard]] std::string plain_spelling(std::string_view level);
 
-/// Whether it is case that tells these levels apart, as with genotypes, units or two-letter codes.
-[[nodiscard]] bool does_case_matter(std::span<const std::string> levels);
+/// Whether a level is words whose letter case means nothing: each in lower case, in capitals or
+/// capitalised. "mW", "Aa", "Cd4" and "MBps" are not, and must be spelled exactly.
+[[nodiscard]] bool is_plain_words(std::string_view level);
 
 }  // namespace kinfill::schema

@@ -267,11 +267,14 @@ std::vector<std::string> Tables::describe() const {
       lines.push_back(fmt::format("{}: {}", titles[i], mention(names, lists[i])));
   }
   for (const auto& [feature, levels] : features_.levels) {
-    if (levels.variants().empty()) continue;
-    const auto& [variant, usual] = levels.variants().front();
-    lines.push_back(fmt::format("In {}, {} is taken for {}{}, unless you add --as-is",
-                                input().name_of(feature), io::cite(variant), io::cite(usual),
-                                levels.variants().size() > 1 ? ", and so on" : ""));
+    constexpr std::size_t kMostShown = 12;
+    const std::span variants = levels.variants();
+    for (const auto& [variant, usual] : variants.first(std::min(variants.size(), kMostShown))) {
+      lines.push_back(fmt::format("In {}, {} is taken for {}", input().name_of(feature),
+                                  io::cite(variant), io::cite(usual)));
+    }
+    if (variants.size() > kMostShown)
+      lines.back() += fmt::format(", and {} more likewise", variants.size() - kMostShown);
   }
   if (train_sheet_) {
     lines.push_back(fmt::format("Donors: {} rows of {}", train().rows(), train_sheet_->label()));

@@ -7,6 +7,8 @@
 
 namespace kinfill::schema {
 
+void blank_unusable(TableSpan block) { std::ranges::replace_if(block.cells(), is_unusable, kGap); }
+
 void UnusableCells::take_from(RowNumber first, TableSpan block) {
   const std::span<double> cells = block.cells();
   for (std::size_t at = first_unusable(cells).value_or(cells.size()); at < cells.size(); ++at) {

@@ -9,6 +9,9 @@
 
 namespace kinfill::schema {
 
+/// Turns the cells that are infinite or too large into gaps.
+void blank_unusable(TableSpan block);
+
 /// The values of a table that are infinite or too large, each where it first occurs. They are taken
 /// out as the table is read, so that the other checks can go on and the run stops only once.
 class UnusableCells {

@@ -61,7 +61,7 @@ def test_codes_and_open_ended_answers_are_categories(levels):
 def test_levels_that_may_be_one_are_pointed_out():
     sexes = ["Male.", *np.take(["male", "female"], RISING[1:] % 2)]
     pd.DataFrame({"a": gappy(ROWS, 1)[:, 0], "sex": sexes}).to_csv("in.csv", index=False)
-    said = run("impute", "in.csv", "out.csv").stderr
+    said = run("impute", "in.csv", "out.csv", "--categorical", "sex").stderr
     assert "'Male.' and 'male' are taken for different levels" in said
 
 

@@ -119,6 +119,23 @@ def test_says_what_it_read():
     )
 
 
+LABELLED = "id,a,b\n" + "".join(f"p{n},{n}.5,{2 * n}.25\n" for n in range(9))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("# survey\nid,site,a,b\np1,,1.5,\n" + "p2,north,2.5,5.5\n" * 5, 6),
+        (LABELLED.replace("\n", "\n--,--,--\n", 1) + "p9,1.5,-\n", 10),
+        (LABELLED + "Total (n=9),40.5,\n", 9),
+        (LABELLED.replace("p0", "Total"), 9),
+    ],
+)
+def test_which_lines_are_rows(text, rows):
+    Path("in.csv").write_text(text)
+    assert impute(source="in.csv")["rows"] == rows
+
+
 @pytest.mark.parametrize(
     ("text", "cause", "way_out"),
     [
@@ -133,6 +150,15 @@ def test_says_what_it_read():
         ("a,b\n1,2\n\n3,inf\n", "line 4, column 'b' holds inf", "--missing=inf"),
         ("a,b,c\n1,2,3\n4,5,6\nCollected in May\n", "add --footer 1", "--footer=1"),
         ("id,a,b\nAnn,refused,\n" + "x,1,2\n" * 9, "seems to describe the columns", "--header=2"),
+        (LABELLED + "Total,9,9\nShare,0.4,0.6\n", "add --footer 2", "--footer=2"),
+        (LABELLED + "Min,1,2\nMax,3,4\nMean,2,3\n", "add --footer 3", "--footer=3"),
+        (LABELLED.replace("p0", "#1"), "seems to describe the columns", "--header=1"),
+        ("a,b,c\n1,kg,m\n" + "1.5,2.5,3.5\n" * 9, "add --header 2", "--header=2"),
+        (
+            "id,a,b,c\nLabel,x,x,y\nBMI,22.1,31.4,25.5\n" + "m,4001.5,6002.5,7003.5\n" * 9,
+            "add --header 3",
+            "--header=3",
+        ),
         ("a,b\nx,y\nz,y\n", "no column of numbers", "--categorical=*"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3: it has 2 fields", None),
         ("a,b\n1,2\n4,5,6\n6,7\n", "line 3: it has 3 fields", None),

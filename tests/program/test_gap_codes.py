@@ -132,6 +132,7 @@ REAL = {
     ),
     "prices": lambda rng: rng.choice([9.99, 14.99, 19.99, 29.99, 49.99, 99.99], (ROWS, 3)),
     "two falls": lambda rng: np.r_[rng.uniform(0.8, 9, (ROWS, 1)).round(1), [[-0.9], [-1]]],
+    "a few changes": lambda _: np.c_[[31, 111, 91, 122, 52, 142, 23, 17, 87, 45, -10, -1, -2, 68]],
     "distances": lambda rng: rng.integers(8, 18, (15, 15)) * (1 - np.eye(15)),
     "multiples": lambda _: np.outer(np.arange(30), np.arange(1, 40)),
     "huge values": lambda rng: np.r_[levels(rng) * 1e24, [[1.989e30] * 5]],
@@ -217,3 +218,11 @@ def test_no_command_is_offered_where_none_would_do(rows):
     message = refused("impute", "in.csv", "out.csv", ranks=2)
     assert "Mend them" in message
     assert "kinfill impute" not in message
+
+
+def test_no_command_makes_gaps_of_another_rows_real_values():
+    table = answers(np.random.default_rng(0))[:60]
+    table[::6, 0], table[:, 1] = 99, 80 + np.arange(60) % 23
+    frame_of(table).add_prefix("s", axis=0).T.to_csv("in.csv")
+    message = refused("impute", "in.csv", "out.csv", "--transpose")
+    assert "99 stands apart from the other values in row x0\nMend them" in message

@@ -42,7 +42,8 @@ def respelled():
 def test_the_fills_are_those_of_a_clean_file(ranks):
     expected, _ = fill(table_of(CITIES))
     filled, said = fill(respelled(), ranks=ranks)
-    assert "In city, 'Lyon.' is taken for 'Lyon', and so on" in said
+    assert "In city, 'Lyon.' is taken for 'Lyon'" in said
+    assert said.count("is taken for") == 5
     expected.loc[:4, "city"] = respelled().loc[:4, "city"]
     assert filled.equals(expected)
     assert not fill(respelled(), "--as-is")[0].equals(expected)
@@ -59,9 +60,19 @@ def test_a_model_reads_new_spellings_as_its_training_table_would():
 
 
 @pytest.mark.parametrize(
-    "levels", [["AA", "Aa", "aa"], ["mW", "MW", "kW"], list("aAbBcCdDeE")], ids="".join
+    "levels",
+    [
+        "AA Aa BB Bb",
+        "mW MW kW",
+        "a A b B",
+        "Mbps MBps",
+        "AaBbCc AABBCC aabbcc",
+        "Cd4 CD4",
+        "10²m 102m",
+    ],
 )
 def test_levels_that_case_tells_apart_stay_apart(levels):
+    levels = levels.split()
     filled, said = fill(table_of(levels))
     assert "is taken for" not in said
     assert list(filled["city"]) == [levels[row % len(levels)] for row in range(150)]
@@ -71,3 +82,14 @@ def test_text_that_is_not_utf8_is_compared_as_it_is():
     table_of(["Zürich", "Zärich", "Lyon"]).to_csv("in.csv", index=False, encoding="latin-1")
     run("impute", "in.csv", "out.csv", method=None)
     assert Path("out.csv").read_bytes().count("Zärich".encode("latin-1")) == 50
+
+
+def test_each_level_is_judged_apart():
+    said = fill(table_of(["PhD", "phd", "Master", "master", "No", "no"]))[1]
+    assert said.count("is taken for") == 2
+    assert "PhD" not in said
+
+
+def test_a_rule_names_one_genotype():
+    filled, _ = fill(table_of(["AA", "Aa", "aa"]), "--leave", "x if city=aa")
+    assert list(filled.index[filled["x"].isna()]) == [2, 5, 8]

@@ -21,8 +21,7 @@ class RowComparison {
       : rest_(lines.subspan(1)), below_(look_below(rest_, width)), width_(width) {
     for (const Line& line : lines) {
       // A word among numbers stands for a gap, wherever else it turns up.
-      if (&line != &lines.front() && (!fits(line) || Across(line, below_).numbers.empty()))
-        continue;
+      if (&line != &lines.front() && (!fits(line) || !has_values(line))) continue;
       if (line.cells.size() == width) known_words_.merge(words_in(line));
     }
   }
@@ -39,13 +38,14 @@ class RowComparison {
            (!fits(line) || (!rows.empty() && std::ranges::none_of(rows, is_marked_row)));
   }
 
-  /// It has a dash for each unit, or underlines the names, and no later line has such a cell.
+  /// It has a dash for each unit, or underlines the names, and is not a row of gaps.
   [[nodiscard]] bool is_rule(const Line& line) const {
     const auto has_dashes = [](const Line& each) {
       return std::ranges::any_of(each.cells, &Line::Cell::is_dashes);
     };
+    const bool rows_have_labels = !below_.front().numeric() && below_.front().gaps == 0;
     return fits(line) && std::ranges::all_of(line.cells, &Line::Cell::is_dashes) &&
-           std::none_of(&line + 1, &rest_.back() + 1, has_dashes);
+           (rows_have_labels || std::none_of(&line + 1, &rest_.back() + 1, has_dashes));
   }
 
   /// How many different words it has in the columns of numbers, if it has no numbers there, and no
@@ -55,13 +55,13 @@ class RowComparison {
     const auto words = words_in(line);
     const bool is_new =
         std::ranges::none_of(words, [&](auto w) { return known_words_.contains(w); });
-    return Across(line, below_).numbers.empty() && is_new ? words.size() : 0;
+    return !has_values(line) && is_new ? words.size() : 0;
   }
 
   /// A line of words may be a row with no answers, if it is labelled as rows are and has gaps too.
   [[nodiscard]] bool may_be_row(const Line& line) const {
     const std::size_t words = Across(line, below_).texts;
-    if (below_.front().numeric()) return words == 1;
+    if (below_.front().numeric()) return words == 1 || !Across(line, below_).numbers.empty();
     return has_label(line) && !has_annotation_label(line) &&
            (words == 1 || std::cmp_less(words, std::ranges::count_if(below_, &Below::numeric)));
   }
@@ -77,7 +77,8 @@ class RowComparison {
     return has_annotation_label(line) && (has_classes(line) || is_whole_over_fractions(line));
   }
 
-  /// It has nothing in the columns of text after its label, which every row fills.
+  /// It has nothing in the columns of text after its label, which every row fills, and its numbers
+  /// are unlike the rows'.
   [[nodiscard]] bool lacks_descriptions(const Line& line) const {
     if (!fits(line) || !has_label(line)) return false;
     bool has_any = false;
@@ -86,7 +87,25 @@ class RowComparison {
       if (line.cells[j].kind != Line::Cell::kGap || below_[j].gaps > 0) return false;
       has_any = true;
     }
-    return has_any;
+    return has_any && (is_whole_over_fractions(line) || is_far_smaller(line));
+  }
+
+  /// Its numbers are all under a hundredth of their columns' lowest, as ages are over intensities.
+  [[nodiscard]] bool is_far_smaller(const Line& line) const {
+    if (!fits(line) || !has_label(line)) return false;
+    std::size_t smaller = 0;
+    for (std::size_t j = 0; j < width_; ++j) {
+      const Line::Cell& cell = line.cells[j];
+      if (cell.kind != Line::Cell::kNumber || !below_[j].numeric()) continue;
+      if (100 * std::abs(cell.value) >= below_[j].lowest) return false;
+      smaller += cell.value != 0 ? 1 : 0;
+    }
+    return smaller >= 3;
+  }
+
+  /// It starts as a comment does, but with a number, and has values.
+  [[nodiscard]] bool is_numbered(const Line& line) const {
+    return line.is_comment && fits(line) && parse_number(line.label.substr(1)) && has_values(line);
   }
 
   /// It has a few whole numbers, which repeat, and no later line is like that.
@@ -117,6 +136,13 @@ class RowComparison {
 
  private:
   [[nodiscard]] bool fits(const Line& line) const { return line.cells.size() == width_; }
+
+  /// Among several words, a 1 is the unit of a ratio.
+  [[nodiscard]] bool has_values(const Line& line) const {
+    const std::vector<double> numbers = Across(line, below_).numbers;
+    return !numbers.empty() && (std::ranges::count(numbers, 1) < std::ssize(numbers) ||
+                                words_in(line).size() <= numbers.size());
+  }
 
   [[nodiscard]] std::unordered_set<std::size_t> words_in(const Line& line) const {
     std::unordered_set<std::size_t> words;
@@ -185,13 +211,16 @@ Annotations find_annotations(std::span<const Line> title, std::span<const Line> 
       // If a line of classes follows, what seemed a row may be an age or a dose of each column.
       if (2 * i < lines.size() && rows.has_label(line) && rows.count_words(line) > 1)
         found.likely = i;
+    } else if (rows.is_comment(line) && rows.is_numbered(line)) {
+      found.likely = i;
     } else if (rows.is_comment(line) || rows.is_rule(line) || rows.is_labelled(line) ||
                (rows.count_words(line) > 0 &&
                 (has_title || found.sure > 0 || !rows.may_be_row(line))) ||
                (found.sure > 0 && rows.has_annotation_label(line)) ||
                ((has_title || found.sure > 0) && rows.lacks_descriptions(line))) {
       found = {i, i};
-    } else if (rows.count_words(line) > 0 || rows.stands_out(line)) {
+    } else if (rows.count_words(line) > 0 || rows.stands_out(line) ||
+               (found.sure > 0 && rows.is_far_smaller(line))) {
       found.likely = i;
     } else {
       has_passed_row = !rows.is_whole_over_fractions(line) && !rows.has_only_gaps(line);

@@ -19,8 +19,8 @@ std::string_view sign_of_footer(std::string_view first_cell) {
   constexpr auto kSigns =
       std::to_array<std::string_view>({"total", "totals", "grand total", "sum", "average", "mean",
                                        "source", "note", "notes", "subtotal", "#", "!", "%", "@"});
-  const std::string_view start =
-      first_cell.substr(0, starts_comment(first_cell) ? 1 : first_cell.find(':'));
+  const std::string_view start = first_cell.substr(
+      0, starts_comment(first_cell) ? 1 : std::min(first_cell.find(':'), first_cell.find(" (")));
   const auto* sign =
       std::ranges::find_if(kSigns, [&](auto each) { return equal_but_for_case(start, each); });
   return sign == kSigns.end() ? std::string_view() : *sign;
@@ -40,6 +40,46 @@ bool names_statistic(std::string_view text) {
   return std::ranges::any_of(kWords, [&](auto each) { return equal_but_for_case(text, each); });
 }
 
+/// Follows the latest run of lines that are labelled as summaries, such as "Min" and "Total".
+class Summaries {
+ public:
+  Summaries() = default;
+
+  /// `from_here` is the text from the line on.
+  void add_line(std::string_view from_here, bool is_total, bool is_statistic) {
+    constexpr std::size_t kMostRowsAfter = 2;
+    if (is_total || is_statistic) {
+      if (text_.empty() || (!has_total_ && rows_after_ > 0)) *this = {from_here, rows_};
+      has_total_ |= is_total;
+      return;
+    }
+    ++rows_;
+    if (++rows_after_ > kMostRowsAfter) *this = {{}, rows_};
+  }
+
+  /// The text from a run that has a total, if nearly all the rows lie above it.
+  [[nodiscard]] std::string_view near_end() const {
+    return has_total_ && rows_ > 2 * rows_after_ ? text_ : std::string_view();
+  }
+
+ private:
+  Summaries(std::string_view text, std::size_t rows) : text_(text), rows_(rows) {}
+
+  std::string_view text_;
+  std::size_t rows_ = 0;
+  std::size_t rows_after_ = 0;
+  bool has_total_ = false;
+};
+
+/// Stops at the first of some `last` lines, which only the user can tell from rows.
+[[noreturn]] void ask_about(std::string_view last, std::string_view finding, const Flags& flags,
+                            std::string_view otherwise) {
+  const bool has_last_end = last.ends_with('\n') || last.ends_with('\r');
+  throw Malformed(last.data(),
+                  fmt::format("{}; add {} {} if the table ends above it, or else {}", finding,
+                              flags.footer, count_lines(last) + (has_last_end ? 0 : 1), otherwise));
+}
+
 }  // namespace
 
 std::string_view last_lines(std::string_view text, std::uint64_t count) {
@@ -57,6 +97,7 @@ Footer find_footer(std::string_view text, char separator, std::size_t width, con
   std::set<std::string_view> signs_seen;
   bool rows_read_as_notes = false;
   Footer footer;
+  Summaries summaries;
   std::string_view doubtful;  // From the first of the last lines that may be either.
   while (!text.empty()) {
     const std::string_view from_here = text;
@@ -77,6 +118,8 @@ Footer find_footer(std::string_view text, char separator, std::size_t width, con
         width > 1 && fits && is_empty(fields.subspan(1)) && !is_number(fields.front());
     const bool goes_on = footer.lines > 0 && (is_prose || is_bare || names_statistic(label));
     const bool starts = is_note || (is_bare && reads_as_note(label) && !rows_read_as_notes);
+    if (fits && !is_bare)
+      summaries.add_line(from_here, is_note && sign.size() > 1, names_statistic(label));
     if (starts || goes_on) {
       footer = {std::max<std::uint64_t>(footer.bytes, from_here.size()), footer.lines + 1};
     } else if (is_prose) {
@@ -88,12 +131,13 @@ Footer find_footer(std::string_view text, char separator, std::size_t width, con
       doubtful = {};
     }
   }
-  if (doubtful.empty()) return footer;
-  const bool has_last_end = doubtful.ends_with('\n') || doubtful.ends_with('\r');
-  throw Malformed(doubtful.data(),
-                  fmt::format("it does not have the table's {} fields; add {} {} if the table ends "
-                              "above it, or else mend the line",
-                              width, flags.footer, count_lines(doubtful) + (has_last_end ? 0 : 1)));
+  if (!doubtful.empty())
+    ask_about(doubtful, fmt::format("it does not have the table's {} fields", width), flags,
+              "mend the line");
+  if (summaries.near_end().size() > footer.bytes)
+    ask_about(summaries.near_end(), "it seems to sum up the rows", flags,
+              fmt::format("{} {}", flags.footer, footer.lines));
+  return footer;
 }
 
 }  // namespace kinfill::io::csv
