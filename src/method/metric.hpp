@@ -28,11 +28,17 @@ class Metric {
   /// A column adds at least the square of its difference times this to a key.
   [[nodiscard]] std::span<const double> factors() const { return factors_; }
 
+  [[nodiscard]] bool is_category(std::size_t column) const {
+    return !caps_.empty() && caps_[column] == 1;
+  }
+
   [[nodiscard]] const std::optional<std::uint32_t>& group_column() const { return group_column_; }
   [[nodiscard]] std::uint32_t group_of(std::span<const double> row) const {
     return group_column_ ? static_cast<std::uint32_t>(row[*group_column_]) : 0;
   }
 
+  /// Whether one shared column may be too few.
+  [[nodiscard]] bool demands_shared() const { return min_shared_ > 0; }
   /// The fewest columns that a donor must share with a query that observes this many.
   [[nodiscard]] std::size_t least_shared(std::size_t observed) const;
 

@@ -25,7 +25,7 @@ using Roles = std::vector<Role>;
 /// The cell for a category's level.
 ///
 /// Any two differ by less than 1, so their squared difference is a lower bound on what they add to
-/// a key, and the filters can treat them as numbers. For odd against even levels it is a tight one.
+/// a key, and boxes can treat them as numbers. For odd against even levels it is a tight one.
 [[nodiscard]] inline double category_cell(std::uint32_t level) {
   return (level % 2 == 0 ? 0 : 1 - 0x1p-19) + level * 0x1p-52;
 }

@@ -1,6 +1,25 @@
 #include "search/batch.hpp"
 
+#include <cmath>
+
 namespace kinfill {
+namespace {
+
+/// Whether few rows lack at most `allowed` of some columns, if gaps fall by chance.
+bool is_rarely_met(const ColumnOrder& order, std::span<const bits::Word> columns,
+                   std::size_t allowed) {
+  constexpr double kDeviations = 1.5;
+  double mean = 0;
+  double variance = 0;
+  for (const std::size_t column : bits::Members(columns)) {
+    const double observed = order.spread_of(column).observed;
+    mean += 1 - observed;
+    variance += observed * (1 - observed);
+  }
+  return static_cast<double>(allowed) + 0.5 < mean - kDeviations * std::sqrt(variance);
+}
+
+}  // namespace
 
 Batch::Batch(const ColumnOrder& order, std::size_t capacity)
     : whole(order),
@@ -23,14 +42,18 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
   const auto leading = order_->leading();
   first_group_ = std::numeric_limits<std::uint32_t>::max();
   last_group_ = 0;
+  demanding_ = {};
   for (std::size_t slot = 0; slot < size_; ++slot) {
     const auto cells = row(slot);
     for (std::size_t w = 0; w < words_; ++w) {
       const Range word = Range{w * bits::kPerWord, columns_}.take(bits::kPerWord);
       observed_[slot * words_ + w] = observed_bits(cells.subspan(word.begin, word.size()));
     }
-    least_shared_[slot] =
-        static_cast<std::uint32_t>(order_->metric().least_shared(bits::count(observed(slot))));
+    const std::size_t count = bits::count(observed(slot));
+    least_shared_[slot] = static_cast<std::uint32_t>(order_->metric().least_shared(count));
+    if (order_->metric().demands_shared() && count - least_shared_[slot] <= kMostLacking)
+      bits::add(demanding_.data(), slot,
+                is_rarely_met(*order_, observed(slot), count - least_shared_[slot]));
     groups_[slot] = order_->metric().group_of(cells);
     first_group_ = std::min(first_group_, groups_[slot]);
     last_group_ = std::max(last_group_, groups_[slot]);
@@ -57,6 +80,12 @@ void Batch::prepare(const fine::Donors& donors) {
   for (std::size_t slot = 0; slot < size_; ++slot) {
     donors.code_row(row(slot), fine::kQueryGap, &fine_codes[slot * width]);
   }
+}
+
+void Batch::prepare(const category::Donors& /*donors*/) {
+  category_queries.resize(std::max(size_, category_queries.size()));
+  for (std::size_t slot = 0; slot < size_; ++slot)
+    category_queries[slot].assign(row(slot), *order_);
 }
 
 Slots Batch::all() const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "method/queries.hpp"
+#include "search/filters/category_codes.hpp"
 #include "search/filters/fine_codes.hpp"
 #include "search/filters/interval_codes.hpp"
 #include "search/filters/product_queries.hpp"
@@ -23,6 +24,9 @@ class Batch {
  public:
   static constexpr std::size_t kBytesPerColumn = interval::Query::kBytesPerColumn + 1;
 
+  /// A demanding query lets a donor lack at most this many of its columns.
+  static constexpr std::size_t kMostLacking = 7;
+
   Batch(const ColumnOrder& order, std::size_t capacity);
 
   /// Takes on some queries, in all that is needed to test them against boxes.
@@ -31,6 +35,7 @@ class Batch {
   void prepare(const interval::Donors& donors);
   void prepare(const product::Donors& donors);
   void prepare(const fine::Donors& donors);
+  void prepare(const category::Donors& donors);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Slots all() const;
@@ -49,6 +54,8 @@ class Batch {
   }
 
   [[nodiscard]] std::uint32_t least_shared(std::size_t slot) const { return least_shared_[slot]; }
+  /// The queries that nearly all rows share too few columns with.
+  [[nodiscard]] const Slots& demanding() const { return demanding_; }
   [[nodiscard]] std::uint32_t group(std::size_t slot) const { return groups_[slot]; }
 
   /// Drops the queries whose group is not from `first` to `last`.
@@ -74,6 +81,7 @@ class Batch {
   /// The queries as the shard's filter wants them; the other stays empty.
   std::array<interval::Query, kMaxBatch> interval_queries;
   product::QueryCodes products;
+  std::vector<category::Query> category_queries;
   std::vector<fine::Code> fine_codes;  ///< Query after query, if the shard has them.
   std::size_t stage_columns = 0;       ///< The length of the first stage.
   StageTuner::Outcome first_stages;
@@ -90,6 +98,7 @@ class Batch {
   std::array<std::span<Gap>, kMaxBatch> gaps_{};
   std::array<std::uint32_t, kMaxBatch> least_shared_{};
   std::array<std::uint32_t, kMaxBatch> groups_{};
+  Slots demanding_{};
   std::uint32_t first_group_ = 0;
   std::uint32_t last_group_ = 0;
   std::vector<BySlot<float>> leading_;

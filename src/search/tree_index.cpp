@@ -28,6 +28,7 @@ class TreeIndex::Walk {
     if (index_.intervals_) batch_.prepare(*index_.intervals_);
     if (index_.products_) batch_.prepare(*index_.products_);
     if (index_.fine_) batch_.prepare(*index_.fine_);
+    if (index_.categories_) batch_.prepare(*index_.categories_);
     descend(0, sweep_.begin(batch_.all()));
     index_.tuner_->note(batch_.stage_columns, std::exchange(batch_.first_stages, {}));
   }
@@ -36,13 +37,15 @@ class TreeIndex::Walk {
     return index_.tree_.nodes()[id].split.nearer(batch_.row(*bits::Cursor(active)));
   }
 
-  void leaf(NodeId id, Scope& scope, const Slots& active) {
+  void leaf(NodeId id, Scope& scope, Slots active) {
     const Visit visit{batch_,
                       scope,
                       index_.leaves_[id],
                       index_.shard_,
                       index_.outline_.nodes[id],
-                      index_.fine_ ? &*index_.fine_ : nullptr};
+                      index_.fine_ ? &*index_.fine_ : nullptr,
+                      index_.categories_ ? &*index_.categories_ : nullptr};
+    if (index_.order_.metric().demands_shared()) kernels_.scan_eligible(visit, active);
     if (index_.products_) {
       kernels_.scan_products(visit, active, *index_.products_);
     } else if (index_.intervals_) {
@@ -94,6 +97,7 @@ TreeIndex::TreeIndex(ShardView shard, const ColumnOrder& order, std::size_t k,
       leaves_(tree_, shard.cells),
       outline_(outline_tree(tree_, leaves_, shard, order_)) {
   if (filter ? filter == FilterKind::none : tree_.members(0).size() < kLeastRowsForFilter) return;
+  if (!order_.categories().empty()) categories_.emplace(leaves_.all(), shard.cells, order_);
   // A product leaf is padded to 64 rows, which would swamp a short and very wide table.
   const bool worth_trying =
       order_.size() >= kLeastColumnsForProducts && tree_.members(0).size() >= kLeafRows;

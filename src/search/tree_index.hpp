@@ -51,6 +51,7 @@ class TreeIndex final : public ShardIndex {
   std::optional<interval::Donors> intervals_;
   std::optional<product::Donors> products_;
   std::optional<fine::Donors> fine_;
+  std::optional<category::Donors> categories_;
   std::unique_ptr<StageTuner> tuner_ = std::make_unique<StageTuner>();
 };
 

@@ -87,12 +87,12 @@ void repeat_rows(TableSpan table, Dice& dice) {
 Roles cast_roles(TableSpan table, Dice& dice) {
   Roles roles(table.columns);
   for (const Role role : {Role::rounded, Role::category}) {
-    const double share = dice.pick({0.0, 0.0, 0.3, 0.9});
+    const double share = dice.pick({0.0, 0.0, 0.3, 0.9, 1.0});
     for (Role& each : roles) each = dice.uniform() < share ? role : each;
   }
   if (dice.below(3) == 0) roles[dice.below(roles.size())] = Role::group;
   for (std::size_t j = 0; j < table.columns; ++j) {
-    const auto levels = dice.pick<std::size_t>({1, 2, 3, 7, 200});
+    const auto levels = dice.pick<std::size_t>({1, 2, 3, 7, 600});
     for (std::size_t row = 0; row < table.rows && !is_number(roles[j]); ++row) {
       const auto level = static_cast<std::uint32_t>(dice.below(1 + dice.below(levels)));
       double& cell = table[row][j];

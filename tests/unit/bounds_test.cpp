@@ -28,6 +28,7 @@ class Rig {
         tree(shard.cells, numbers_below(shard.cells.rows), order, kLeafRows),
         leaves(tree, shard.cells),
         outline(outline_tree(tree, leaves, shard, order)),
+        categories(leaves.all(), shard.cells, order),
         queries(order.size(), kLeafRows, kMaxBatch * Queries::bytes_per_gap(kLeafRows)),
         batch(std::make_unique<Batch>(order, kMaxBatch)) {}
 
@@ -72,6 +73,7 @@ class Rig {
   Tree tree;
   Leaves leaves;
   Outline outline;
+  category::Donors categories;
   Queries queries;
   std::unique_ptr<Batch> batch;
   std::vector<LocalRow> targets;
@@ -102,10 +104,12 @@ void for_many_leaves(const Check& check) {
 Visit visit_to(Rig& rig, NodeId leaf, const Kernels& kernels) {
   Batch& batch = *rig.batch;
   Slots active = batch.all();
+  batch.prepare(rig.categories);
   batch.whole.columns = rig.outline.columns(leaf).data();
   kernels.enter(batch, batch.whole, active);
   EXPECT_EQ(active, batch.all());
-  return {batch, batch.whole, rig.leaves[leaf], rig.shard, rig.outline.nodes[leaf], nullptr};
+  return {batch,   batch.whole,    rig.leaves[leaf], rig.shard, rig.outline.nodes[leaf],
+          nullptr, &rig.categories};
 }
 
 TEST(Bounds, NoBoxAboveADonorHidesIt) {

@@ -74,10 +74,12 @@ std::vector<Quantiles> measure_quantiles(TableView table, std::span<const LocalR
 
 /// The least step at which the distance from `probe` to its nearest unequal row is not clipped.
 double step_to_reach_neighbour(TableView table, std::span<const LocalRow> sample, LocalRow probe,
-                               std::span<const double> factors, double steps, double largest_sum) {
+                               const Metric& metric, std::span<const double> factors, double steps,
+                               double largest_sum) {
   const auto row = table[probe];
   const auto difference = [&](LocalRow other, std::size_t j) {
-    return (row[j] - table[other][j]) * factors[j];
+    const double own = row[j] - table[other][j];
+    return metric.is_category(j) ? std::ceil(std::abs(own)) : own * factors[j];
   };
   double best_key = kInfinity;
   double best_sum = 0;
@@ -102,7 +104,7 @@ double step_to_reach_neighbour(TableView table, std::span<const LocalRow> sample
 
 }  // namespace
 
-LeafGrid fit_grid(TableView table, std::span<const LocalRow> rows, std::span<const double> factors,
+LeafGrid fit_grid(TableView table, std::span<const LocalRow> rows, const ColumnOrder& order,
                   double steps, double largest_sum, double least_step) {
   std::vector<LocalRow> sample(std::min(kSample, rows.size()));
   for (std::size_t i = 0; i < sample.size(); ++i) {
@@ -110,6 +112,9 @@ LeafGrid fit_grid(TableView table, std::span<const LocalRow> rows, std::span<con
   }
   const std::vector<Quantiles> quantiles = measure_quantiles(table, sample);
 
+  const Metric& metric = order.metric();
+  std::vector<double> factors(metric.factors().begin(), metric.factors().end());
+  for (const std::uint32_t column : order.outsized()) factors[column] = 0;
   double bulk = 0;
   double range = 0;
   for (std::size_t j = 0; j < quantiles.size(); ++j) {
@@ -123,7 +128,7 @@ LeafGrid fit_grid(TableView table, std::span<const LocalRow> rows, std::span<con
   std::array<double, kProbes> reaches{};
   for (std::size_t i = 0; i < kProbes; ++i) {
     const LocalRow probe = sample[i * sample.size() / kProbes];
-    reaches[i] = step_to_reach_neighbour(table, sample, probe, factors, steps, largest_sum);
+    reaches[i] = step_to_reach_neighbour(table, sample, probe, metric, factors, steps, largest_sum);
   }
   std::ranges::sort(reaches);
 
@@ -133,7 +138,8 @@ LeafGrid fit_grid(TableView table, std::span<const LocalRow> rows, std::span<con
   grid.origins.reserve(table.columns);
   for (std::size_t j = 0; j < quantiles.size(); ++j) {
     const Quantiles& column = quantiles[j];
-    const double half = factors[j] > 0 ? grid.step * steps / 2 / factors[j] : 0;
+    const double factor = metric.factors()[j];
+    const double half = factor > 0 ? grid.step * steps / 2 / factor : 0;
     const double slack = std::max(0.0, column.range() / 2 - half);
     const double middle = column.lowest + column.range() / 2;
     grid.origins.push_back(std::clamp(column.median, middle - slack, middle + slack) - half);

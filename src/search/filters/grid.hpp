@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/table.hpp"
+#include "search/tree/column_order.hpp"
 
 namespace kinfill {
 
@@ -17,7 +18,7 @@ struct LeafGrid {
 /// A grid of `steps` steps that covers the bulk of some rows, and on which the sum of squared codes
 /// for near neighbours stays under `largest_sum`. Any grid gives true bounds; this one, tight ones.
 [[nodiscard]] LeafGrid fit_grid(TableView table, std::span<const LocalRow> rows,
-                                std::span<const double> factors, double steps, double largest_sum,
+                                const ColumnOrder& order, double steps, double largest_sum,
                                 double least_step);
 
 }  // namespace kinfill

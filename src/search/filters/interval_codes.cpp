@@ -20,7 +20,7 @@ void pack(LeafCodes& codes, const Leaf& leaf, TableView table, const ColumnOrder
   const auto factors = order.metric().factors();
   const double largest_sum =
       std::ldexp(std::numeric_limits<Lane>::max(), stage_shift(table.columns));
-  const LeafGrid grid = fit_grid(table, leaf.members, factors, kTopCode, largest_sum, least_step);
+  const LeafGrid grid = fit_grid(table, leaf.members, order, kTopCode, largest_sum, least_step);
   codes.steps_per_unit = 1 / grid.step;
 
   // Each cell's low code and, in the byte above it, its high one.
@@ -35,8 +35,8 @@ void pack(LeafCodes& codes, const Leaf& leaf, TableView table, const ColumnOrder
     }
   }
 
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    const std::uint32_t column = order.all()[place];
+  for (std::size_t place = 0; place < order.numbers().size(); ++place) {
+    const std::uint32_t column = order.numbers()[place];
     const std::size_t pair = place / 2;
     at_place(codes.origins, place) = grid.origins[column];
     bits::add(codes.pairs, pair, bits::any(leaf.observers[column]));
@@ -58,9 +58,10 @@ void pack(LeafCodes& codes, const Leaf& leaf, TableView table, const ColumnOrder
 Donors::Layer::Layer(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order,
                      double least_step)
     : codes(leaves.size()) {
-  const std::size_t groups = groups_in(table.columns);
-  const std::size_t lanes_per_row = 2 * pairs_in(table.columns);
-  const std::size_t words = bits::words_for(pairs_in(table.columns));
+  const std::size_t columns = order.numbers().size();
+  const std::size_t groups = groups_in(columns);
+  const std::size_t lanes_per_row = 2 * pairs_in(columns);
+  const std::size_t words = bits::words_for(pairs_in(columns));
   std::vector<std::size_t> first_row{0};
   for (std::size_t i = 0; i < leaves.size(); ++i) {
     codes[i].rows = round_up(leaves[i].members.size(), kBlockRows);
@@ -71,17 +72,17 @@ Donors::Layer::Layer(std::span<const Leaf> leaves, TableView table, const Column
   pairs = Buffer<bits::Word>(leaves.size() * words);
 
   parallel_for(leaves.size(), kLeafRows * table.columns, [&](std::size_t i) {
-    codes[i].origins = &origins[i * groups];
-    codes[i].lanes = &lanes[first_row[i] * lanes_per_row];
-    codes[i].pairs = &pairs[i * words];
+    codes[i].origins = origins.data() + i * groups;
+    codes[i].lanes = lanes.data() + first_row[i] * lanes_per_row;
+    codes[i].pairs = pairs.data() + i * words;
     pack(codes[i], leaves[i], table, order, least_step);
   });
 }
 
 Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order)
     : factors_(groups_in(table.columns)), own_(leaves, table, order, kLeastUnit) {
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    at_place(factors_.data(), place) = order.factors()[place];
+  for (std::size_t place = 0; place < order.numbers().size(); ++place) {
+    at_place(factors_.data(), place) = order.metric().factors()[order.numbers()[place]];
   }
   if (leaves.empty() || table.columns < kLeastColumnsForCoarse) return;
   std::vector<double> steps;
@@ -102,12 +103,12 @@ Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder&
 
 void Query::assign(std::span<const double> row, const ColumnOrder& order) {
   constexpr std::uint64_t kEvenBits = 0x00FF'00FF'00FF'00FF;
-  const auto columns = order.all();
-  groups.resize(groups_in(row.size()));
-  pairs.assign(bits::words_for(pairs_in(row.size())), 0);
-  for (std::size_t pair = 0; pair < pairs_in(row.size()); ++pair) {
+  const auto columns = order.numbers();
+  groups.resize(groups_in(columns.size()));
+  pairs.assign(bits::words_for(pairs_in(columns.size())), 0);
+  for (std::size_t pair = 0; pair < pairs_in(columns.size()); ++pair) {
     const double even = row[columns[2 * pair]];
-    const double odd = 2 * pair + 1 < row.size() ? row[columns[2 * pair + 1]] : kGap;
+    const double odd = 2 * pair + 1 < columns.size() ? row[columns[2 * pair + 1]] : kGap;
     Group& group = groups[pair / PairValues::kPairs];
     const std::size_t i = pair % PairValues::kPairs;
     group.values.even[i] = is_gap(even) ? 0 : even;

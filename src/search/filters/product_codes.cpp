@@ -78,6 +78,7 @@ Grid::Grid(const ColumnOrder& order) : centres(order.size()) {
   for (std::size_t place = 0; place < order.size(); ++place) {
     const Spread& spread = order.spread_at(place);
     centres[order.all()[place]] = spread.mean;
+    if (place < order.outsized().size()) continue;
     widest = std::max(widest, spread.deviation);
     if (place < kStageColumns) {
       stage_sum += kVarianceOverSquaredDeviation * spread.weight() * spread.observed;
@@ -86,13 +87,14 @@ Grid::Grid(const ColumnOrder& order) : centres(order.size()) {
   steps_per_unit = 1 / std::max({widest * kDeviationsCovered / kTopCode,
                                  std::sqrt(stage_sum / kTypicalStageSum), kLeastUnit});
   for (const double factor : order.metric().factors()) scales.push_back(factor * steps_per_unit);
+  for (const std::uint32_t column : order.categories()) scales[column] = 0;
 }
 
 Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder& order)
     : grid_(order), codes_(leaves.size()) {
-  const std::size_t sections = sections_in(table.columns);
+  const std::size_t sections = sections_in(order.numbers().size());
   const std::size_t squares_at = sections * kSectionSize / 2;
-  const std::size_t norms_at = squares_at + table.columns;
+  const std::size_t norms_at = squares_at + order.numbers().size();
   const std::size_t lanes_per_row = norms_at + sections + 1;
   std::vector<std::size_t> first_row{0};
   for (const Leaf& leaf : leaves) {
@@ -107,7 +109,7 @@ Donors::Donors(std::span<const Leaf> leaves, TableView table, const ColumnOrder&
     codes.sections = &lanes_[first_row[i] * lanes_per_row];
     codes.squares = codes.sections + squares_at * codes.rows;
     codes.norms = codes.sections + norms_at * codes.rows;
-    errors[i] = pack(codes, leaves[i], table, order.all(), grid_);
+    errors[i] = pack(codes, leaves[i], table, order.numbers(), grid_);
   });
   for (const double error : errors) error_ = std::max(error_, error);
 }

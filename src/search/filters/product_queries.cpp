@@ -68,9 +68,9 @@ void QueryCodes::reset(const Donors& donors, const ColumnOrder& order, std::size
   order_ = &order;
   size_ = size;
   stage_columns_ = stage_columns;
-  padded_columns_ = round_up(order.size(), kSectionColumns);
+  padded_columns_ = round_up(order.numbers().size(), kSectionColumns);
   sums_per_square_ = kRelativeMargin / static_cast<double>(2 << stage_shift(order.size()));
-  const std::size_t stages = divide_up(order.size(), stage_columns);
+  const std::size_t stages = divide_up(order.numbers().size(), stage_columns);
   queries_.resize(size);
   codes_.resize(size * padded_columns_);
   scratch_.resize(order.size());
@@ -81,12 +81,12 @@ void QueryCodes::reset(const Donors& donors, const ColumnOrder& order, std::size
 void QueryCodes::assign(std::size_t slot, std::span<const double> row, std::span<const Gap> gaps) {
   const double error = code_row(row, donors_->grid(), scratch_.data());
   const auto codes = std::span(codes_).subspan(slot * padded_columns_, padded_columns_);
-  std::ranges::fill(codes.subspan(row.size()), kGapCode);
-  std::ranges::transform(order_->all(), codes.begin(), [&](auto j) { return scratch_[j]; });
+  const auto columns = order_->numbers();
+  std::ranges::fill(codes.subspan(columns.size()), kGapCode);
+  std::ranges::transform(columns, codes.begin(), [&](auto j) { return scratch_[j]; });
 
   const auto offset = [](int code) { return kTopCode - (code == kGapCode ? 0 : code); };
-  std::size_t observed = row.size();
-  Range rest{0, row.size()};
+  Range rest{0, columns.size()};
   for (std::size_t at = slot; !rest.empty(); at += size_) {
     const Range stage = rest.take(stage_columns_);
     bits::Word lacking = 0;
@@ -94,13 +94,13 @@ void QueryCodes::assign(std::size_t slot, std::span<const double> row, std::span
       lacking = 2 * lacking + (codes[place] == kGapCode ? 1 : 0);
     }
     stages_[at].gaps = lacking;
-    observed -= bits::count({&lacking, 1});
     Section* sections = &sections_[at * sections_in(stage_columns_)];
     for (std::size_t pair = 0; pair < 4 * sections_in(stage.size()); ++pair) {
       const std::int8_t* two = &codes[stage.begin + 2 * pair];
       sections[pair / 4].pairs[pair % 4] = twice(offset(two[0]) | offset(two[1]) << 8);
     }
   }
+  const std::size_t observed = row.size() - std::ranges::count(scratch_, kGapCode);
   queries_[slot] = {
       .error = (error + donors_->error()) / std::sqrt(std::max<std::size_t>(1, observed)),
       .observed = static_cast<float>(observed)};

@@ -8,6 +8,7 @@
 
 #include "method/key.hpp"
 #include "method/queries.hpp"
+#include "search/filters/category_codes.hpp"
 #include "search/filters/product_codes.hpp"
 
 namespace kinfill::product {
@@ -52,6 +53,11 @@ class QueryCodes {
     const double e = query.error;
     return {(e * (e + r) + query.toll) * query.observed * sums_per_square_,
             std::max(0.0, r * (r + e) - query.toll) * sums_per_square_};
+  }
+
+  [[nodiscard]] category::Weights category_weights(std::size_t slot) const {
+    const double steps = donors_->grid().steps_per_unit;
+    return {to_lane(steps * steps / 2), to_lane(queries_[slot].toll / 2)};
   }
 
   [[nodiscard]] Lane ceiling_for_any_row(std::size_t slot, double limit) {

@@ -15,14 +15,19 @@ namespace kinfill::HWY_NAMESPACE {
 class IntervalBound {
  public:
   HWY_INLINE IntervalBound(const Batch& batch, const interval::LeafCodes& codes)
-      : sums_per_square_(codes.steps_per_unit * codes.steps_per_unit /
+      : mismatch_(to_lane(codes.steps_per_unit * codes.steps_per_unit)),
+        sums_per_square_(codes.steps_per_unit * codes.steps_per_unit /
                          static_cast<double>(1 << stage_shift(batch.columns()))) {}
 
   [[nodiscard]] HWY_INLINE Ceiling ceiling(std::size_t /*slot*/, double limit) const {
     return {0, widened(limit) * sums_per_square_};
   }
+  [[nodiscard]] HWY_INLINE category::Weights category_weights(std::size_t /*slot*/) const {
+    return {mismatch_, 0};
+  }
 
  private:
+  Lane mismatch_;
   double sums_per_square_;
 };
 
@@ -132,7 +137,7 @@ HWY_NOINLINE void scan_interval_rows(const Visit& visit, const Slots& active,
                                      const interval::LeafCodes& codes,
                                      const interval::Donors& donors) {
   IntervalFilter<kRows> filter(visit.batch, codes, donors.factors());
-  play_stages(visit, active, filter);
+  play_stages<kRows>(visit, active, filter);
 }
 
 inline void scan_codes(const Visit& visit, const Slots& active, const interval::LeafCodes& codes,
@@ -143,10 +148,13 @@ inline void scan_codes(const Visit& visit, const Slots& active, const interval::
                                  scan_interval_rows<4 * kBlockRows>};
   // Where few queries reach a leaf, waiting for its first stage would take longer than summing it.
   constexpr std::size_t kFirstPairs = 4;
-  const std::size_t lanes = std::min(kFirstPairs, pairs_in(visit.batch.columns())) * 2 * codes.rows;
-  __builtin_prefetch(codes.origins->even.data());
-  __builtin_prefetch(codes.origins->odd.data());
-  __builtin_prefetch(codes.pairs);
+  const std::size_t lanes =
+      std::min(kFirstPairs, pairs_in(visit.batch.order().numbers().size())) * 2 * codes.rows;
+  if (lanes > 0) {
+    __builtin_prefetch(codes.origins->even.data());
+    __builtin_prefetch(codes.origins->odd.data());
+    __builtin_prefetch(codes.pairs);
+  }
   for (std::size_t lane = 0; lane < lanes; lane += kBlockRows)
     __builtin_prefetch(codes.lanes + lane);
   kByBlocks[codes.rows / kBlockRows - 1](visit, active, codes, donors);

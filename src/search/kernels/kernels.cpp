@@ -29,7 +29,7 @@ std::span<const Kernels> usable_kernels() {
 #define KINFILL_KERNELS(name, space)                                               \
   Kernels {                                                                        \
     name, space::enter, space::prune, space::scan_intervals, space::scan_products, \
-        space::scan_unfiltered                                                     \
+        space::scan_unfiltered, space::scan_eligible                               \
   }
     [[maybe_unused]] const std::int64_t supported = hwy::SupportedTargets();
 #if HWY_TARGETS & HWY_AVX3

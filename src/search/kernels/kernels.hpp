@@ -15,7 +15,9 @@ struct Visit {
   const Leaf& leaf;
   const ShardView& shard;
   const Outline::Node& node;
-  const fine::Donors* fine;  ///< Null unless the shard has them.
+  // Each is null unless the shard has them.
+  const fine::Donors* fine;
+  const category::Donors* categories;
 
   [[nodiscard]] double limit(std::size_t slot) const {
     return std::min(scope.limit[slot], batch.whole.limit[slot]);
@@ -37,6 +39,10 @@ struct Kernels {
   void (*scan_intervals)(const Visit& visit, const Slots& active, const interval::Donors& donors);
   void (*scan_products)(const Visit& visit, const Slots& active, const product::Donors& donors);
   void (*scan_unfiltered)(const Visit& visit, const Slots& active);
+
+  /// Serves the demanding queries for which few of the leaf's rows share enough columns, and drops
+  /// them from `active`.
+  void (*scan_eligible)(const Visit& visit, Slots& active);
 };
 
 /// The kernels that this CPU can run, the fastest first. The last is "portable".

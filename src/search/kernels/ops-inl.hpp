@@ -22,6 +22,8 @@
 #define KINFILL_X86(operation) _mm_##operation
 #endif
 
+#define KINFILL_INLINE_LAMBDA __attribute__((always_inline)) HWY_ATTR
+
 HWY_BEFORE_NAMESPACE();
 namespace kinfill::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -99,7 +101,14 @@ HWY_INLINE Lanes add_entries(Lanes sum, const std::array<std::uint8_t, 16>& tabl
   return hn::BitCast(kLaneTag, hn::Add(hn::BitCast(kByteTag, sum), entries));
 }
 
-#else  // The same three for a vector of one lane, which Highway cannot view as bytes.
+/// Byte by byte, `counts + (a == b)`.
+HWY_INLINE Lanes count_equal_bytes(Lanes counts, Lanes a, Lanes b) {
+  const auto equal = hn::Eq(hn::BitCast(kByteTag, a), hn::BitCast(kByteTag, b));
+  return hn::BitCast(kLaneTag,
+                     hn::Sub(hn::BitCast(kByteTag, counts), hn::VecFromMask(kByteTag, equal)));
+}
+
+#else  // The same four for a vector of one lane, which Highway cannot view as bytes.
 
 HWY_INLINE Lanes spread(std::uint32_t twice) { return hn::Set(kLaneTag, static_cast<Lane>(twice)); }
 
@@ -112,6 +121,12 @@ HWY_INLINE Lanes add_entries(Lanes sum, const std::array<std::uint8_t, 16>& tabl
   const int low = (sum.raw + table[index.raw & 0xF]) & 0xFF;
   const int high = (sum.raw >> 8) + table[index.raw >> 8];
   return hn::Set(kLaneTag, static_cast<Lane>(high << 8 | low));
+}
+
+HWY_INLINE Lanes count_equal_bytes(Lanes counts, Lanes a, Lanes b) {
+  const int difference = a.raw ^ b.raw;
+  const int added = (difference % 256 == 0 ? 1 : 0) + (difference < 256 ? 256 : 0);
+  return hn::Set(kLaneTag, static_cast<Lane>(counts.raw + added));
 }
 
 #endif

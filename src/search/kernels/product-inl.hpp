@@ -134,7 +134,7 @@ template <std::size_t kRows>
 HWY_NOINLINE Slots scan_product_rows(const Visit& visit, const Slots& active,
                                      const product::LeafCodes& codes) {
   ProductFilter<kRows> filter(visit.batch, codes);
-  return play_stages(visit, active, filter);
+  return play_stages<kRows>(visit, active, filter);
 }
 
 inline void scan_products(const Visit& visit, const Slots& active, const product::Donors& donors) {

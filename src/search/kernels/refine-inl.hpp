@@ -23,12 +23,11 @@ class Refiner {
         batch_(visit.batch),
         leaf_(visit.leaf),
         metric_(batch_.order().metric()),
-        filter_(filter),
-        all_rows_(first_rows(leaf_.members.size())) {}
+        filter_(filter) {}
 
-  HWY_INLINE void add(std::size_t slot, Lane ceiling, const Lane* sums) {
+  HWY_INLINE void add(std::size_t slot, Lane ceiling, const Lane* sums, RowSet rows) {
     sums_ = sums;
-    RowSet rows = within(ceiling, all_rows_);
+    rows = within(ceiling, rows);
     if (visit_.node.first_group != visit_.node.last_group) rows = of_own_group(slot, rows);
     if (bits::count(rows) > kFew) return sift(slot, ceiling, rows);
     enqueue(slot, rows);
@@ -237,7 +236,6 @@ class Refiner {
   const Leaf& leaf_;
   const Metric& metric_;
   const Filter& filter_;
-  RowSet all_rows_;
   const Lane* sums_ = nullptr;  ///< Of the query in hand.
   Slots improved_{};
   std::size_t count_ = 0;

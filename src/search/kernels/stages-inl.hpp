@@ -6,6 +6,7 @@
 #define KINFILL_SEARCH_STAGES_INL
 #endif
 
+#include "search/kernels/category-inl.hpp"
 #include "search/kernels/ops-inl.hpp"
 #include "search/kernels/refine-inl.hpp"
 
@@ -57,9 +58,45 @@ class Totals {
   int shift_;
 };
 
+/// Takes some players through one stage, by calling `sum(i, totals)` for each. Moves those that
+/// outlive it to the front, and returns their number.
+template <class Sum>
+HWY_INLINE std::size_t play_stage(Batch& batch, Player* players, std::size_t count, bool is_first,
+                                  const Sum& sum) {
+  const int shift = stage_shift(batch.columns());
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Player player = players[i];
+    // Totals move up with their players, so a dropped query touches no new memory.
+    Totals totals(is_first ? nullptr : batch.sums[i].data(), batch.sums[kept].data(), shift);
+    sum(i, totals);
+    players[kept] = player;
+    kept += totals.any_within(player.ceiling) ? 1 : 0;
+  }
+  return kept;
+}
+
+template <std::size_t kRows, class Bound>
+HWY_NOINLINE std::size_t play_categories(const Visit& visit, const Bound& bound, Player* players,
+                                         std::size_t count) {
+  Batch& batch = visit.batch;
+  const Lane* leaf = (*visit.categories)[visit.leaf];
+  const std::size_t stages = divide_up(batch.order().categories().size(), kStageColumns);
+  for (std::size_t stage = 0; stage < stages; ++stage) {
+    const bool is_first = stage == 0 && batch.order().numbers().empty();
+    count = play_stage(batch, players, count, is_first,
+                       [&](std::size_t i, Totals& totals) KINFILL_INLINE_LAMBDA {
+                         const std::size_t slot = players[i].slot;
+                         sum_categories<kRows>(batch.category_queries[slot], stage, leaf,
+                                               bound.category_weights(slot), totals);
+                       });
+  }
+  return count;
+}
+
 /// Takes queries through a leaf's columns a stage at a time, dropping each as soon as all its sums
 /// pass its ceiling, and refines those that are left. Returns the queries whose lists changed.
-template <class Filter>
+template <std::size_t kRows, class Filter>
 HWY_INLINE Slots play_stages(const Visit& visit, const Slots& active, Filter& filter) {
   Batch& batch = visit.batch;
   std::array<Player, kMaxBatch + 1> players;
@@ -69,29 +106,26 @@ HWY_INLINE Slots play_stages(const Visit& visit, const Slots& active, Filter& fi
   }
   batch.pairs_examined += count * visit.leaf.members.size();
 
-  const int shift = stage_shift(batch.columns());
-  for (Range rest{0, batch.columns()}; count > 0 && !rest.empty();) {
+  for (Range rest{0, batch.order().numbers().size()}; count > 0 && !rest.empty();) {
     const Range stage = rest.take(filter.stage_length(rest.begin));
     players[count] = players[0];
     filter.begin(stage, players[0].slot);
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const Player player = players[i];
-      // Totals move up with their players, so a dropped query touches no new memory.
-      Totals totals(stage.begin == 0 ? nullptr : batch.sums[i].data(), batch.sums[kept].data(),
-                    shift);
-      filter.sum(stage, player.slot, players[i + 1].slot, totals);
-      players[kept] = player;
-      kept += totals.any_within(player.ceiling) ? 1 : 0;
-    }
+    const std::size_t kept =
+        play_stage(batch, players.data(), count, stage.begin == 0,
+                   [&](std::size_t i, Totals& totals) KINFILL_INLINE_LAMBDA {
+                     filter.sum(stage, players[i].slot, players[i + 1].slot, totals);
+                   });
     if (stage.begin == 0) batch.first_stages.add(count, kept);
     count = kept;
   }
+  if (count > 0 && visit.categories != nullptr)
+    count = play_categories<category::padded(kRows)>(visit, filter.bound(), players.data(), count);
   if (count == 0) return {};
 
   Refiner<typename Filter::Bound> refiner(visit, filter.bound());
+  const RowSet rows = first_rows(visit.leaf.members.size());
   for (std::size_t i = 0; i < count; ++i) {
-    refiner.add(players[i].slot, players[i].ceiling, batch.sums[i].data());
+    refiner.add(players[i].slot, players[i].ceiling, batch.sums[i].data(), rows);
   }
   return refiner.finish();
 }

@@ -18,6 +18,19 @@ ColumnOrder::ColumnOrder(TableView sample, Metric metric)
     return spreads_[a].weight() > spreads_[b].weight();
   });
   for (const std::uint32_t column : columns_) factors_.push_back(metric_.factors()[column]);
+  by_kind_ = columns_;
+  const auto is_number = [&](std::uint32_t column) { return !metric_.is_category(column); };
+  number_count_ = size() - std::ranges::stable_partition(by_kind_, is_number).size();
+
+  constexpr std::size_t kMostOutsized = 3;
+  constexpr double kOutsizedBy = 16;
+  for (std::size_t count = 1; count <= kMostOutsized && count < size(); ++count) {
+    const Spread& last = spread_at(count - 1);
+    if (last.observed == 1 || !is_number(columns_[count - 1])) break;
+    const double next = spread_at(count).deviation;
+    if (next > 0 && last.deviation > kOutsizedBy * next) outsized_count_ = count;
+  }
+
   // A float's squares have more room below 1 than lesser columns need above it.
   if (size() > 0 && spread_at(0).deviation > 0) {
     box_scale_ = 1 / std::max(0x1p-20 * spread_at(0).deviation, kLeastUnit);

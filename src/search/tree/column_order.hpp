@@ -32,8 +32,21 @@ class ColumnOrder {
   [[nodiscard]] std::span<const std::uint32_t> leading() const {
     return all().first(std::min(kMaxLeading, size()));
   }
+  /// The filters read these first, and then the categories, each in the order of `all`.
+  [[nodiscard]] std::span<const std::uint32_t> numbers() const {
+    return std::span(by_kind_).first(number_count_);
+  }
+  [[nodiscard]] std::span<const std::uint32_t> categories() const {
+    return std::span(by_kind_).subspan(number_count_);
+  }
+  /// A few first columns that dwarf the rest but have gaps, as a time stamp may. A row's nearest
+  /// then lack them, so the filters' grids should suit the other columns.
+  [[nodiscard]] std::span<const std::uint32_t> outsized() const {
+    return all().first(outsized_count_);
+  }
   /// The metric's factors, by place.
   [[nodiscard]] std::span<const double> factors() const { return factors_; }
+  [[nodiscard]] const Spread& spread_of(std::size_t column) const { return spreads_[column]; }
   [[nodiscard]] const Spread& spread_at(std::size_t place) const {
     return spreads_[columns_[place]];
   }
@@ -49,6 +62,9 @@ class ColumnOrder {
   Metric metric_;
   std::vector<Spread> spreads_;
   std::vector<std::uint32_t> columns_;
+  std::vector<std::uint32_t> by_kind_;
+  std::size_t number_count_ = 0;
+  std::size_t outsized_count_ = 0;
   std::vector<double> factors_;
   double box_scale_ = 1;
 };

@@ -35,6 +35,11 @@ inline constexpr std::size_t kStageColumns = 64;
 
 [[nodiscard]] constexpr std::size_t pairs_in(std::size_t columns) { return divide_up(columns, 2); }
 
+/// Rounds down. NaN becomes the highest value.
+[[nodiscard]] inline Lane to_lane(double value) {
+  return static_cast<Lane>(static_cast<int>(std::min(65535.0, value)));
+}
+
 /// The highest total that a row can have if its key is within some limit.
 struct Ceiling {
   double base;
@@ -42,8 +47,7 @@ struct Ceiling {
 
   /// For a row that shares at most `shared` columns with the query.
   [[nodiscard]] Lane at(double shared) const {
-    // An infinite limit makes a NaN at no shared columns, which `min` passes over.
-    return static_cast<Lane>(static_cast<int>(std::min(65535.0, base + per_shared * shared)));
+    return to_lane(base + per_shared * shared);  // An infinite limit makes a NaN at none.
   }
 };
 
