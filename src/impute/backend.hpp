@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "search/tree_index.hpp"
+#include "search/guessing_index.hpp"
 
 namespace kinfill {
 
@@ -16,6 +16,8 @@ struct Backend {
   /// An index for lists of at most `k` donors. The shard and `order` must outlive it.
   [[nodiscard]] std::unique_ptr<ShardIndex> index(ShardView shard, const ColumnOrder& order,
                                                   std::size_t k) const {
+    if (GuessingIndex::pays(shard.cells.rows, k))
+      return std::make_unique<GuessingIndex>(shard, order, k, *kernels, filter);
     return std::make_unique<TreeIndex>(shard, order, k, *kernels, filter);
   }
 };

@@ -8,7 +8,7 @@
 #include "host/process.hpp"
 #include "impute/block.hpp"
 #include "kinfill/error.hpp"
-#include "search/tree_index.hpp"
+#include "search/guessing_index.hpp"
 
 namespace kinfill::job {
 namespace {
@@ -24,7 +24,7 @@ constexpr double kLeastWorkingBytes = 24 * kMiB;
 /// A training row, its number, and its part of the index.
 double resident_bytes_per_row(std::size_t columns) {
   return static_cast<double>(columns * sizeof(double) + sizeof(RowNumber)) +
-         TreeIndex::bytes_per_row(columns);
+         TreeIndex::bytes_per_row(columns) * (1 + 1.0 / GuessingIndex::kSampling);
 }
 
 [[noreturn]] void refuse(const Shape& shape, double per_row, double fixed,

@@ -32,8 +32,25 @@ class Queries {
       : columns_(columns),
         k_(k),
         places_(places_for(k)),
+        stride_(places_),
         gaps_(fit_count(capacity_bytes, bytes_per_gap(k))),
-        donors_(gaps_.size() * places_) {}
+        donors_(gaps_.size() * stride_) {}
+
+  /// While this lives, a set keeps lists of at most `k`. Those that it is offered donors for must
+  /// be empty before and after.
+  class Shortened {
+   public:
+    Shortened(Queries& queries, std::size_t k) : queries_(queries), usual_(queries.k_) {
+      queries_.set_length(std::min(k, usual_));
+    }
+    Shortened(const Shortened&) = delete;
+    Shortened& operator=(const Shortened&) = delete;
+    ~Shortened() { queries_.set_length(usual_); }
+
+   private:
+    Queries& queries_;
+    std::size_t usual_;
+  };
 
   /// `limit`, or less if that is more than `most_gaps` can use.
   [[nodiscard]] static std::size_t bytes_within(std::size_t limit, std::uint64_t most_gaps,
@@ -111,13 +128,18 @@ class Queries {
     return k <= kLongestSorted ? k : k + k / 2;
   }
   [[nodiscard]] Donor* list_of(const Gap& gap) {
-    return &donors_[static_cast<std::size_t>(&gap - gaps_.data()) * places_];
+    return &donors_[static_cast<std::size_t>(&gap - gaps_.data()) * stride_];
+  }
+  void set_length(std::size_t k) {
+    k_ = k;
+    places_ = places_for(k);
   }
   void trim(Gap& gap);
 
   std::size_t columns_;
   std::size_t k_;
   std::size_t places_;
+  std::size_t stride_;  ///< From one list to the next.
   std::size_t most_query_gaps_ = std::numeric_limits<std::size_t>::max();
   std::vector<const double*> rows_;
   std::vector<std::uint32_t> first_gap_{0};

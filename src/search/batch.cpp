@@ -49,11 +49,10 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
       const Range word = Range{w * bits::kPerWord, columns_}.take(bits::kPerWord);
       observed_[slot * words_ + w] = observed_bits(cells.subspan(word.begin, word.size()));
     }
-    const std::size_t count = bits::count(observed(slot));
-    least_shared_[slot] = static_cast<std::uint32_t>(order_->metric().least_shared(count));
-    if (order_->metric().demands_shared() && count - least_shared_[slot] <= kMostLacking)
-      bits::add(demanding_.data(), slot,
-                is_rarely_met(*order_, observed(slot), count - least_shared_[slot]));
+    least_shared_[slot] =
+        static_cast<std::uint32_t>(order_->metric().least_shared(bits::count(observed(slot))));
+    bits::add(demanding_.data(), slot,
+              lets_lack_few(slot) && is_rarely_met(*order_, observed(slot), may_lack(slot)));
     groups_[slot] = order_->metric().group_of(cells);
     first_group_ = std::min(first_group_, groups_[slot]);
     last_group_ = std::max(last_group_, groups_[slot]);

@@ -24,9 +24,6 @@ class Batch {
  public:
   static constexpr std::size_t kBytesPerColumn = interval::Query::kBytesPerColumn + 1;
 
-  /// A demanding query lets a donor lack at most this many of its columns.
-  static constexpr std::size_t kMostLacking = 7;
-
   Batch(const ColumnOrder& order, std::size_t capacity);
 
   /// Takes on some queries, in all that is needed to test them against boxes.
@@ -54,7 +51,15 @@ class Batch {
   }
 
   [[nodiscard]] std::uint32_t least_shared(std::size_t slot) const { return least_shared_[slot]; }
-  /// The queries that nearly all rows share too few columns with.
+  /// How many of the query's columns a donor may lack.
+  [[nodiscard]] std::size_t may_lack(std::size_t slot) const {
+    return bits::count(observed(slot)) - least_shared_[slot];
+  }
+  /// Whether that is few enough to rule rows out by it before the filter or the refiner does.
+  [[nodiscard]] bool lets_lack_few(std::size_t slot) const {
+    return order_->metric().demands_shared() && may_lack(slot) <= Leaf::kMostLacking;
+  }
+  /// Of those, the queries that nearly all rows share too few columns with.
   [[nodiscard]] const Slots& demanding() const { return demanding_; }
   [[nodiscard]] std::uint32_t group(std::size_t slot) const { return groups_[slot]; }
 

@@ -43,9 +43,12 @@ class ShardIndex {
   /// Offers each query in `part` of such a plan every row that might make its lists.
   virtual Work search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const = 0;
 
-  Work search_all(Queries& queries, const Poll& poll = {}) const {
-    const Plan whole = plan(queries, numbers_below(queries.size()));
+  Work search_some(Queries& queries, std::span<const QueryId> ids, const Poll& poll) const {
+    const Plan whole = plan(queries, ids);
     return search(queries, whole, whole.all(), poll);
+  }
+  Work search_all(Queries& queries, const Poll& poll = {}) const {
+    return search_some(queries, numbers_below(queries.size()), poll);
   }
 };
 

@@ -9,6 +9,16 @@
 #include "search/sweep.hpp"
 
 namespace kinfill {
+namespace {
+
+std::vector<LocalRow> one_in(std::size_t sampling, std::span<const LocalRow> rows) {
+  std::vector<LocalRow> sample(rows.size() / sampling);
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i] = rows[sample_place(i, sample.size(), rows.size())];
+  return sample;
+}
+
+}  // namespace
 
 /// One batch's way through the tree: each query to its home leaf first, where it gets limits that
 /// are nearly final, and then outwards.
@@ -90,10 +100,21 @@ class TreeIndex::Walk {
 
 TreeIndex::TreeIndex(ShardView shard, const ColumnOrder& order, std::size_t k,
                      const Kernels& kernels, std::optional<FilterKind> filter)
+    : TreeIndex(shard, possible_donors(shard.cells, k), order, k, kernels, filter) {}
+
+TreeIndex::TreeIndex(const TreeIndex& whole, std::size_t sampling)
+    : TreeIndex(whole.shard_, one_in(sampling, whole.tree_.members(0)), whole.order_, 0,
+                whole.kernels_,
+                whole.products_    ? FilterKind::product
+                : whole.intervals_ ? FilterKind::interval
+                                   : FilterKind::none) {}
+
+TreeIndex::TreeIndex(ShardView shard, std::vector<LocalRow> rows, const ColumnOrder& order,
+                     std::size_t k, const Kernels& kernels, std::optional<FilterKind> filter)
     : shard_(shard),
       kernels_(kernels),
       order_(order),
-      tree_(shard.cells, possible_donors(shard.cells, k), order_, kLeafRows),
+      tree_(shard.cells, std::move(rows), order_, kLeafRows),
       leaves_(tree_, shard.cells),
       outline_(outline_tree(tree_, leaves_, shard, order_)) {
   if (filter ? filter == FilterKind::none : tree_.members(0).size() < kLeastRowsForFilter) return;

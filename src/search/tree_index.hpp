@@ -28,6 +28,8 @@ class TreeIndex final : public ShardIndex {
   /// the one that is faster on these rows. `order` must outlive it.
   TreeIndex(ShardView shard, const ColumnOrder& order, std::size_t k, const Kernels& kernels,
             std::optional<FilterKind> filter);
+  /// An index of one in every `sampling` of the rows of another.
+  TreeIndex(const TreeIndex& whole, std::size_t sampling);
 
   [[nodiscard]] Outline outline(std::size_t bytes) const override {
     return outline_top(outline_, tree_, bytes);
@@ -39,6 +41,9 @@ class TreeIndex final : public ShardIndex {
 
  private:
   class Walk;
+
+  TreeIndex(ShardView shard, std::vector<LocalRow> rows, const ColumnOrder& order, std::size_t k,
+            const Kernels& kernels, std::optional<FilterKind> filter);
 
   [[nodiscard]] FilterKind choose_filter(std::size_t k) const;
 

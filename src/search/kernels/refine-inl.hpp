@@ -44,6 +44,12 @@ class Refiner {
   /// Rows wait until there are this many, so that their fetches from memory overlap.
   static constexpr std::size_t kEnoughWaiting = 32;
 
+  static constexpr std::size_t kLimitsAtOnce = 8;
+
+  struct Lenders {
+    double limit;
+    RowSet rows;
+  };
   struct Candidate {
     std::uint32_t slot;
     LocalRow row;
@@ -80,6 +86,9 @@ class Refiner {
 
   /// Takes the likeliest of many rows first, since the limits that they set rule out most others.
   HWY_NOINLINE void sift(std::size_t slot, Lane ceiling, RowSet pending) {
+    if (batch_.lets_lack_few(slot))
+      pending =
+          bits::common(pending, leaf_.rows_sharing(batch_.observed(slot), batch_.may_lack(slot)));
     for (std::size_t wanted = batch_.queries().k() + 2;; wanted *= 3) {
       pending = useful(slot, pending);
       if (bits::count(pending) <= 2 * wanted) return enqueue(slot, pending);
@@ -106,13 +115,26 @@ class Refiner {
     // The rows passed the loosest limit already, and that gap can use most of them.
     const RowSet& of_use = leaf_.observers[batch_.whole.loosest_column[slot]];
     RowSet unwanted = visit_.limit(slot) > 0 ? bits::without(rows, of_use) : rows;
+    // Many gaps have the same limit, so their lenders are gathered and tested together.
+    std::array<Lenders, kLimitsAtOnce> groups;
+    auto end = groups.begin();
+    const auto test_groups = [&]() KINFILL_INLINE_LAMBDA {
+      for (const Lenders& group : std::span(groups.begin(), std::exchange(end, groups.begin()))) {
+        if (bits::any(bits::common(unwanted, group.rows)))
+          unwanted = bits::without(unwanted, within(ceiling_for(slot, group.limit), group.rows));
+      }
+    };
     for (const Gap& gap : batch_.gaps(slot)) {
       if (!bits::any(unwanted)) break;
       RowSet lenders = bits::common(unwanted, leaf_.observers[gap.column]);
       if (gap.limit.key == 0) lenders = bits::common(lenders, numbered_below(gap.limit.row));
       if (!bits::any(lenders)) continue;
-      unwanted = bits::without(unwanted, within(ceiling_for(slot, gap.limit.key), lenders));
+      const auto group = std::ranges::find(groups.begin(), end, gap.limit.key, &Lenders::limit);
+      if (group == end) *end++ = {gap.limit.key, {}};
+      for (std::size_t w = 0; w < lenders.size(); ++w) group->rows[w] |= lenders[w];
+      if (end == groups.end()) test_groups();
     }
+    test_groups();
     return bits::without(rows, unwanted);
   }
 

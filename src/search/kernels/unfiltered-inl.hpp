@@ -28,24 +28,6 @@ inline void scan_unfiltered(const Visit& visit, const Slots& active) {
   refiner.finish();
 }
 
-/// The rows of a leaf that lack at most `allowed` of some columns.
-HWY_INLINE RowSet rows_sharing(const Leaf& leaf, std::span<const bits::Word> columns,
-                               std::size_t allowed) {
-  std::array<RowSet, Batch::kMostLacking + 1> lacking_at_most;
-  std::fill_n(lacking_at_most.begin(), allowed + 1, first_rows(leaf.members.size()));
-  for (const std::size_t column : bits::Members(columns)) {
-    const RowSet& observers = leaf.observers[column];
-    for (std::size_t count = allowed; count > 0; --count) {
-      for (std::size_t w = 0; w < observers.size(); ++w)
-        lacking_at_most[count][w] =
-            (lacking_at_most[count][w] & observers[w]) | lacking_at_most[count - 1][w];
-    }
-    lacking_at_most[0] = bits::common(lacking_at_most[0], observers);
-    if (!bits::any(lacking_at_most[allowed])) break;
-  }
-  return lacking_at_most[allowed];
-}
-
 inline void scan_eligible(const Visit& visit, Slots& active) {
   constexpr std::size_t kCheaperThanFilter = 3;  // Exact keys.
   Batch& batch = visit.batch;
@@ -54,9 +36,7 @@ inline void scan_eligible(const Visit& visit, Slots& active) {
   Refiner<ZeroBound> refiner(visit, bound);
   Slots served{};
   for (const std::size_t slot : bits::Members(demanding)) {
-    const auto observed = batch.observed(slot);
-    const RowSet rows =
-        rows_sharing(visit.leaf, observed, bits::count(observed) - batch.least_shared(slot));
+    const RowSet rows = visit.leaf.rows_sharing(batch.observed(slot), batch.may_lack(slot));
     if (bits::count(rows) > kCheaperThanFilter) continue;
     bits::add(served.data(), slot);
     batch.pairs_examined += visit.leaf.members.size();

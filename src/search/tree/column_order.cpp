@@ -18,9 +18,10 @@ ColumnOrder::ColumnOrder(TableView sample, Metric metric)
     return spreads_[a].weight() > spreads_[b].weight();
   });
   for (const std::uint32_t column : columns_) factors_.push_back(metric_.factors()[column]);
-  by_kind_ = columns_;
   const auto is_number = [&](std::uint32_t column) { return !metric_.is_category(column); };
-  number_count_ = size() - std::ranges::stable_partition(by_kind_, is_number).size();
+  if (!std::ranges::all_of(columns_, is_number))
+    std::ranges::partition_copy(columns_, std::back_inserter(numbers_),
+                                std::back_inserter(categories_), is_number);
 
   constexpr std::size_t kMostOutsized = 3;
   constexpr double kOutsizedBy = 16;

@@ -34,11 +34,9 @@ class ColumnOrder {
   }
   /// The filters read these first, and then the categories, each in the order of `all`.
   [[nodiscard]] std::span<const std::uint32_t> numbers() const {
-    return std::span(by_kind_).first(number_count_);
+    return categories_.empty() ? columns_ : numbers_;
   }
-  [[nodiscard]] std::span<const std::uint32_t> categories() const {
-    return std::span(by_kind_).subspan(number_count_);
-  }
+  [[nodiscard]] std::span<const std::uint32_t> categories() const { return categories_; }
   /// A few first columns that dwarf the rest but have gaps, as a time stamp may. A row's nearest
   /// then lack them, so the filters' grids should suit the other columns.
   [[nodiscard]] std::span<const std::uint32_t> outsized() const {
@@ -62,8 +60,8 @@ class ColumnOrder {
   Metric metric_;
   std::vector<Spread> spreads_;
   std::vector<std::uint32_t> columns_;
-  std::vector<std::uint32_t> by_kind_;
-  std::size_t number_count_ = 0;
+  std::vector<std::uint32_t> numbers_;  ///< Empty unless there are categories.
+  std::vector<std::uint32_t> categories_;
   std::size_t outsized_count_ = 0;
   std::vector<double> factors_;
   double box_scale_ = 1;

@@ -63,6 +63,7 @@ using RowSet = std::array<bits::Word, bits::words_for(kLeafRows)>;
 /// Which cells of a leaf are observed, by row and by column.
 struct Leaf {
   static constexpr double kBytesPerCell = 2.0 / 8;  ///< A bit in each of the two arrays.
+  static constexpr std::size_t kMostLacking = 7;
 
   std::span<const LocalRow> members;
   std::size_t number = 0;  ///< Its place among the leaves, by which a filter finds its codes.
@@ -78,6 +79,24 @@ struct Leaf {
     std::memcpy(&columns, row_columns + row * divide_up(width, 8) + word * sizeof columns,
                 sizeof columns);
     return columns;
+  }
+
+  /// The rows that lack at most `allowed` of some columns, which is at most kMostLacking.
+  [[nodiscard, gnu::always_inline]] RowSet rows_sharing(std::span<const bits::Word> columns,
+                                                        std::size_t allowed) const {
+    std::array<RowSet, kMostLacking + 1> lacking_at_most;
+    std::fill_n(lacking_at_most.begin(), allowed + 1, first_rows(members.size()));
+    for (const std::size_t column : bits::Members(columns)) {
+      const RowSet& seen = observers[column];
+      for (std::size_t count = allowed; count > 0; --count) {
+        for (std::size_t w = 0; w < seen.size(); ++w)
+          lacking_at_most[count][w] =
+              (lacking_at_most[count][w] & seen[w]) | lacking_at_most[count - 1][w];
+      }
+      lacking_at_most[0] = bits::common(lacking_at_most[0], seen);
+      if (!bits::any(lacking_at_most[allowed])) break;
+    }
+    return lacking_at_most[allowed];
   }
 };
 
