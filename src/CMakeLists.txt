@@ -59,6 +59,12 @@ set_source_files_properties(learn/kernels/kernels.cpp PROPERTIES
 # GCC's expression forwarding hoists a kernel's loads until its sums spill from the registers.
 set_source_files_properties(search/kernels/kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
+# On Arm, Highway marks its vectors with this extension, though no kernel uses it. GCC will not
+# inline them into std::array unless the whole file has it too.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set_property(SOURCE search/kernels/kernels.cpp learn/kernels/kernels.cpp APPEND PROPERTY
+    COMPILE_OPTIONS -march=armv8-a+crypto)
+endif()
 
 kinfill_shared_library(kinfill_library "api/imputer.cpp;api/model.cpp" kinfill kinfill kinfill_model)
 if(KINFILL_PYTHON)

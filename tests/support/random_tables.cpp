@@ -135,7 +135,7 @@ Problem random_problem(std::uint64_t seed) {
   if (repeats) repeat_rows(all.span(), dice);
 
   const TableView train = all.view().slice(0, train_rows);
-  Options options{dice.pick<std::size_t>({1, 2, 3, 5, 5, 5, 20, 150, 100000}),
+  Options options{dice.pick<std::size_t>({1, 2, 3, 5, 5, 5, 20, 40, 150, 100000}),
                   dice.pick({Weights::uniform, Weights::distance})};
   if (!plain) {
     options.scale = dice.pick({Scale::none, Scale::standard, Scale::minmax, Scale::robust});

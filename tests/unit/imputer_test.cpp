@@ -101,6 +101,42 @@ TEST(FittedImputer, RefinesFewPairsOfAWideTable) {
   EXPECT_LT(work_on(synthetic(10000, 100, 0.1)).refined, 2000 * 200);
 }
 
+/// The exact keys for each of a table's first rows, whose fills must be the reference's.
+double keys_per_query(const Table& table, const Options& options, const Roles& roles) {
+  constexpr std::size_t kQueries = 300;
+  const TableView queries = table.view().slice(0, kQueries);
+  const testing::Problem problem{copy_of(table.view()), copy_of(queries), options, roles, {}};
+  const Work work =
+      testing::expect_answer(problem, testing::reference_answer(problem, queries), {});
+  return static_cast<double>(work.refined) / kQueries;
+}
+
+TEST(FittedImputer, RefinesFewPairsOfCategories) {
+  for (const std::size_t columns : {12, 70}) {
+    Table table = synthetic(3000, columns, 0.1);
+    Random random(1, columns);
+    for (double& cell : table.span().cells()) {
+      if (!is_gap(cell)) cell = category_cell(random.next() % 7);
+    }
+    EXPECT_LT(keys_per_query(table, {}, Roles(columns, Role::category)), 150);
+  }
+}
+
+TEST(FittedImputer, RefinesFewPairsBesideATimeStampWithGaps) {
+  Table table = synthetic(8000, 10, 0.1);
+  for (std::size_t row = 0; row < 8000; ++row)
+    table.span()[row][0] = row % 3 == 0 ? kGap : 1e9 + 60 * static_cast<double>(row);
+  EXPECT_LT(keys_per_query(table, {}, Roles(10)), 300);
+}
+
+// Some of so many guesses are too tight, so this also tests the second search.
+TEST(FittedImputer, RefinesFewPairsForLongLists) {
+  Table table = synthetic(8000, 20, 0.1);
+  Random random(1, 2);
+  for (double& cell : table.span().cells()) cell = is_gap(cell) ? cell : random.uniform();
+  EXPECT_LT(keys_per_query(table, {.neighbors = 100}, Roles(20)), 400);
+}
+
 TEST(FittedImputer, SearchesEqualRowsOnceAndKeepsOnlyKCopies) {
   Table table(50000, 3);
   for (std::size_t row = 0; row < 50000; row += 2) table.span()[row][2] = kGap;
