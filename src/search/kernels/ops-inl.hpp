@@ -43,6 +43,27 @@ HWY_INLINE bits::Word mask_bits(D d, hn::Mask<D> mask) {
 
 HWY_INLINE hn::Mask<LaneTag> at_most(Lanes a, Lanes b) { return hn::Eq(hn::Min(a, b), a); }
 
+/// One bit for each of 64 consecutive lanes: whether it is at most `ceilings`.
+HWY_INLINE bits::Word bits_at_most(const Lane* lanes, Lanes ceilings) {
+  const auto test = [&](std::size_t first) KINFILL_INLINE_LAMBDA {
+    return at_most(hn::Load(kLaneTag, lanes + first), ceilings);
+  };
+  bits::Word passed = 0;
+#if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  // Highway gathers these bits with pext, which takes a hundred cycles on AMD's Zen 1 and Zen 2.
+  for (std::size_t bit = 0; bit < bits::kPerWord; bit += 2 * kLanes) {
+    const __m256i bytes = _mm256_packs_epi16(test(bit).raw, test(bit + kLanes).raw);
+    const int signs =
+        _mm256_movemask_epi8(_mm256_permute4x64_epi64(bytes, _MM_SHUFFLE(3, 1, 2, 0)));
+    passed |= bits::Word{static_cast<std::uint32_t>(signs)} << bit;
+  }
+#else
+  for (std::size_t bit = 0; bit < bits::kPerWord; bit += kLanes)
+    passed |= mask_bits(kLaneTag, test(bit)) << bit;
+#endif
+  return passed;
+}
+
 /// Zero in place of anything negative or NaN.
 template <class V>
 HWY_INLINE V positive_part(V v) {

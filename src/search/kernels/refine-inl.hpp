@@ -60,14 +60,8 @@ class Refiner {
   [[nodiscard]] HWY_INLINE RowSet within(Lane ceiling, RowSet rows) const {
     const Lanes ceilings = hn::Set(kLaneTag, ceiling);
     // Lanes past the leaf's end hold stale sums, but are not in `rows`.
-    for (std::size_t w = 0; w < rows.size(); ++w) {
-      const Lane* sums = sums_ + w * bits::kPerWord;
-      bits::Word passed = 0;
-      for (std::size_t bit = 0; bit < bits::kPerWord; bit += kLanes) {
-        passed |= mask_bits(kLaneTag, at_most(hn::Load(kLaneTag, sums + bit), ceilings)) << bit;
-      }
-      rows[w] &= passed;
-    }
+    for (std::size_t w = 0; w < rows.size(); ++w)
+      rows[w] &= bits_at_most(sums_ + w * bits::kPerWord, ceilings);
     return rows;
   }
 
