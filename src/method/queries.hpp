@@ -98,7 +98,13 @@ class Queries {
     if (gap.held > k_) trim(gap);
     return {list_of(gap), gap.held};
   }
-  void prefetch_donors(const Gap& gap) { __builtin_prefetch(list_of(gap)); }
+  /// Fetches the part of a list that the next offer will touch. GCC would drop a call that only
+  /// prefetches.
+  [[gnu::always_inline]] void prefetch_end(const Gap& gap) {
+    const Donor* list = list_of(gap);
+    __builtin_prefetch(list + std::min<std::size_t>(gap.held, places_ - 1));
+    if (k_ <= kLongestSorted) __builtin_prefetch(list);
+  }
 
   /// Keeps `donor` if it beats the gap's limit, and says whether that limit may have fallen. No row
   /// may be offered to a gap twice.

@@ -37,7 +37,6 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
     gaps_[slot] = queries.gaps(ids[slot]);
     __builtin_prefetch(rows_[slot]);
     __builtin_prefetch(gaps_[slot].data());
-    queries.prefetch_donors(gaps_[slot].front());
   }
   const auto leading = order_->leading();
   first_group_ = std::numeric_limits<std::uint32_t>::max();

@@ -19,9 +19,9 @@ namespace kinfill::interval {
 
 inline constexpr unsigned kTopCode = 127;  ///< The multiplier reads one operand as signed.
 
-/// Values for eight pairs of columns, laid out for vector loads.
-struct alignas(kBlockBytes) PairValues {
-  static constexpr std::size_t kPairs = 8;
+/// Values for four pairs of columns, laid out for vector loads.
+struct alignas(4 * sizeof(double)) PairValues {
+  static constexpr std::size_t kPairs = 4;
   std::array<double, kPairs> even;
   std::array<double, kPairs> odd;
 };

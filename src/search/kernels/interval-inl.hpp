@@ -79,7 +79,7 @@ class IntervalFilter {
           const Lanes space =
               hn::Or(excess_bytes(low, hn::Load(kLaneTag, lows + kRows + v * kLanes)),
                      excess_bytes(hn::Load(kLaneTag, lows + v * kLanes), high));
-          sums[v] = pinned(hn::SaturatedAdd(sums[v], dot_bytes(space, space)));
+          sums[v] = pinned(hn::SaturatedAdd(dot_bytes(space, space), sums[v]));
         }
       }
       totals.add(sums, [row](std::size_t v) { return row + v * kLanes; });
@@ -92,7 +92,7 @@ class IntervalFilter {
 
   HWY_INLINE void code_query(Range stage, std::size_t slot) {
     using interval::PairValues;
-    const hn::CappedTag<double, 4> d;
+    const hn::CappedTag<double, PairValues::kPairs> d;
     const hn::RebindToUnsigned<decltype(d)> wide;
     // Adding 2^52 rounds to a whole number, and leaves it in the low bits.
     const auto zero = hn::Set(d, 0x1p52);
@@ -151,8 +151,7 @@ inline void scan_codes(const Visit& visit, const Slots& active, const interval::
   const std::size_t lanes =
       std::min(kFirstPairs, pairs_in(visit.batch.order().numbers().size())) * 2 * codes.rows;
   if (lanes > 0) {
-    __builtin_prefetch(codes.origins->even.data());
-    __builtin_prefetch(codes.origins->odd.data());
+    __builtin_prefetch(codes.origins);
     __builtin_prefetch(codes.pairs);
   }
   for (std::size_t lane = 0; lane < lanes; lane += kBlockRows)

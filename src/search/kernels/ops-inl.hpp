@@ -38,7 +38,10 @@ template <class D>
 HWY_INLINE bits::Word mask_bits(D d, hn::Mask<D> mask) {
   std::array<std::uint8_t, sizeof(bits::Word)> bytes{};
   hn::StoreMaskBits(d, mask, bytes.data());
-  return std::bit_cast<bits::Word>(bytes);
+  // A wider load than the store would have to wait for it to reach the cache.
+  bits::Word word = 0;
+  std::memcpy(&word, bytes.data(), divide_up(hn::MaxLanes(D()), 8));
+  return word;
 }
 
 HWY_INLINE hn::Mask<LaneTag> at_most(Lanes a, Lanes b) { return hn::Eq(hn::Min(a, b), a); }

@@ -202,6 +202,14 @@ class Refiner {
       }
       __builtin_prefetch(&cells.back());
     }
+    // The lists are fetched while the keys are worked out.
+    for (std::uint32_t last = kMaxBatch; const Candidate& candidate : waiting) {
+      if (std::exchange(last, candidate.slot) == candidate.slot) continue;
+      constexpr std::size_t kMostLists = 4;
+      const std::span<Gap> gaps = batch_.gaps(candidate.slot);
+      for (const Gap& gap : gaps.first(std::min(gaps.size(), kMostLists)))
+        batch_.queries().prefetch_end(gap);
+    }
     for (Candidate& candidate : waiting) {
       candidate.key =
           metric_.key(batch_.row(candidate.slot), donors[candidate.row], candidate.shared);
