@@ -51,6 +51,7 @@ def run(problem: Problem, *options: str, ranks: int = 0, checked: bool = True) -
             "run.json",
             "--quiet",
             "--fill-all",
+            *problem.options,
             *(["-k", str(problem.k)] if problem.k else []),
         ]
         if problem.train is not None:
@@ -60,6 +61,6 @@ def run(problem: Problem, *options: str, ranks: int = 0, checked: bool = True) -
         subprocess.run(words, cwd=folder, check=True)
         wall = time.perf_counter() - began
         filled = load(folder / "out.h5")
-        if checked:
+        if checked and not problem.options:
             check(problem, filled)
         return {**json.loads((folder / "run.json").read_text()), "wall": wall, "filled": filled}

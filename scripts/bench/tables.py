@@ -17,6 +17,7 @@ class Problem:
     queries: Table
     train: Table | None = None
     k: int | None = 5
+    options: tuple[str, ...] = ()  # These change the distance. Peers run without them.
 
     @property
     def donors(self) -> Table:
@@ -52,6 +53,13 @@ class Maker:
 
     def outliers(self, table: Table, rate: float) -> Table:
         return np.where(self.chance(table, rate), 1000 * table, table)
+
+    def levels(self, rows: int, columns: int, count: int) -> Problem:
+        table = self.rng.integers(count, size=self.noise(rows, columns).shape).astype(float)
+        return Problem(self.gaps(table), options=("--categorical", "*"))
+
+    def stamped(self, table: Table) -> Table:
+        return np.column_stack([1.7e9 + 60 * np.arange(len(table)), table])
 
     def split(self, table: Table, queries: float) -> Problem:
         cut = max(1, round(len(table) * queries))
@@ -96,6 +104,13 @@ AWKWARD: dict[str, Recipe] = {
     "float32": lambda m: Problem(m.gaps(m.measured(100_000, 20).astype(np.float32))),
     "k-1": lambda m: Problem(m.gaps(m.measured(100_000, 20)), k=1),
     "k-100": lambda m: Problem(m.gaps(m.measured(100_000, 20)), k=100),
+    "k-500": lambda m: Problem(m.gaps(m.measured(20_000, 20)), k=500),
+    "categories": lambda m: m.levels(30_000, 24, 5),
+    "many-levels": lambda m: m.levels(60_000, 4, 3000),
+    "time-stamp": lambda m: Problem(m.gaps(m.stamped(m.measured(80_000, 12)))),
+    "all-shared": lambda m: Problem(
+        m.gaps(m.measured(60_000, 24), 0.5), options=("--min-shared", "1")
+    ),
     "few-queries": lambda m: m.split(m.gaps(m.measured(2_000_000, 20)), 0.001),
     "few-donors": lambda m: m.split(m.gaps(m.measured(2_000_000, 20)), 0.999),
 }

@@ -16,7 +16,7 @@ using Columns = std::vector<std::uint32_t>;
 /// Collective on `comm`. For each of `columns`, whether it has from 2 to kMostLevels levels, and
 /// twice as many values.
 std::vector<bool> have_few_levels(const Collectives& comm, const io::Sheet& sheet, Range rows,
-                                  const Columns& columns, const io::Tick& tick) {
+                                  const Columns& columns, bool merges, const io::Tick& tick) {
   std::vector<Levels> levels(columns.size());
   Collectives::Words values(columns.size());
   together(comm, [&] {
@@ -40,9 +40,10 @@ std::vector<bool> have_few_levels(const Collectives& comm, const io::Sheet& shee
   std::vector<bool> few;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     levels[i].settle(comm);
-    const std::size_t count = levels[i].count();
-    few.push_back(count >= 2 && count <= kMostLevels && values[i] >= 2 * count &&
-                  !levels[i].too_many());
+    const bool has_few = levels[i].count() <= kMostLevels && !levels[i].too_many();
+    if (has_few && merges) levels[i].merge_spellings(comm);
+    const std::size_t count = levels[i].all().size();
+    few.push_back(has_few && count >= 2 && values[i] >= 2 * count);
   }
   return few;
 }
@@ -122,7 +123,8 @@ Choices with_inferred_roles(const Collectives& comm, const io::Sheet& input, con
   });
 
   const Range own = own_rows(comm, train.rows(), reading);
-  const std::vector<bool> few = have_few_levels(comm, train, own, texts.in_train, tick);
+  const std::vector<bool> few =
+      have_few_levels(comm, train, own, texts.in_train, choices.merges_spellings, tick);
   for (std::size_t i = 0; i < few.size(); ++i) is_category[texts.in_input[i]] = few[i];
   const std::vector<bool> identify = are_identifiers(comm, train, own, numbers.in_train);
   for (std::size_t i = 0; i < identify.size(); ++i) {

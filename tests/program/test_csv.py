@@ -285,7 +285,7 @@ def test_rows_of_a_level_that_could_label_an_annotation_are_rows(step):
 
 
 @pytest.mark.parametrize(
-    ("line", "gap", "rows"), [("-,-", "", 9), ("---,--", "", 9), ("-,-", "-", 10)]
+    ("line", "gap", "rows"), [("-,-", "", 9), ("-,", "", 9), ("---,--", "", 9), ("-,-", "-", 10)]
 )
 def test_dashes_under_the_header_are_a_row_only_if_they_mark_gaps(line, gap, rows):
     Path("in.csv").write_text(f"a,b\n{line}\n" + "1.5,2.5\n" * 8 + f"1.5,{gap}\n")

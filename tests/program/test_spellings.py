@@ -93,3 +93,7 @@ def test_each_level_is_judged_apart():
 def test_a_rule_names_one_genotype():
     filled, _ = fill(table_of(["AA", "Aa", "aa"]), "--leave", "x if city=aa")
     assert list(filled.index[filled["x"].isna()]) == [2, 5, 8]
+
+
+def test_one_level_in_two_spellings_is_no_category():
+    assert "Text, not used: city" in fill(table_of(["Oslo", "oslo"]))[1]

@@ -43,8 +43,9 @@ class RowComparison {
     const auto has_dashes = [](const Line& each) {
       return std::ranges::any_of(each.cells, &Line::Cell::is_dashes);
     };
+    const auto is_blank = [](const Line::Cell& cell) { return cell.is_dashes || cell.empty; };
     const bool rows_have_labels = !below_.front().numeric() && below_.front().gaps == 0;
-    return fits(line) && std::ranges::all_of(line.cells, &Line::Cell::is_dashes) &&
+    return fits(line) && has_dashes(line) && std::ranges::all_of(line.cells, is_blank) &&
            (rows_have_labels || std::none_of(&line + 1, &rest_.back() + 1, has_dashes));
   }
 
