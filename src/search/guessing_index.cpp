@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "core/parallel.hpp"
+
 namespace kinfill {
 namespace {
 
@@ -54,12 +56,12 @@ Work GuessingIndex::guess_limits(Queries& queries, std::span<const QueryId> ids,
                                  const Poll& poll) const {
   const Queries::Shortened shortened(queries, length_in_sample(queries.k()));
   const Work work = sample_.search_some(queries, ids, poll);
-  for (const QueryId id : ids) {
-    for (Gap& gap : queries.gaps(id)) {
+  parallel_for(ids.size(), queries.k(), [&](std::size_t i) {
+    for (Gap& gap : queries.gaps(ids[i])) {
       static_cast<void>(queries.donors(gap));  // Brings the limit up to date.
       gap.held = 0;
     }
-  }
+  });
   return work;
 }
 
