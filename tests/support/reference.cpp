@@ -219,13 +219,14 @@ Answer reference_answer(const Problem& problem, TableView input) {
   return ::testing::AssertionSuccess();
 }
 
-void expect_answer(const Problem& problem, const Answer& answer, const Backend& backend,
+Work expect_answer(const Problem& problem, const Answer& answer, const Backend& backend,
                    std::size_t wave_bytes) {
   LocalIndex index(problem.train.view(), backend, wave_bytes);
   Table filled = copy_of(problem.input.view());
   const auto result = FittedImputer(index, problem.options, problem.roles).fill(filled.span());
   EXPECT_TRUE(same_bits(filled.view(), answer.filled.view()));
   EXPECT_EQ(result.tally, answer.tally);
+  return result.stats.work;
 }
 
 }  // namespace kinfill::testing

@@ -37,7 +37,7 @@ struct Answer {
 [[nodiscard]] ::testing::AssertionResult same_bits(TableView actual, TableView expected);
 
 /// Expects one process to give `answer` for the problem's input.
-void expect_answer(const Problem& problem, const Answer& answer, const Backend& backend,
+Work expect_answer(const Problem& problem, const Answer& answer, const Backend& backend,
                    std::size_t wave_bytes = LocalIndex::kUsualWaveBytes);
 
 }  // namespace kinfill::testing
