@@ -212,15 +212,14 @@ Annotations find_annotations(std::span<const Line> title, std::span<const Line> 
       // If a line of classes follows, what seemed a row may be an age or a dose of each column.
       if (2 * i < lines.size() && rows.has_label(line) && rows.count_words(line) > 1)
         found.likely = i;
-    } else if (rows.is_comment(line) && rows.is_numbered(line)) {
-      found.likely = i;
-    } else if (rows.is_comment(line) || rows.is_rule(line) || rows.is_labelled(line) ||
+    } else if ((rows.is_comment(line) && !rows.is_numbered(line)) || rows.is_rule(line) ||
+               rows.is_labelled(line) ||
                (rows.count_words(line) > 0 &&
                 (has_title || found.sure > 0 || !rows.may_be_row(line))) ||
                (found.sure > 0 && rows.has_annotation_label(line)) ||
                ((has_title || found.sure > 0) && rows.lacks_descriptions(line))) {
       found = {i, i};
-    } else if (rows.count_words(line) > 0 || rows.stands_out(line) ||
+    } else if (rows.is_comment(line) || rows.count_words(line) > 0 || rows.stands_out(line) ||
                (found.sure > 0 && rows.is_far_smaller(line))) {
       found.likely = i;
     } else {
