@@ -8,7 +8,7 @@ _kinfill() {
   [[ $word != = ]] || word=''
   [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
   case $before in
-    --decimal) choices='point comma' ;;
+    --*decimal) choices='point comma' ;;
     --isa) choices='avx512 avx2 sse4 portable' ;;
     --type) choices='float64 float32' ;;
     *)

@@ -77,14 +77,6 @@ po::options_description method_options(bool tuning) {
 }
 
 // clang-format off
-po::options_description train_options() {
-  po::options_description options("The donors");
-  options.add_options()
-      ("train", value("FILE"), "take donors from FILE alone, not from INPUT")
-      ("train-dataset", value("PATH"), "the table of donors: in FILE, or without --train, in INPUT");
-  return options;
-}
-
 po::options_description run_options() {
   constexpr std::uint64_t kMaxThreads = 1024;
   po::options_description options("The run");

@@ -6,7 +6,6 @@
 /// The options that `impute` and `tune` have in common, beyond those about the table.
 namespace kinfill::cli {
 
-[[nodiscard]] po::options_description train_options();
 /// With `tuning`, only those of kNN, and the help shows no default for one that will be chosen.
 [[nodiscard]] po::options_description method_options(bool tuning);
 [[nodiscard]] po::options_description run_options();

@@ -13,14 +13,43 @@ namespace {
 
 constexpr auto kDecimalMarks = std::to_array<std::string_view>({"point", "comma", ".", ","});
 
-char separator_named(const std::string& word) {
+char separator_named(std::string_view option, const std::string& word) {
   const std::map<std::string, char> names{
       {"tab", '\t'}, {"\\t", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}};
   if (names.contains(word)) return names.at(word);
   if (word.size() == 1 && std::isalnum(static_cast<unsigned char>(word[0])) == 0 &&
       word.find_first_of("\"\r\n") != 0)
     return word[0];
-  throw InputError(fmt::format("--separator takes one character, or tab or space, not '{}'", word));
+  throw InputError(
+      fmt::format("--{} takes one character, or tab or space, not '{}'", option, word));
+}
+
+/// Adds the options for the layout of a text file, each with `prefix` before its name.
+void add_layout_options(po::options_description& options, const std::string& prefix,
+                        const std::string& file) {
+  const auto add = [&](const char* name, const po::value_semantic* kind, const char* meaning) {
+    options.add_options()((prefix + name).c_str(), kind, (meaning + file).c_str());
+  };
+  add("separator", value("CHARACTER"), "what separates the fields of ");
+  add("decimal", choice("MARK", kDecimalMarks), "point or comma, in ");
+  add("header", whole("N", 0, 900), "N lines lie above the first row of ");
+  add("footer", whole("N", 0, 900), "N lines lie below the last row of ");
+}
+
+/// The options with `prefix` overrule those without.
+io::csv::DialectOptions layout_of(const Arguments& arguments, const std::string& prefix) {
+  io::csv::DialectOptions layout;
+  for (const std::string& each : {std::string(), prefix}) {
+    if (const std::string name = each + "separator"; arguments.has(name.c_str()))
+      layout.separator = separator_named(name, arguments.text(name.c_str()));
+    if (const std::string name = each + "decimal"; arguments.has(name.c_str()))
+      layout.decimal_mark = ".,"[arguments.number(name.c_str()) % 2];
+    if (const std::string name = each + "header"; arguments.has(name.c_str()))
+      layout.header_lines = arguments.number(name.c_str());
+    if (const std::string name = each + "footer"; arguments.has(name.c_str()))
+      layout.footer_lines = arguments.number(name.c_str());
+  }
+  return layout;
 }
 
 }  // namespace
@@ -42,12 +71,21 @@ po::options_description table_options() {
       ("leave", values("RULE"), "gaps that do not apply: 'LIST if COLUMN=VALUE', or with < or >")
       ("max-missing", real("FRACTION", 0, 1), "leave a row with more gaps than this")
       ("fill-all", "fill even an empty row, or a group that never has the column")
-      ("transpose", "the samples are the file's columns")
-      ("separator", value("CHARACTER"), "of a text file, if it is not found rightly")
-      ("decimal", choice("MARK", kDecimalMarks), "point or comma, likewise")
-      ("header", whole("N", 0, 900), "N lines lie above the first row, likewise")
-      ("footer", whole("N", 0, 900), "N lines lie below the last row, likewise");
+      ("transpose", "the samples are the file's columns");
   // clang-format on
+  add_layout_options(options, "", "a text file");
+  return options;
+}
+
+po::options_description train_options() {
+  po::options_description options("The donors");
+  // clang-format off
+  options.add_options()
+      ("train", value("FILE"), "take donors from FILE alone, not from INPUT")
+      ("train-dataset", value("PATH"), "the table of donors: in FILE, or without --train, in INPUT");
+  // clang-format on
+  add_layout_options(options, "train-", "FILE alone");
+  add_layout_options(options, "input-", "INPUT alone");
   return options;
 }
 
@@ -58,12 +96,11 @@ schema::Choices table_choices(const Arguments& arguments) {
   if (arguments.has("train") || arguments.has("train-dataset")) {
     choices.train = {arguments.text(arguments.has("train") ? "train" : "INPUT"),
                      arguments.text("train-dataset")};
+  } else if (layout_of(arguments, "train-") != layout_of(arguments, "")) {
+    throw InputError("an option that starts with --train- needs --train");
   }
-  if (arguments.has("separator"))
-    choices.text.separator = separator_named(arguments.text("separator"));
-  if (arguments.has("decimal")) choices.text.decimal_mark = ".,"[arguments.number("decimal") % 2];
-  if (arguments.has("header")) choices.text.header_lines = arguments.number("header");
-  if (arguments.has("footer")) choices.text.footer_lines = arguments.number("footer");
+  choices.input_text = layout_of(arguments, "input-");
+  choices.train_text = layout_of(arguments, "train-");
   choices.as_is = arguments.has("as-is");
   choices.gaps = {.fill = arguments.texts("fill"),
                   .leave = arguments.texts("leave"),

@@ -7,8 +7,10 @@
 namespace kinfill::cli {
 
 [[nodiscard]] po::options_description table_options();
+/// For the commands that may take donors from a second table.
+[[nodiscard]] po::options_description train_options();
 
-/// From those options, INPUT, and --train and --train-dataset if the command has them.
+/// From INPUT, and whichever of those options the command has.
 [[nodiscard]] schema::Choices table_choices(const Arguments& arguments);
 
 }  // namespace kinfill::cli

@@ -1,6 +1,7 @@
 #include "job/open.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "host/signals.hpp"
 #include "io/same_input.hpp"
@@ -12,14 +13,59 @@ namespace kinfill::job {
 namespace {
 
 std::shared_ptr<io::Sheet> open_same(const Collectives& comm, const io::TableName& name,
-                                     std::string_view dataset_flag, io::csv::DialectOptions dialect,
+                                     const io::Flags& flags, io::csv::DialectOptions dialect,
                                      const schema::Lists& missing) {
   std::ranges::transform(missing, std::back_inserter(dialect.gap_words), schema::value_in);
-  io::Flags flags = schema::kFlags;
-  flags.dataset = dataset_flag;
   std::shared_ptr sheet = together(comm, [&] { return io::open_sheet(name, flags, dialect); });
   io::check_same_on_all_ranks(comm, *sheet, host::obey_stop_request);
   return sheet;
+}
+
+/// Takes two collective steps. If both find bad input, one error tells of both, so that the user's
+/// next try can put both right.
+void do_both(const std::function<void()>& first, const std::function<void()>& second) {
+  std::string faults;
+  for (const auto* step : {&first, &second}) {
+    try {
+      (*step)();
+    } catch (const AgreedFailure& failure) {
+      if (failure.cause() != Cause::bad_input) throw;
+      if (faults != failure.what())
+        faults += (faults.empty() ? "" : "\n") + std::string(failure.what());
+    }
+  }
+  if (!faults.empty()) throw AgreedFailure(Cause::bad_input, faults);
+}
+
+struct Sheets {
+  std::shared_ptr<io::Sheet> input;
+  std::shared_ptr<io::Sheet> train;
+};
+
+/// Collective on `comm`.
+Sheets open_both(const Collectives& comm, const schema::Choices& choices) {
+  std::shared_ptr<io::Sheet> input;
+  std::shared_ptr<io::Sheet> train;
+  const schema::Lists& missing = choices.missing;
+  do_both(
+      [&] {
+        input = open_same(comm, choices.input, schema::kInputFlags, choices.input_text, missing);
+      },
+      [&] {
+        train = open_same(comm, choices.train.value(), schema::kTrainFlags, choices.train_text,
+                          missing);
+      });
+  io::Markers in_input;
+  io::Markers in_train;
+  together(comm, [&] {
+    in_input = schema::FittedColumns().markers_for(*input, missing);
+    // Transposed, the columns are samples, and the two tables have their own.
+    schema::add_markers(in_train, *train, missing,
+                        schema::names_of(choices.transpose ? *train : *input));
+  });
+  do_both([&] { input->settle(comm, std::move(in_input), host::obey_stop_request); },
+          [&] { train->settle(comm, std::move(in_train), host::obey_stop_request); });
+  return {input, train};
 }
 
 }  // namespace
@@ -30,7 +76,7 @@ std::shared_ptr<io::Sheet> open_input(const Collectives& comm, const schema::Cho
   const schema::FittedColumns& fitted = model != nullptr ? model->description().columns : none;
   schema::Lists missing = fitted.missing;
   std::ranges::copy(choices.missing, std::back_inserter(missing));
-  auto sheet = open_same(comm, choices.input, schema::kFlags.dataset, choices.text, missing);
+  auto sheet = open_same(comm, choices.input, schema::kFlags, choices.input_text, missing);
   sheet->settle(comm, together(comm, [&] { return fitted.markers_for(*sheet, choices.missing); }),
                 host::obey_stop_request);
   return sheet;
@@ -38,29 +84,21 @@ std::shared_ptr<io::Sheet> open_input(const Collectives& comm, const schema::Cho
 
 schema::Tables open_tables(const Collectives& comm, const Job& job) {
   const schema::Choices& choices = job.tables;
-  if (job.model) io::check_same_on_all_ranks(comm, *job.model, host::obey_stop_request);
-  const auto input = open_input(comm, choices, job.model.get());
   if (job.model) {
-    return {comm,   input, job.model, job.model->description().columns, job.options.strategy,
+    io::check_same_on_all_ranks(comm, *job.model, host::obey_stop_request);
+    return {comm,
+            open_input(comm, choices, job.model.get()),
+            job.model,
+            job.model->description().columns,
+            job.options.strategy,
             choices};
   }
-  const auto choices_for = [&](const io::Sheet& train) {
-    return schema::with_inferred_roles(comm, *input, train, choices, job.options.strategy,
-                                       schema::Tables::Reading::shared_files,
-                                       host::obey_stop_request);
-  };
-  if (!choices.train) return {comm, input, nullptr, choices_for(*input)};
-
-  const auto train =
-      open_same(comm, *choices.train, schema::kTrainDatasetFlag, choices.text, choices.missing);
-  io::Markers markers;
-  together(comm, [&] {
-    // Transposed, the columns are samples, and the two tables have their own.
-    schema::add_markers(markers, *train, choices.missing,
-                        schema::names_of(choices.transpose ? *train : *input));
-  });
-  train->settle(comm, std::move(markers), host::obey_stop_request);
-  return {comm, input, train, choices_for(*train)};
+  const auto [input, train] =
+      choices.train ? open_both(comm, choices) : Sheets{open_input(comm, choices), nullptr};
+  return {comm, input, train,
+          schema::with_inferred_roles(comm, *input, train ? *train : *input, choices,
+                                      job.options.strategy, schema::Tables::Reading::shared_files,
+                                      host::obey_stop_request)};
 }
 
 }  // namespace kinfill::job

@@ -25,7 +25,8 @@ struct GapChoices {
 struct Choices {
   io::TableName input;
   std::optional<io::TableName> train;
-  io::csv::DialectOptions text;
+  io::csv::DialectOptions input_text;
+  io::csv::DialectOptions train_text;
   Lists columns;
   Lists ignore;
   std::vector<std::string> missing;  ///< Each is VALUE or LIST=VALUE.

@@ -16,7 +16,24 @@ inline constexpr io::Flags kFlags{.dataset = "--dataset",
                                   .ignore = "--ignore",
                                   .round = "--round",
                                   .transpose = "--transpose"};
-inline constexpr std::string_view kTrainDatasetFlag = "--train-dataset";
+/// With two tables, advice about the layout of one must not count for the other.
+inline constexpr io::Flags kInputFlags = [] {
+  io::Flags flags = kFlags;
+  flags.separator = "--input-separator";
+  flags.decimal = "--input-decimal";
+  flags.header = "--input-header";
+  flags.footer = "--input-footer";
+  return flags;
+}();
+inline constexpr io::Flags kTrainFlags = [] {
+  io::Flags flags = kFlags;
+  flags.dataset = "--train-dataset";
+  flags.separator = "--train-separator";
+  flags.decimal = "--train-decimal";
+  flags.header = "--train-header";
+  flags.footer = "--train-footer";
+  return flags;
+}();
 inline constexpr std::string_view kForceFlag = "--force";
 
 }  // namespace kinfill::schema

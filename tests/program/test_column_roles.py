@@ -49,9 +49,16 @@ def test_an_identifier_is_named_and_can_be_brought_in():
     assert "Identifiers, not used unless --columns names them: id" in said
 
 
-@pytest.mark.parametrize("levels", [["00100", "02134", "90210"], ["0", "1", "3+"]])
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["00100", "02134", "90210"],
+        ["0", "1", "3+"],
+        ["1", "1", "2", "2", "3", "APPR", "NOT", "PEND", "PROB"],
+    ],
+)
 def test_codes_and_open_ended_answers_are_categories(levels):
-    place = RISING % 3
+    place = RISING % len(levels)
     frame = pd.DataFrame({"x": place + gappy(ROWS, 1, 0)[:, 0] / 9, "code": np.take(levels, place)})
     frame.assign(code=frame["code"].mask(RISING % 11 == 0)).to_csv("in.csv", index=False)
     run("impute", "in.csv", "out.csv", method=None)

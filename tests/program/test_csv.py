@@ -177,6 +177,22 @@ def test_what_is_unclear_is_refused_with_a_way_out(text, cause, way_out):
         assert Path("out.csv").exists()
 
 
+ROWS = "Ann,1.5,\n" + "".join(f"m{i},{i}.5,{2 * i}.25\n" for i in range(9))
+
+
+@pytest.mark.parametrize("unclear", [["in"], ["train"], ["in", "train"]])
+@pytest.mark.parametrize(
+    "text", ["id,a,b\nBob,refused,\n" + ROWS, "id,a,b\n" + ROWS + "Total,9,9\nShare,0.4,0.6\n"]
+)
+def test_advice_about_one_of_two_files_leaves_the_other_whole(text, unclear):
+    for name in ("in", "train"):
+        Path(f"{name}.csv").write_text(text if name in unclear else "id,a,b\n" + ROWS)
+    said = refused("impute", "in.csv", "out.csv", "--train", "train.csv", ranks=2)
+    advice = re.findall(r"^.*?add (--\S+) (\d+)", said, re.MULTILINE)
+    summary = impute("--train", "train.csv", *map("=".join, advice), source="in.csv")
+    assert (summary["rows"], summary["train_rows"], summary["gaps"]) == (10, 10, 1)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

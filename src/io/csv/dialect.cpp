@@ -114,10 +114,9 @@ Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, co
     if (likely > sure) {
       throw Malformed(
           rest[likely].text.data(),
-          fmt::format(
-              "it seems to describe the columns, and not to be a row; if so, add {0} {1}, "
-              "and if it is a row, add {0} {2}; either counts for every text file of the run",
-              flags.header, lines_above(rest[likely + 1]), lines_above(rest[sure + 1])));
+          fmt::format("it seems to describe the columns, and not to be a row; if so, add {0} {1}, "
+                      "and if it is a row, add {0} {2}",
+                      flags.header, lines_above(rest[likely + 1]), lines_above(rest[sure + 1])));
     }
     first_row += header - lines.data() + 1 + static_cast<std::ptrdiff_t>(sure);
   } else {

@@ -17,6 +17,8 @@ struct DialectOptions {
   std::optional<std::uint64_t> header_lines;  ///< How many lines lie above the first row.
   std::optional<std::uint64_t> footer_lines;  ///< And how many below the last.
   std::vector<std::string> gap_words;         ///< The user's markers, in whichever columns.
+
+  bool operator==(const DialectOptions&) const = default;
 };
 
 /// How a file is laid out.

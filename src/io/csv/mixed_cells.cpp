@@ -73,8 +73,10 @@ bool MixedCells::is_of_numbers(const Census& census) const {
   const bool has_few_words = words_.size() <= kFewWords;
   if (has_few_words && numbers_.size() > kFewNumbers) return true;
   if (2 * census.texts() > census.total()) return false;
+  // A survey has up to three words for no answer: refused, not known and not asked.
+  const bool has_more_words = words_.size() > std::max<std::size_t>(numbers_.size(), 3);
   return has_fractions || !bounds_.empty() ||
-         (has_few_words && !std::ranges::all_of(words_, may_be_level));
+         (has_few_words && !has_more_words && !std::ranges::all_of(words_, may_be_level));
 }
 
 std::vector<std::string> MixedCells::gap_words() const {
