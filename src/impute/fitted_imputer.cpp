@@ -35,6 +35,17 @@ class NoSearch final : public DonorSearch {
   const OnProgress& on_progress_;
 };
 
+/// Judges by a few rows.
+bool seem_equal(TableView a, TableView b) {
+  if (a.rows != b.rows || a.columns != b.columns) return false;
+  const std::size_t sampled = std::min<std::size_t>(a.rows, 16);
+  for (std::size_t i = 0; i < sampled; ++i) {
+    const std::size_t row = sample_place(i, sampled, a.rows);
+    if (!std::ranges::equal(std::as_bytes(a[row]), std::as_bytes(b[row]))) return false;
+  }
+  return true;
+}
+
 Method fit(const DonorIndex& index, const Options& options, Roles roles,
            const FitRequest& request) {
   together(index.comm(), [&] { check_options(options, roles); });
@@ -67,21 +78,24 @@ Learned fit_learned(DonorIndex& index, const Method& method, const FitRequest& r
 }  // namespace
 
 Filler::Filler(const Method& method, const Learned* learned, DonorSearch& search,
-               std::uint64_t most_gaps)
+               const Expected& expected)
     : method_(method), search_(search) {
   if (learned != nullptr) {
-    learned_.emplace(method, *learned, search, most_gaps);
-  } else {
-    wave_ = search.make_wave(most_gaps);
+    learned_.emplace(method, *learned, search, expected.most_gaps);
+    return;
   }
+  const Range most_rows{0, expected.own_rows - expected.own_rows / 10};
+  if (!most_rows.empty() && search.expect_own_rows(most_rows)) head_start_ = most_rows.end;
+  wave_ = search.make_wave(expected.most_gaps);
 }
 
 Tally Filler::fill(TableSpan block, const GapMask& gaps, const Audit& audit) {
-  search_.report(rows_done_);
+  search_.report(std::max(head_start_, rows_done_));
   const RowNumber first = std::exchange(rows_done_, rows_done_ + block.rows);
   if (learned_) return learned_->fill(block, gaps, {first, rows_done_}, audit);
   const auto find_donors = [&](Queries& wave, Range rows) {
-    search_.find_donors(wave, {first + rows.begin, first + rows.end});
+    search_.find_donors(
+        wave, {std::max(head_start_, first + rows.begin), std::max(head_start_, first + rows.end)});
   };
   return fill_block(block, gaps, method_, wave_.value(), find_donors, audit);
 }
@@ -97,10 +111,10 @@ FittedImputer::FittedImputer(DonorIndex& index, const Options& options, Roles ro
 
 SearchStats FittedImputer::fill_blocks(const OnProgress& on_progress,
                                        const std::function<void(Filler&)>& work,
-                                       std::uint64_t most_gaps) const {
+                                       const Expected& expected) const {
   const OnProgress notify = on_progress ? on_progress : [](RowNumber /*done*/) {};
   const auto with = [&](DonorSearch& search) {
-    Filler filler(method_, learned(), search, most_gaps);
+    Filler filler(method_, learned(), search, expected);
     work(filler);
   };
   if (!is_baseline(method_.options.strategy)) return index_.search(notify, with);
@@ -137,10 +151,11 @@ FittedImputer::Result FittedImputer::fill(TableSpan table, const GapMask* gaps,
                            audit ? by_table_row : Audit());
     }
   };
+  Expected expected;
   // A few rows should not pay to map the memory that many would use.
-  const std::uint64_t most_gaps =
-      table.cells().size() < kMiB ? count_gaps(table.cells()) : UINT64_MAX;
-  const SearchStats stats = fill_blocks(on_progress, work, most_gaps);
+  if (table.cells().size() < kMiB) expected.most_gaps = count_gaps(table.cells());
+  if (seem_equal(table, index_.shard().cells)) expected.own_rows = table.rows;
+  const SearchStats stats = fill_blocks(on_progress, work, expected);
   return {tally, stats};
 }
 

@@ -9,12 +9,19 @@
 
 namespace kinfill {
 
+/// What is known beforehand of the rows that a rank will fill. It affects only speed and memory.
+struct Expected {
+  std::uint64_t most_gaps = UINT64_MAX;
+  /// Their number if all ranks' rows together are the training table, and otherwise zero.
+  RowNumber own_rows = 0;
+};
+
 /// Fills one rank's rows, a block at a time.
 class Filler {
  public:
   /// `learned` is null under any other method.
   Filler(const Method& method, const Learned* learned, DonorSearch& search,
-         std::uint64_t most_gaps);
+         const Expected& expected);
 
   /// Fills the `gaps` of `block` in place. It must not be the training table's memory.
   Tally fill(TableSpan block, const GapMask& gaps, const Audit& audit = {});
@@ -25,6 +32,7 @@ class Filler {
   std::optional<Queries> wave_;  ///< It has either this or the next.
   std::optional<LearnedFiller> learned_;
   RowNumber rows_done_ = 0;
+  RowNumber head_start_ = 0;  ///< The progress that was reported before any row was done.
 };
 
 /// What fitting found, and a model's file keeps. Each is null if the options have no use for it.
@@ -75,7 +83,7 @@ class FittedImputer {
 
   /// For rows that are not all in memory at once: calls `work`, which fills as many as it likes.
   SearchStats fill_blocks(const OnProgress& on_progress, const std::function<void(Filler&)>& work,
-                          std::uint64_t most_gaps = UINT64_MAX) const;
+                          const Expected& expected) const;
 
  private:
   Result fill(TableSpan table, const GapMask* gaps, const OnProgress& on_progress,

@@ -31,14 +31,20 @@ class LocalIndex::Search final : public DonorSearch {
   Search(const LocalIndex& owner, const OnProgress& on_progress)
       : owner_(owner), on_progress_(on_progress) {}
 
+  bool expect_own_rows(Range rows) override {
+    own_rows_ = owner_.index_->for_own_rows(owner_.wave_bytes_ * 3 / 4, progress_through(rows));
+    stats.work += own_rows_.work;
+    return own_rows_.index != nullptr;
+  }
+
   [[nodiscard]] Queries make_wave(std::uint64_t most_gaps) const override {
     return {owner_.train_.columns, owner_.k_,
-            Queries::bytes_within(owner_.wave_bytes_, most_gaps, owner_.k_)};
+            Queries::bytes_within(owner_.wave_bytes_ - own_rows_.bytes, most_gaps, owner_.k_)};
   }
 
   void find_donors(Queries& wave, Range rows) override {
-    stats.work +=
-        owner_.index_->search_all(wave, [&](double fraction) { on_progress_(rows.at(fraction)); });
+    const ShardIndex& index = own_rows_.index ? *own_rows_.index : *owner_.index_;
+    stats.work += index.search_all(wave, progress_through(rows));
   }
 
   void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) override {
@@ -53,8 +59,13 @@ class LocalIndex::Search final : public DonorSearch {
   SearchStats stats;
 
  private:
+  [[nodiscard]] Poll progress_through(Range rows) const {
+    return [this, rows](double fraction) { on_progress_(rows.at(fraction)); };
+  }
+
   const LocalIndex& owner_;
   const OnProgress& on_progress_;
+  ShardIndex::Prepared own_rows_;
 };
 
 void LocalIndex::recode(std::size_t columns, const Recode& recode) {

@@ -127,7 +127,7 @@ class Run {
       observer_.progress(std::min(resumed.rows + done, shape.rows), shape.rows);
       tick();
     };
-    const SearchStats search = imputer.fill_blocks(on_progress, [&](Filler& filler) {
+    const auto work = [&](Filler& filler) {
       if (shape.columns == 0) return;
       const std::uint64_t block_rows = setup_.budget.block_rows;
       Table buffer(std::min(block_rows, shape.rows), shape.columns);
@@ -146,7 +146,15 @@ class Run {
           });
         }
       }
-    });
+    };
+    // Work that is done for all rows at once is lost to a checkpoint, and wasted on gaps that stay.
+    constexpr double kRareCheckpoints = 60;
+    Expected expected;
+    if (!setup_.tables.has_separate_train() && resumed.rows == 0 &&
+        job_.checkpoint_seconds >= kRareCheckpoints &&
+        2 * loaded.left.total() < all_gaps_ - stats_.left[schema::kUnusedColumn])
+      expected.own_rows = shape.rows / shape.ranks;
+    const SearchStats search = imputer.fill_blocks(on_progress, work, expected);
     stats_.pairs_examined = comm_.sum(search.work.examined);
     stats_.pairs_refined = comm_.sum(search.work.refined);
     stats_.busiest_rank_pairs = comm_.max(search.work.examined);

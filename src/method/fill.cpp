@@ -5,6 +5,8 @@
 #include <tuple>
 #include <vector>
 
+#include "method/sort_donors.hpp"
+
 namespace kinfill {
 namespace {
 
@@ -32,7 +34,7 @@ std::span<const Voice> by_value(std::span<const Donor> donors, const WeightOf& w
 
 WeightedDonors::WeightedDonors(std::span<Donor> donors, Weights weights, const Metric& metric)
     : donors_(donors), weights_(weights), metric_(metric) {
-  if (!std::is_sorted(donors.begin(), donors.end())) std::sort(donors.begin(), donors.end());
+  sort_donors(donors);
   nearest_ = metric.distance(donors.front().key);
 }
 

@@ -39,6 +39,10 @@ double select(std::span<double> keys, std::span<double> spare, std::size_t place
 
 void Queries::trim(Gap& gap) {
   const std::span<Donor> list(list_of(gap), gap.held);
+  if (list.size() == k_) {
+    gap.limit = *std::max_element(list.begin(), list.end());
+    return;
+  }
   thread_local std::vector<double> scratch;
   scratch.resize(2 * list.size());
   std::ranges::transform(list, scratch.begin(), &Donor::key);

@@ -20,6 +20,12 @@ struct Gap {
   std::uint32_t held = 0;  ///< Donors in its list.
 };
 
+[[nodiscard]] inline double tightest_limit(std::span<const Gap> gaps) {
+  double key = kInfinity;
+  for (const Gap& gap : gaps) key = std::min(key, gap.limit.key);
+  return key;
+}
+
 using QueryId = std::uint32_t;
 
 /// Rows with gaps, and the best donors found so far for each gap.
@@ -103,24 +109,33 @@ class Queries {
   [[gnu::always_inline]] void prefetch_end(const Gap& gap) {
     const Donor* list = list_of(gap);
     __builtin_prefetch(list + std::min<std::size_t>(gap.held, places_ - 1));
-    if (k_ <= kLongestSorted) __builtin_prefetch(list);
+    if (!has_long_lists()) __builtin_prefetch(list);
   }
 
   /// Keeps `donor` if it beats the gap's limit, and says whether that limit may have fallen. No row
   /// may be offered to a gap twice.
   [[gnu::always_inline]] bool offer(Gap& gap, const Donor& donor) {
+    if (has_long_lists()) return append(gap, donor, true);
     if (!(donor < gap.limit)) return false;
     Donor* list = list_of(gap);
-    if (k_ <= kLongestSorted) {
-      std::size_t at = std::min<std::size_t>(gap.held, k_ - 1);
-      for (; at > 0 && donor < list[at - 1]; --at) list[at] = list[at - 1];
-      list[at] = donor;
-      gap.held += gap.held < k_ ? 1 : 0;
-      if (gap.held == k_) gap.limit = list[k_ - 1];
-      return true;
-    }
-    list[gap.held++] = donor;
-    if (gap.held != k_ && gap.held != places_) return false;
+    std::size_t at = std::min<std::size_t>(gap.held, k_ - 1);
+    for (; at > 0 && donor < list[at - 1]; --at) list[at] = list[at - 1];
+    list[at] = donor;
+    gap.held += gap.held < k_ ? 1 : 0;
+    if (gap.held == k_) gap.limit = list[k_ - 1];
+    return true;
+  }
+
+  [[nodiscard]] bool has_long_lists() const { return k_ > kLongestSorted; }
+  /// The same for a long list, if the donor `lends`. It does not branch on whether it is kept.
+  [[gnu::always_inline]] bool append(Gap& gap, const Donor& donor, bool lends) {
+    const auto kept =
+        static_cast<std::uint32_t>(lends) & static_cast<std::uint32_t>(donor < gap.limit);
+    list_of(gap)[gap.held] = donor;
+    gap.held += kept;
+    if (const std::size_t reached = std::size_t{gap.held} * kept;
+        reached != k_ && reached != places_)
+      return false;
     trim(gap);
     return true;
   }

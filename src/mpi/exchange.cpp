@@ -31,7 +31,7 @@ class Exchange::Round {
     send_requests();
     std::vector<QueryId> ids;
     for (const std::size_t position : bits::Members(routes[own])) ids.push_back(plan.ids[position]);
-    own_plan_ = exchange.index_.plan(wave, ids);
+    own_plan_ = exchange.index_->plan(wave, ids);
   }
 
   void run() {
@@ -43,8 +43,8 @@ class Exchange::Round {
       send_requests();
       if (exchange_.serve()) continue;  // Somebody is waiting for that, so it goes first.
       if (!own.empty()) {
-        exchange_.work_ += exchange_.index_.search(wave_, own_plan_, own.take(part),
-                                                   [&](double) { exchange_.poll(); });
+        exchange_.work_ += exchange_.index_->search(wave_, own_plan_, own.take(part),
+                                                    [&](double) { exchange_.poll(); });
       } else if (!merged) {
         rest();
       }
@@ -107,7 +107,7 @@ Exchange::Exchange(const Communicator& comm, ShardView shard, const ShardIndex& 
                    OnProgress on_progress)
     : comm_(comm),
       shard_(shard),
-      index_(index),
+      index_(&index),
       router_(router),
       buffers_(buffers),
       on_progress_(std::move(on_progress)),
@@ -119,9 +119,20 @@ Exchange::Exchange(const Communicator& comm, ShardView shard, const ShardIndex& 
       served_(shard.cells.columns, k, buffers.serving_bytes),
       served_capacity_(served_.room()) {}
 
+bool Exchange::expect_own_rows(Range rows) {
+  own_rows_ = index_->for_own_rows(buffers_.wave_bytes * 3 / 4, [&](double fraction) {
+    state_.rows_done = rows.at(fraction);
+    poll();
+  });
+  work_ += own_rows_.work;
+  if (own_rows_.index) index_ = own_rows_.index.get();
+  return own_rows_.index != nullptr;
+}
+
 Queries Exchange::make_wave(std::uint64_t most_gaps) const {
-  Queries wave(served_.columns(), served_.k(),
-               Queries::bytes_within(buffers_.wave_bytes, most_gaps, served_.k()));
+  Queries wave(
+      served_.columns(), served_.k(),
+      Queries::bytes_within(buffers_.wave_bytes - own_rows_.bytes, most_gaps, served_.k()));
   if (comm_.size() > 1)
     wave.limit_query_gaps(served_capacity_);  // So any rank can serve any query.
   return wave;
@@ -152,7 +163,7 @@ bool Exchange::serve() {
   }
   if (messages.empty()) return false;
 
-  work_ += index_.search_all(served_, [&](double) { poll(); });
+  work_ += index_->search_all(served_, [&](double) { poll(); });
   std::span<Gap> gaps = served_.gaps();
   for (const Message& message : messages) {
     const std::size_t count = Request(message.bytes).gaps.size();
@@ -165,7 +176,7 @@ bool Exchange::serve() {
 void Exchange::find_donors(Queries& wave, Range rows) {
   const auto reach = [&](double fraction) { state_.rows_done = rows.at(fraction); };
   if (comm_.size() == 1) {
-    work_ += index_.search_all(wave, [&](double fraction) {
+    work_ += index_->search_all(wave, [&](double fraction) {
       reach(fraction);
       poll();
     });

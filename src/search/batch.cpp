@@ -38,6 +38,20 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
     __builtin_prefetch(rows_[slot]);
     __builtin_prefetch(gaps_[slot].data());
   }
+  describe_rows();
+}
+
+void Batch::load(TableView table, std::span<const LocalRow> rows) {
+  size_ = rows.size();
+  for (std::size_t slot = 0; slot < size_; ++slot) {
+    rows_[slot] = table[rows[slot]].data();
+    gaps_[slot] = {};
+    whole.limit[slot] = kInfinity;
+  }
+  describe_rows();
+}
+
+void Batch::describe_rows() {
   const auto leading = order_->leading();
   first_group_ = std::numeric_limits<std::uint32_t>::max();
   last_group_ = 0;
@@ -62,34 +76,18 @@ void Batch::load(Queries& queries, std::span<const QueryId> ids) {
   }
 }
 
-void Batch::prepare(const interval::Donors& /*donors*/) {
-  for (std::size_t slot = 0; slot < size_; ++slot)
-    interval_queries[slot].assign(row(slot), *order_);
-}
-
-void Batch::prepare(const product::Donors& donors) {
-  products.reset(donors, *order_, size_, stage_columns);
-  for (std::size_t slot = 0; slot < size_; ++slot) products.assign(slot, row(slot), gaps(slot));
-}
-
-void Batch::prepare(const fine::Donors& donors) {
+void Batch::prepare(const ShardCodes& codes) {
+  stage_columns = codes.tuner->columns();
+  if (codes.products) products.reset(*codes.products, *order_, size_, stage_columns);
   const std::size_t width = fine::padded(columns_);
-  fine_codes.resize(size_ * width);
+  if (codes.fine) fine_codes.resize(size_ * width);
+  if (codes.categories) category_queries.resize(std::max(size_, category_queries.size()));
   for (std::size_t slot = 0; slot < size_; ++slot) {
-    donors.code_row(row(slot), fine::kQueryGap, &fine_codes[slot * width]);
+    if (codes.intervals) interval_queries[slot].assign(row(slot), *order_);
+    if (codes.products) products.assign(slot, row(slot), tightest_limit(gaps(slot)));
+    if (codes.fine) codes.fine->code_row(row(slot), fine::kQueryGap, &fine_codes[slot * width]);
+    if (codes.categories) category_queries[slot].assign(row(slot), *order_);
   }
-}
-
-void Batch::prepare(const category::Donors& /*donors*/) {
-  category_queries.resize(std::max(size_, category_queries.size()));
-  for (std::size_t slot = 0; slot < size_; ++slot)
-    category_queries[slot].assign(row(slot), *order_);
-}
-
-Slots Batch::all() const {
-  Slots slots{};
-  for (std::size_t slot = 0; slot < size_; ++slot) bits::add(slots.data(), slot);
-  return slots;
 }
 
 }  // namespace kinfill

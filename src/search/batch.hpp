@@ -8,13 +8,11 @@
 #include <vector>
 
 #include "method/queries.hpp"
-#include "search/filters/category_codes.hpp"
-#include "search/filters/fine_codes.hpp"
-#include "search/filters/interval_codes.hpp"
 #include "search/filters/product_queries.hpp"
-#include "search/filters/stage_tuner.hpp"
+#include "search/filters/shard_codes.hpp"
 #include "search/scope.hpp"
 #include "search/tree/column_order.hpp"
+#include "search/work.hpp"
 
 namespace kinfill {
 
@@ -28,14 +26,13 @@ class Batch {
 
   /// Takes on some queries, in all that is needed to test them against boxes.
   void load(Queries& queries, std::span<const QueryId> ids);
+  /// The same for rows of a table, as queries with no gaps and no limits yet.
+  void load(TableView table, std::span<const LocalRow> rows);
   /// Puts them in the form that is compared with these codes.
-  void prepare(const interval::Donors& donors);
-  void prepare(const product::Donors& donors);
-  void prepare(const fine::Donors& donors);
-  void prepare(const category::Donors& donors);
+  void prepare(const ShardCodes& codes);
 
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] Slots all() const;
+  [[nodiscard]] Slots all() const { return first_slots(size_); }
   [[nodiscard]] const ColumnOrder& order() const { return *order_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
   [[nodiscard]] Queries& queries() const { return *queries_; }
@@ -90,10 +87,11 @@ class Batch {
   std::vector<fine::Code> fine_codes;  ///< Query after query, if the shard has them.
   std::size_t stage_columns = 0;       ///< The length of the first stage.
   StageTuner::Outcome first_stages;
-  std::uint64_t pairs_examined = 0;
-  std::uint64_t pairs_refined = 0;
+  Work work;
 
  private:
+  void describe_rows();
+
   const ColumnOrder* order_;
   std::size_t columns_;
   std::size_t words_;

@@ -17,6 +17,13 @@ inline constexpr std::size_t kMaxBatch = 512;
 /// A set of a batch's queries, by their slots.
 using Slots = std::array<bits::Word, bits::words_for(kMaxBatch)>;
 
+[[nodiscard]] inline Slots first_slots(std::size_t count) {
+  Slots slots{};
+  Range rest{0, count};
+  for (bits::Word& word : slots) word = bits::lowest(rest.take(bits::kPerWord).size());
+  return slots;
+}
+
 /// One value for each slot, laid out so that a vector holds neighbouring queries.
 template <class T>
 struct alignas(kBlockBytes) BySlot : std::array<T, kMaxBatch> {};

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -10,20 +11,9 @@
 #include "method/queries.hpp"
 #include "search/tree/outline.hpp"
 #include "search/tree/plan.hpp"
+#include "search/work.hpp"
 
 namespace kinfill {
-
-/// How much a search did.
-struct Work {
-  std::uint64_t examined = 0;  ///< Query-donor pairs given to the filter.
-  std::uint64_t refined = 0;   ///< Those that got an exact key.
-
-  Work& operator+=(const Work& other) {
-    examined += other.examined;
-    refined += other.refined;
-    return *this;
-  }
-};
 
 /// Called now and then, on the calling thread, with the fraction of a search that is done. It may
 /// throw to abandon the search.
@@ -42,6 +32,19 @@ class ShardIndex {
 
   /// Offers each query in `part` of such a plan every row that might make its lists.
   virtual Work search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const = 0;
+
+  struct Prepared {
+    std::unique_ptr<ShardIndex> index;
+    std::size_t bytes = 0;  ///< What it takes besides this one.
+    Work work;
+  };
+  /// For a search whose queries will be the shard's own rows: an index with the same answers, which
+  /// has done most of the work already. It is null where that would be no faster, or would take
+  /// more than `most_bytes`. This one must outlive it.
+  [[nodiscard]] virtual Prepared for_own_rows(std::size_t /*most_bytes*/,
+                                              const Poll& /*poll*/) const {
+    return {};
+  }
 
   Work search_some(Queries& queries, std::span<const QueryId> ids, const Poll& poll) const {
     const Plan whole = plan(queries, ids);

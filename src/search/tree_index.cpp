@@ -1,11 +1,11 @@
 #include "search/tree_index.hpp"
 
 #include <atomic>
-#include <mutex>
 #include <utility>
 
 #include "core/select.hpp"
 #include "search/batches.hpp"
+#include "search/join/pooled_index.hpp"
 #include "search/sweep.hpp"
 
 namespace kinfill {
@@ -31,16 +31,13 @@ class TreeIndex::Walk {
         batch_(batch),
         homes_(homes),
         poll_(poll),
+        polled_at_(batch.work.examined),
         sweep_(index.outline_, kernels_, batch, *this) {}
 
   void run() {
-    batch_.stage_columns = index_.tuner_->columns();
-    if (index_.intervals_) batch_.prepare(*index_.intervals_);
-    if (index_.products_) batch_.prepare(*index_.products_);
-    if (index_.fine_) batch_.prepare(*index_.fine_);
-    if (index_.categories_) batch_.prepare(*index_.categories_);
+    batch_.prepare(index_.codes_);
     descend(0, sweep_.begin(batch_.all()));
-    index_.tuner_->note(batch_.stage_columns, std::exchange(batch_.first_stages, {}));
+    index_.codes_.tuner->note(batch_.stage_columns, std::exchange(batch_.first_stages, {}));
   }
 
   [[nodiscard]] Branch first_branch(NodeId id, const Slots& active) const {
@@ -48,24 +45,20 @@ class TreeIndex::Walk {
   }
 
   void leaf(NodeId id, Scope& scope, Slots active) {
-    const Visit visit{batch_,
+    const Visit visit{{batch_, index_.leaves_[id], index_.shard_, index_.codes_},
                       scope,
-                      index_.leaves_[id],
-                      index_.shard_,
-                      index_.outline_.nodes[id],
-                      index_.fine_ ? &*index_.fine_ : nullptr,
-                      index_.categories_ ? &*index_.categories_ : nullptr};
+                      index_.outline_.nodes[id]};
     if (index_.order_.metric().demands_shared()) kernels_.scan_eligible(visit, active);
-    if (index_.products_) {
-      kernels_.scan_products(visit, active, *index_.products_);
-    } else if (index_.intervals_) {
-      kernels_.scan_intervals(visit, active, *index_.intervals_);
+    if (index_.codes_.products) {
+      kernels_.scan_products(visit, active);
+    } else if (index_.codes_.intervals) {
+      kernels_.scan_intervals(visit, active);
     } else {
       kernels_.scan_unfiltered(visit, active);
     }
     constexpr std::uint64_t kCellsPerPoll = std::uint64_t{1} << 26;
-    if ((batch_.pairs_examined - polled_at_) * batch_.columns() > kCellsPerPoll) {
-      polled_at_ = batch_.pairs_examined;
+    if ((batch_.work.examined - polled_at_) * batch_.columns() > kCellsPerPoll) {
+      polled_at_ = batch_.work.examined;
       poll_();
     }
   }
@@ -94,7 +87,7 @@ class TreeIndex::Walk {
   Batch& batch_;
   std::span<const NodeId> homes_;
   const std::function<void()>& poll_;
-  std::uint64_t polled_at_ = 0;
+  std::uint64_t polled_at_;
   Sweep<Walk> sweep_;
 };
 
@@ -105,9 +98,9 @@ TreeIndex::TreeIndex(ShardView shard, const ColumnOrder& order, std::size_t k,
 TreeIndex::TreeIndex(const TreeIndex& whole, std::size_t sampling)
     : TreeIndex(whole.shard_, one_in(sampling, whole.tree_.members(0)), whole.order_, 0,
                 whole.kernels_,
-                whole.products_    ? FilterKind::product
-                : whole.intervals_ ? FilterKind::interval
-                                   : FilterKind::none) {}
+                whole.codes_.products    ? FilterKind::product
+                : whole.codes_.intervals ? FilterKind::interval
+                                         : FilterKind::none) {}
 
 TreeIndex::TreeIndex(ShardView shard, std::vector<LocalRow> rows, const ColumnOrder& order,
                      std::size_t k, const Kernels& kernels, std::optional<FilterKind> filter)
@@ -116,20 +109,22 @@ TreeIndex::TreeIndex(ShardView shard, std::vector<LocalRow> rows, const ColumnOr
       order_(order),
       tree_(shard.cells, std::move(rows), order_, kLeafRows),
       leaves_(tree_, shard.cells),
-      outline_(outline_tree(tree_, leaves_, shard, order_)) {
+      outline_(outline_tree(tree_, leaves_, shard, order_)),
+      k_(k) {
   if (filter ? filter == FilterKind::none : tree_.members(0).size() < kLeastRowsForFilter) return;
-  if (!order_.categories().empty()) categories_.emplace(leaves_.all(), shard.cells, order_);
+  if (!order_.categories().empty()) codes_.categories.emplace(leaves_.all(), shard.cells, order_);
   // A product leaf is padded to 64 rows, which would swamp a short and very wide table.
   const bool worth_trying =
       order_.size() >= kLeastColumnsForProducts && tree_.members(0).size() >= kLeafRows;
   if (filter ? filter != FilterKind::interval : worth_trying) {
-    products_.emplace(leaves_.all(), shard.cells, order_);
-    if (!filter) filter = choose_filter(k);
-    if (filter == FilterKind::product_then_fine) fine_.emplace(shard.cells, products_->grid());
+    codes_.products.emplace(leaves_.all(), shard.cells, order_);
+    if (!filter) filter = choose_filter();
+    if (filter == FilterKind::product_then_fine)
+      codes_.fine.emplace(shard.cells, codes_.products->grid());
     if (filter != FilterKind::interval) return;
-    products_.reset();
+    codes_.products.reset();
   }
-  intervals_.emplace(leaves_.all(), shard.cells, order_);
+  codes_.intervals.emplace(leaves_.all(), shard.cells, order_);
 }
 
 double TreeIndex::bytes_per_row(std::size_t columns) {
@@ -151,11 +146,11 @@ double TreeIndex::bytes_per_row(std::size_t columns) {
 }
 
 /// Searches for a few of the shard's own rows, to see how well the product filter serves them.
-FilterKind TreeIndex::choose_filter(std::size_t k) const {
+FilterKind TreeIndex::choose_filter() {
   constexpr std::size_t kProbes = 16;
   constexpr std::size_t kMostNeighbors = 8;  // Long lists need exact keys under any filter.
   constexpr std::size_t kMostGaps = 64;
-  const std::size_t neighbors = std::min(k, kMostNeighbors) + 1;
+  const std::size_t neighbors = std::min(k_, kMostNeighbors) + 1;
   const auto members = tree_.members(0);
   const std::size_t probes = std::min(kProbes, members.size());
   Queries queries(order_.size(), neighbors, probes * kMostGaps * Queries::bytes_per_gap(neighbors));
@@ -169,13 +164,15 @@ FilterKind TreeIndex::choose_filter(std::size_t k) const {
     if (gaps() == 0) queries.add_gap(order_.all().front());
   }
   const Work work = search_all(queries);
+  share_examined_ =
+      static_cast<double>(work.examined) / static_cast<double>(probes * members.size());
 
   const std::uint64_t avoidable = work.refined - std::min(work.refined, 20 * neighbors * probes);
 
   // If neighbours lie many steps apart, a grid for each leaf would be no finer: the keys crowd.
   constexpr double kManySteps = 12;
   const auto apart = std::ranges::count_if(queries.gaps(), [&](const Gap& gap) {
-    return std::sqrt(gap.limit.key) * products_->grid().steps_per_unit > kManySteps;
+    return std::sqrt(gap.limit.key) * codes_.products->grid().steps_per_unit > kManySteps;
   });
   const bool crowded = static_cast<std::size_t>(apart) > queries.gaps().size() * 3 / 4;
   if (crowded && order_.size() >= kLeastColumnsForFineCodes && avoidable > 0) {
@@ -187,24 +184,39 @@ FilterKind TreeIndex::choose_filter(std::size_t k) const {
 }
 
 Work TreeIndex::search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const {
-  Work total;
-  std::mutex adding;
   std::atomic<std::size_t> done = 0;
   const std::function<void()> own_poll = [&] {
     if (poll && thread_number() == 0) {
       poll(static_cast<double>(done) / static_cast<double>(part.size()));
     }
   };
-  parallel_batches(order_, part.size(), [&](Batch& batch, Range piece) {
+  return parallel_batches(order_, part.size(), [&](Batch& batch, Range piece) {
     piece = {part.begin + piece.begin, part.begin + piece.end};
     batch.load(queries, plan.ids_in(piece));
     Walk(*this, batch, std::span(plan.homes).subspan(piece.begin), own_poll).run();
     done += piece.size();
     own_poll();
-    const std::scoped_lock lock(adding);
-    total += {std::exchange(batch.pairs_examined, 0), std::exchange(batch.pairs_refined, 0)};
   });
-  return total;
+}
+
+ShardIndex::Prepared TreeIndex::for_own_rows(std::size_t most_bytes, const Poll& poll) const {
+  const Metric& metric = order_.metric();
+  if (!codes_.products || metric.demands_shared() || metric.group_column()) return {};
+  // A join gives no row its fills until it ends, so it must not be long: a minute or so.
+  constexpr double kMostCellPairsPerThread = 1e12;
+  const auto members = tree_.members(0);
+  const auto rows = static_cast<double>(members.size());
+  if (members.size() < 4 * kLeafRows ||
+      rows * rows / 2 * static_cast<double>(order_.size()) >
+          kMostCellPairsPerThread * static_cast<double>(thread_count()))
+    return {};
+  // It examines half of all pairs, but with looser limits than a search does.
+  constexpr double kLeastShareOfPairs = 0.75;
+  const auto queries = std::ranges::count_if(
+      members, [&](LocalRow row) { return std::ranges::any_of(shard_.cells[row], is_gap); });
+  if (share_examined_ * static_cast<double>(queries) < kLeastShareOfPairs * rows) return {};
+  return PooledIndex::make(*this, {shard_, order_, kernels_, leaves_.all(), codes_}, k_, most_bytes,
+                           poll);
 }
 
 }  // namespace kinfill

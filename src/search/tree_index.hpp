@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 
-#include "search/filters/stage_tuner.hpp"
 #include "search/kernels/kernels.hpp"
 #include "search/shard_index.hpp"
 
@@ -38,6 +37,7 @@ class TreeIndex final : public ShardIndex {
     return plan_queries(tree_, queries, ids);
   }
   Work search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const override;
+  [[nodiscard]] Prepared for_own_rows(std::size_t most_bytes, const Poll& poll) const override;
 
  private:
   class Walk;
@@ -45,7 +45,7 @@ class TreeIndex final : public ShardIndex {
   TreeIndex(ShardView shard, std::vector<LocalRow> rows, const ColumnOrder& order, std::size_t k,
             const Kernels& kernels, std::optional<FilterKind> filter);
 
-  [[nodiscard]] FilterKind choose_filter(std::size_t k) const;
+  [[nodiscard]] FilterKind choose_filter();
 
   ShardView shard_;
   const Kernels& kernels_;
@@ -53,11 +53,9 @@ class TreeIndex final : public ShardIndex {
   Tree tree_;
   Leaves leaves_;
   Outline outline_;
-  std::optional<interval::Donors> intervals_;
-  std::optional<product::Donors> products_;
-  std::optional<fine::Donors> fine_;
-  std::optional<category::Donors> categories_;
-  std::unique_ptr<StageTuner> tuner_ = std::make_unique<StageTuner>();
+  std::size_t k_;
+  ShardCodes codes_;
+  double share_examined_ = 1;  ///< Of all rows, by a usual query, if that has been measured.
 };
 
 }  // namespace kinfill

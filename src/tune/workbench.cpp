@@ -5,6 +5,7 @@
 #include "core/parallel.hpp"
 #include "core/select.hpp"
 #include "impute/block.hpp"
+#include "method/sort_donors.hpp"
 
 namespace kinfill::tune {
 
@@ -50,7 +51,7 @@ Table Workbench::lend_to_hidden(std::span<const Options> variants) {
     donors = {donors.begin(), std::remove_if(donors.begin(), donors.end(), [&](const Donor& donor) {
                 return donor.row == origin;
               })};
-    std::sort(donors.begin(), donors.end());
+    sort_donors(donors);
     for (std::size_t v = 0; v < variants.size(); ++v) {
       const auto nearest = donors.first(std::min(donors.size(), variants[v].neighbors));
       lent.span()[v][at] = donors.empty()

@@ -66,3 +66,15 @@ def test_donors_from_another_dataset_of_the_same_file():
     save("in.h5", np.array([[0.0, 7], [9, 8]]), "train")
     impute("--dataset", "test", "--train-dataset", "train", "-k", 1)
     assert load(path="test").tolist() == [[1, 7]]
+
+
+@pytest.mark.parametrize(("ranks", "most_pairs"), [(None, 0.6), (2, 0.85)])
+def test_a_table_that_is_its_own_donors_compares_a_pair_once(ranks, most_pairs):
+    rng = np.random.default_rng(0)
+    table = np.where(rng.random((3000, 60)) < 0.1, np.nan, rng.normal(size=(3000, 60)))
+    save("in.h5", table)
+    save("copy.h5", table)
+    twice = impute("--train", "copy.h5")["pairs_examined"]
+    expected = load()
+    assert impute(ranks=ranks)["pairs_examined"] < most_pairs * twice
+    assert same_bits(load(), expected)

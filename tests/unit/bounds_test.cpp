@@ -28,7 +28,6 @@ class Rig {
         tree(shard.cells, numbers_below(shard.cells.rows), order, kLeafRows),
         leaves(tree, shard.cells),
         outline(outline_tree(tree, leaves, shard, order)),
-        categories(leaves.all(), shard.cells, order),
         queries(order.size(), kLeafRows, kMaxBatch * Queries::bytes_per_gap(kLeafRows)),
         batch(std::make_unique<Batch>(order, kMaxBatch)) {}
 
@@ -73,7 +72,6 @@ class Rig {
   Tree tree;
   Leaves leaves;
   Outline outline;
-  category::Donors categories;
   Queries queries;
   std::unique_ptr<Batch> batch;
   std::vector<LocalRow> targets;
@@ -101,15 +99,20 @@ void for_many_leaves(const Check& check) {
   EXPECT_GT(targets, testing::seed_count(2000));
 }
 
-Visit visit_to(Rig& rig, NodeId leaf, const Kernels& kernels) {
+/// Scans a leaf with the filter that `codes` are for, in stages of varying length.
+void expect_targets_taken(Rig& rig, NodeId leaf, const Kernels& kernels, ShardCodes codes) {
+  codes.categories.emplace(rig.leaves.all(), rig.shard.cells, rig.order);
+  codes.tuner = std::make_unique<StageTuner>(8 * (1 + (leaf + rig.targets.size()) % 8));
   Batch& batch = *rig.batch;
-  Slots active = batch.all();
-  batch.prepare(rig.categories);
+  batch.prepare(codes);
   batch.whole.columns = rig.outline.columns(leaf).data();
+  Slots active = batch.all();
   kernels.enter(batch, batch.whole, active);
   EXPECT_EQ(active, batch.all());
-  return {batch,   batch.whole,    rig.leaves[leaf], rig.shard, rig.outline.nodes[leaf],
-          nullptr, &rig.categories};
+  const Visit visit{
+      {batch, rig.leaves[leaf], rig.shard, codes}, batch.whole, rig.outline.nodes[leaf]};
+  (codes.products ? kernels.scan_products : kernels.scan_intervals)(visit, active);
+  EXPECT_TRUE(rig.all_targets_taken());
 }
 
 TEST(Bounds, NoBoxAboveADonorHidesIt) {
@@ -130,41 +133,27 @@ TEST(Bounds, NoBoxAboveADonorHidesIt) {
 }
 
 TEST(Bounds, TheIntervalFilterNeverExceedsTheKey) {
-  std::size_t turn = 0;
-  for_many_leaves([&](Rig& rig, NodeId leaf, const Kernels& kernels) {
-    const interval::Donors donors(rig.leaves.all(), rig.shard.cells, rig.order);
-    Batch& batch = *rig.batch;
-    batch.stage_columns = 8 * (1 + turn++ % 8);
-    batch.prepare(donors);
-    kernels.scan_intervals(visit_to(rig, leaf, kernels), batch.all(), donors);
-    EXPECT_TRUE(rig.all_targets_taken());
+  for_many_leaves([](Rig& rig, NodeId leaf, const Kernels& kernels) {
+    ShardCodes codes;
+    codes.intervals.emplace(rig.leaves.all(), rig.shard.cells, rig.order);
+    expect_targets_taken(rig, leaf, kernels, std::move(codes));
   });
 }
 
 TEST(Bounds, TheProductFilterNeverExceedsTheKey) {
-  std::size_t turn = 0;
-  for_many_leaves([&](Rig& rig, NodeId leaf, const Kernels& kernels) {
-    const product::Donors donors(rig.leaves.all(), rig.shard.cells, rig.order);
-    Batch& batch = *rig.batch;
-    batch.stage_columns = 8 * (1 + turn++ % 8);
-    batch.prepare(donors);
-    kernels.scan_products(visit_to(rig, leaf, kernels), batch.all(), donors);
-    EXPECT_TRUE(rig.all_targets_taken());
+  for_many_leaves([](Rig& rig, NodeId leaf, const Kernels& kernels) {
+    ShardCodes codes;
+    codes.products.emplace(rig.leaves.all(), rig.shard.cells, rig.order);
+    expect_targets_taken(rig, leaf, kernels, std::move(codes));
   });
 }
 
 TEST(Bounds, FineCodesNeverExceedTheKey) {
   for_many_leaves([](Rig& rig, NodeId leaf, const Kernels& kernels) {
-    const product::Donors donors(rig.leaves.all(), rig.shard.cells, rig.order);
-    const fine::Donors fine(rig.shard.cells, donors.grid());
-    Batch& batch = *rig.batch;
-    batch.stage_columns = kStageColumns;
-    batch.prepare(donors);
-    batch.prepare(fine);
-    Visit visit = visit_to(rig, leaf, kernels);
-    visit.fine = &fine;
-    kernels.scan_products(visit, batch.all(), donors);
-    EXPECT_TRUE(rig.all_targets_taken());
+    ShardCodes codes;
+    codes.fine.emplace(rig.shard.cells,
+                       codes.products.emplace(rig.leaves.all(), rig.shard.cells, rig.order).grid());
+    expect_targets_taken(rig, leaf, kernels, std::move(codes));
   });
 }
 

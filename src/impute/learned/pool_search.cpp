@@ -5,6 +5,7 @@
 
 #include "core/parallel.hpp"
 #include "core/select.hpp"
+#include "method/sort_donors.hpp"
 #include "search/tree/tree.hpp"
 
 namespace kinfill {
@@ -102,7 +103,7 @@ void PoolSearch::visit_wave(std::span<const PoolRequest> requests, std::span<con
     addresses.assign(gaps.size() * slots, kGap);
     parallel_for(gaps.size(), 16 * slots, [&](std::size_t g) {
       const std::span<Donor> donors = wave_.donors(gaps[g]);
-      std::sort(donors.begin(), donors.end());
+      sort_donors(donors);
       std::ranges::transform(donors, &addresses[g * slots], &Donor::value);
     });
     records.resize(addresses.size());

@@ -22,10 +22,12 @@ Donors::Donors(TableView table, product::Grid coarse)
 }
 
 void Donors::code_row(std::span<const double> row, Code gap, Code* codes) const {
+  const auto steps_to = grid_.steps_from_centre();
+  const double* cells = row.data();
   const double gap_code = gap;
 #pragma omp simd
   for (std::size_t j = 0; j < row.size(); ++j) {
-    const double steps = grid_.steps_to(j, row[j]) * kFinerBy;
+    const double steps = steps_to(j, cells[j]) * kFinerBy;
     const double rounded = product::nearest_code(steps, kTopCode);
     codes[j] = static_cast<Code>(static_cast<int>(is_gap(steps) ? gap_code : rounded));
   }

@@ -9,10 +9,12 @@
 namespace kinfill::product {
 
 double code_row(std::span<const double> row, const Grid& grid, std::int8_t* __restrict codes) {
+  const auto steps_to = grid.steps_from_centre();
+  const double* cells = row.data();
   double moved = 0;
 #pragma omp simd reduction(+ : moved)
   for (std::size_t j = 0; j < row.size(); ++j) {
-    const double steps = grid.steps_to(j, row[j]);
+    const double steps = steps_to(j, cells[j]);
     const double rounded = nearest_code(steps, kTopCode);
     const double error = clamped(steps, kTopCode) - rounded;
     moved += error * error;

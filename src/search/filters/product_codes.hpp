@@ -49,9 +49,12 @@ inline constexpr double kBytesPerCell =
 struct Grid {
   explicit Grid(const ColumnOrder& order);
 
-  /// NaN for a gap.
-  [[nodiscard]] double steps_to(std::size_t column, double cell) const {
-    return (cell - centres[column]) * scales[column];
+  /// A function of a column and a cell, which gives NaN for a gap. It holds the arrays' addresses,
+  /// or a loop over the columns would fetch those for each.
+  [[nodiscard]] auto steps_from_centre() const {
+    return [centre = centres.data(), scale = scales.data()](std::size_t column, double cell) {
+      return (cell - centre[column]) * scale[column];
+    };
   }
 
   std::vector<double> centres;  ///< By table column.

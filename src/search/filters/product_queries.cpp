@@ -67,6 +67,7 @@ void QueryCodes::reset(const Donors& donors, const ColumnOrder& order, std::size
   donors_ = &donors;
   order_ = &order;
   size_ = size;
+  most_error_ = 0;
   stage_columns_ = stage_columns;
   padded_columns_ = round_up(order.numbers().size(), kSectionColumns);
   sums_per_square_ = kRelativeMargin / static_cast<double>(2 << stage_shift(order.size()));
@@ -78,7 +79,7 @@ void QueryCodes::reset(const Donors& donors, const ColumnOrder& order, std::size
   sections_.resize(size * stages * sections_in(stage_columns));
 }
 
-void QueryCodes::assign(std::size_t slot, std::span<const double> row, std::span<const Gap> gaps) {
+void QueryCodes::assign(std::size_t slot, std::span<const double> row, double tightest_limit) {
   const double error = code_row(row, donors_->grid(), scratch_.data());
   const auto codes = std::span(codes_).subspan(slot * padded_columns_, padded_columns_);
   const auto columns = order_->numbers();
@@ -103,24 +104,26 @@ void QueryCodes::assign(std::size_t slot, std::span<const double> row, std::span
   const std::size_t observed = row.size() - std::ranges::count(scratch_, kGapCode);
   queries_[slot] = {
       .error = (error + donors_->error()) / std::sqrt(std::max<std::size_t>(1, observed)),
-      .observed = static_cast<float>(observed)};
-  charge(slot, best_toll(gaps));
+      .observed = static_cast<float>(observed),
+      .share =
+          to_lane(0x1p16 * static_cast<double>(observed) / static_cast<double>(row.size()) + 1)};
+  most_error_ = std::max(most_error_, queries_[slot].error);
+  charge(slot, best_toll(tightest_limit));
 }
 
-int QueryCodes::best_toll(std::span<const Gap> gaps) const {
-  double lowest = kInfinity;
-  for (const Gap& gap : gaps) lowest = std::min(lowest, gap.limit.key);
-  if (lowest == kInfinity) return 0;
+int QueryCodes::best_toll(double tightest_limit) const {
+  if (tightest_limit == kInfinity) return 0;
   constexpr double kRoomToFall = 0.85;
   constexpr double kHighest = 2048;  // Beyond this, tolls alone fill a lane.
   const double steps = donors_->grid().steps_per_unit;
-  return static_cast<int>(std::min(kHighest, kRoomToFall * lowest * steps * steps));
+  return static_cast<int>(std::min(kHighest, kRoomToFall * tightest_limit * steps * steps));
 }
 
-void QueryCodes::follow(std::size_t slot, std::span<const Gap> gaps) {
-  const int best = best_toll(gaps);
+void QueryCodes::update_toll(std::size_t slot, double tightest_limit) {
+  queries_[slot].followed = tightest_limit;
+  const int best = best_toll(tightest_limit);
   const auto toll = static_cast<int>(queries_[slot].toll);
-  if (std::abs(toll - best) * 5 > best) charge(slot, best);
+  if (std::abs(toll - best) * 6 > best) charge(slot, best);  // 7/6 of the best is under the limit.
 }
 
 void QueryCodes::charge(std::size_t slot, int toll) {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "method/key.hpp"
-#include "method/queries.hpp"
 #include "search/filters/category_codes.hpp"
 #include "search/filters/product_codes.hpp"
 
@@ -34,9 +33,11 @@ class QueryCodes {
   /// Makes room for `size` queries, in stages of `stage_columns`.
   void reset(const Donors& donors, const ColumnOrder& order, std::size_t size,
              std::size_t stage_columns);
-  void assign(std::size_t slot, std::span<const double> row, std::span<const Gap> gaps);
-  /// Keeps the toll just under the lowest of the query's limits. That is best; any toll is sound.
-  void follow(std::size_t slot, std::span<const Gap> gaps);
+  void assign(std::size_t slot, std::span<const double> row, double tightest_limit);
+  /// Keeps the toll just under the lowest of the query's limits, which is best.
+  void follow(std::size_t slot, double tightest_limit) {
+    if (tightest_limit != queries_[slot].followed) update_toll(slot, tightest_limit);
+  }
 
   [[nodiscard]] const Stage* stages(std::size_t stage) const { return &stages_[stage * size_]; }
   [[nodiscard]] const Section* sections(std::size_t stage) const {
@@ -54,6 +55,16 @@ class QueryCodes {
     return {(e * (e + r) + query.toll) * query.observed * sums_per_square_,
             std::max(0.0, r * (r + e) - query.toll) * sums_per_square_};
   }
+
+  /// A ceiling by a donor's own limit, for a query that observes every column. For any other, the
+  /// share that it observes is taken of this. It needs a toll of at most the limit, under which the
+  /// ceiling above is at most (r + e)^2 m.
+  [[nodiscard]] double full_ceiling(double limit) const {
+    const double root = std::sqrt(widened(limit)) * donors_->grid().steps_per_unit + most_error_;
+    return root * root * static_cast<double>(order_->size()) * sums_per_square_;
+  }
+  /// That share, in units of 2^-16, rounded up unless it is whole.
+  [[nodiscard]] Lane share_observed(std::size_t slot) const { return queries_[slot].share; }
 
   [[nodiscard]] category::Weights category_weights(std::size_t slot) const {
     const double steps = donors_->grid().steps_per_unit;
@@ -73,12 +84,15 @@ class QueryCodes {
   struct Query {
     double error = 0;  ///< e, above.
     double last_limit = kGap;
-    float observed = 0;  ///< m, above.
-    float toll = 0;      ///< In squared steps.
+    double followed = kGap;  ///< The limit that the toll was last set by.
+    float observed = 0;      ///< m, above.
+    float toll = 0;          ///< In squared steps.
     Lane last_ceiling = 0;
+    Lane share = 0;
   };
 
-  [[nodiscard]] int best_toll(std::span<const Gap> gaps) const;
+  [[nodiscard]] int best_toll(double tightest_limit) const;
+  void update_toll(std::size_t slot, double tightest_limit);
   void charge(std::size_t slot, int toll);
 
   const Donors* donors_ = nullptr;
@@ -87,6 +101,7 @@ class QueryCodes {
   std::size_t stage_columns_ = 0;
   std::size_t padded_columns_ = 0;
   double sums_per_square_ = 0;
+  double most_error_ = 0;
   std::vector<Query> queries_;
   std::vector<std::int8_t> codes_;  ///< By slot and place.
   std::vector<std::int8_t> scratch_;

@@ -23,6 +23,8 @@ class StageTuner {
     }
   };
 
+  explicit StageTuner(std::size_t columns = kStageColumns / 2) : columns_(columns) {}
+
   /// The first stage's length: whole sections.
   [[nodiscard]] std::size_t columns() const { return columns_.load(std::memory_order_relaxed); }
 
@@ -40,7 +42,7 @@ class StageTuner {
   }
 
  private:
-  std::atomic<std::size_t> columns_ = kStageColumns / 2;
+  std::atomic<std::size_t> columns_;
 };
 
 }  // namespace kinfill

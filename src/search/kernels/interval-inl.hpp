@@ -41,9 +41,6 @@ class IntervalFilter {
       : bound_(batch, codes), batch_(batch), leaf_(codes), factors_(factors) {}
 
   [[nodiscard]] HWY_INLINE const Bound& bound() const { return bound_; }
-  [[nodiscard]] HWY_INLINE Lane first_ceiling(const Visit& visit, std::size_t slot) const {
-    return bound_.ceiling(slot, visit.limit(slot)).at(visit.scope.shared[slot]);
-  }
 
   /// Stages double in length, and none crosses a multiple of kStageColumns.
   [[nodiscard]] HWY_INLINE std::size_t stage_length(std::size_t begin) const {
@@ -133,19 +130,17 @@ class IntervalFilter {
 };
 
 template <std::size_t kRows>
-HWY_NOINLINE void scan_interval_rows(const Visit& visit, const Slots& active,
-                                     const interval::LeafCodes& codes,
-                                     const interval::Donors& donors) {
-  IntervalFilter<kRows> filter(visit.batch, codes, donors.factors());
-  play_stages<kRows>(visit, active, filter);
+HWY_NOINLINE void play_interval_rows(const Scan& scan, Players& players,
+                                     const interval::LeafCodes& codes) {
+  IntervalFilter<kRows> filter(scan.batch, codes, scan.codes.intervals->factors());
+  play_stages<kRows>(scan, players, filter);
 }
 
-inline void scan_codes(const Visit& visit, const Slots& active, const interval::LeafCodes& codes,
-                       const interval::Donors& donors) {
+inline void scan_codes(const Visit& visit, const Slots& active, const interval::LeafCodes& codes) {
   static_assert(kLeafRows == 4 * kBlockRows);
-  constexpr std::array kByBlocks{scan_interval_rows<kBlockRows>, scan_interval_rows<2 * kBlockRows>,
-                                 scan_interval_rows<3 * kBlockRows>,
-                                 scan_interval_rows<4 * kBlockRows>};
+  constexpr std::array kByBlocks{play_interval_rows<kBlockRows>, play_interval_rows<2 * kBlockRows>,
+                                 play_interval_rows<3 * kBlockRows>,
+                                 play_interval_rows<4 * kBlockRows>};
   // Where few queries reach a leaf, waiting for its first stage would take longer than summing it.
   constexpr std::size_t kFirstPairs = 4;
   const std::size_t lanes =
@@ -156,13 +151,17 @@ inline void scan_codes(const Visit& visit, const Slots& active, const interval::
   }
   for (std::size_t lane = 0; lane < lanes; lane += kBlockRows)
     __builtin_prefetch(codes.lanes + lane);
-  kByBlocks[codes.rows / kBlockRows - 1](visit, active, codes, donors);
+  const IntervalBound bound(visit.batch, codes);
+  Players players;
+  for (const std::size_t slot : bits::Members(active))
+    players.add(slot, bound.ceiling(slot, visit.limit(slot)).at(visit.scope.shared[slot]));
+  kByBlocks[codes.rows / kBlockRows - 1](visit, players, codes);
+  if (players.count > 0) refine(visit, bound, players);
 }
 
-inline void scan_intervals(const Visit& visit, const Slots& active,
-                           const interval::Donors& donors) {
-  const interval::LeafCodes& codes = donors[visit.leaf];
-  if (codes.coarse == nullptr) return scan_codes(visit, active, codes, donors);
+inline void scan_intervals(const Visit& visit, const Slots& active) {
+  const interval::LeafCodes& codes = (*visit.codes.intervals)[visit.leaf];
+  if (codes.coarse == nullptr) return scan_codes(visit, active, codes);
 
   constexpr Lane kTooHigh = 0xC000;  // Sums saturate before they pass a ceiling like this.
   const IntervalBound bound(visit.batch, codes);
@@ -173,8 +172,8 @@ inline void scan_intervals(const Visit& visit, const Slots& active,
         far.data(), slot,
         limit < kInfinity && bound.ceiling(slot, limit).at(visit.scope.shared[slot]) > kTooHigh);
   }
-  if (far != active) scan_codes(visit, bits::without(active, far), codes, donors);
-  if (bits::any(far)) scan_codes(visit, far, *codes.coarse, donors);
+  if (far != active) scan_codes(visit, bits::without(active, far), codes);
+  if (bits::any(far)) scan_codes(visit, far, *codes.coarse);
 }
 
 }  // namespace kinfill::HWY_NAMESPACE

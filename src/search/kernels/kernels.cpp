@@ -8,6 +8,7 @@
 
 #include "kinfill/error.hpp"
 #include "method/key.hpp"
+#include "search/join/pools.hpp"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -16,6 +17,7 @@
 #include <hwy/highway.h>
 
 #include "search/kernels/interval-inl.hpp"
+#include "search/kernels/join-inl.hpp"
 #include "search/kernels/product-inl.hpp"
 #include "search/kernels/prune-inl.hpp"
 #include "search/kernels/unfiltered-inl.hpp"
@@ -29,7 +31,7 @@ std::span<const Kernels> usable_kernels() {
 #define KINFILL_KERNELS(name, space)                                               \
   Kernels {                                                                        \
     name, space::enter, space::prune, space::scan_intervals, space::scan_products, \
-        space::scan_unfiltered, space::scan_eligible                               \
+        space::scan_unfiltered, space::scan_eligible, space::join                  \
   }
     [[maybe_unused]] const std::int64_t supported = hwy::SupportedTargets();
 #if HWY_TARGETS & HWY_AVX3

@@ -8,21 +8,26 @@
 
 namespace kinfill {
 
-/// A batch's visit to a leaf.
-struct Visit {
+/// A batch, and the leaf that it is compared with.
+struct Scan {
   Batch& batch;
-  Scope& scope;
   const Leaf& leaf;
   const ShardView& shard;
+  const ShardCodes& codes;
+};
+
+/// Such a scan for donors, on a batch's way through the tree.
+struct Visit : Scan {
+  Scope& scope;
   const Outline::Node& node;
-  // Each is null unless the shard has them.
-  const fine::Donors* fine;
-  const category::Donors* categories;
 
   [[nodiscard]] double limit(std::size_t slot) const {
     return std::min(scope.limit[slot], batch.whole.limit[slot]);
   }
 };
+
+class Pools;
+enum class Ways : std::uint8_t { one, both };
 
 /// The inner loops of the search, compiled for one instruction set. Each call serves a whole batch.
 struct Kernels {
@@ -36,13 +41,19 @@ struct Kernels {
                 RowNumber first_row, Slots& active);
 
   /// Offer the `active` queries every row of the leaf that their filter cannot rule out.
-  void (*scan_intervals)(const Visit& visit, const Slots& active, const interval::Donors& donors);
-  void (*scan_products)(const Visit& visit, const Slots& active, const product::Donors& donors);
+  void (*scan_intervals)(const Visit& visit, const Slots& active);
+  void (*scan_products)(const Visit& visit, const Slots& active);
   void (*scan_unfiltered)(const Visit& visit, const Slots& active);
 
   /// Serves the demanding queries for which few of the leaf's rows share enough columns, and drops
   /// them from `active`.
   void (*scan_eligible)(const Visit& visit, Slots& active);
+
+  /// Offers the leaf's rows to the pools of the `active` queries, which `owners` gives by slot. To
+  /// go both ways, those must be the queries' rows in the shard, and are offered to the leaf's in
+  /// turn.
+  void (*join)(const Scan& scan, const Slots& active, Pools& pools,
+               std::span<const LocalRow> owners, Ways ways);
 };
 
 /// The kernels that this CPU can run, the fastest first. The last is "portable".

@@ -21,9 +21,6 @@ class ProductFilter {
       : queries_(batch.products), leaf_(codes), stage_columns_(batch.stage_columns) {}
 
   [[nodiscard]] HWY_INLINE const Bound& bound() const { return queries_; }
-  [[nodiscard]] HWY_INLINE Lane first_ceiling(const Visit& visit, std::size_t slot) const {
-    return queries_.ceiling_for_any_row(slot, visit.limit(slot));
-  }
 
   [[nodiscard]] HWY_INLINE std::size_t stage_length(std::size_t /*begin*/) const {
     return stage_columns_;
@@ -131,20 +128,28 @@ class ProductFilter {
 };
 
 template <std::size_t kRows>
-HWY_NOINLINE Slots scan_product_rows(const Visit& visit, const Slots& active,
-                                     const product::LeafCodes& codes) {
-  ProductFilter<kRows> filter(visit.batch, codes);
-  return play_stages<kRows>(visit, active, filter);
+HWY_NOINLINE void play_product_rows(const Scan& scan, Players& players,
+                                    const product::LeafCodes& codes) {
+  ProductFilter<kRows> filter(scan.batch, codes);
+  play_stages<kRows>(scan, players, filter);
 }
 
-inline void scan_products(const Visit& visit, const Slots& active, const product::Donors& donors) {
-  const product::LeafCodes& codes = donors[visit.leaf];
-  const Slots improved = codes.rows == kLeafRows
-                             ? scan_product_rows<kLeafRows>(visit, active, codes)
-                             : scan_product_rows<kLeafRows / 2>(visit, active, codes);
-  for (const std::size_t slot : bits::Members(improved)) {
-    visit.batch.products.follow(slot, visit.batch.gaps(slot));
-  }
+HWY_INLINE void play_products(const Scan& scan, Players& players) {
+  const product::LeafCodes& codes = (*scan.codes.products)[scan.leaf];
+  codes.rows == kLeafRows ? play_product_rows<kLeafRows>(scan, players, codes)
+                          : play_product_rows<kLeafRows / 2>(scan, players, codes);
+}
+
+inline void scan_products(const Visit& visit, const Slots& active) {
+  product::QueryCodes& queries = visit.batch.products;
+  Players players;
+  for (const std::size_t slot : bits::Members(active))
+    players.add(slot, queries.ceiling_for_any_row(slot, visit.limit(slot)));
+  play_products(visit, players);
+  if (players.count == 0) return;
+  const Slots improved = refine(visit, queries, players);
+  for (const std::size_t slot : bits::Members(improved))
+    queries.follow(slot, tightest_limit(visit.batch.gaps(slot)));
 }
 
 }  // namespace kinfill::HWY_NAMESPACE

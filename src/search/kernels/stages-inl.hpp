@@ -23,6 +23,16 @@ struct Player {
   Lane ceiling;
 };
 
+/// After a stage, the sums of player i are at `Batch::sums[i]`. One place is spare, so that a
+/// filter may look ahead.
+struct Players : std::array<Player, kMaxBatch + 1> {
+  HWY_INLINE void add(std::size_t slot, Lane ceiling) {
+    (*this)[count++] = {static_cast<std::uint32_t>(slot), ceiling};
+  }
+
+  std::size_t count = 0;
+};
+
 /// Adds a stage's sums to a query's totals, and keeps the least of those.
 class Totals {
  public:
@@ -77,10 +87,10 @@ HWY_INLINE std::size_t play_stage(Batch& batch, Player* players, std::size_t cou
 }
 
 template <std::size_t kRows, class Bound>
-HWY_NOINLINE std::size_t play_categories(const Visit& visit, const Bound& bound, Player* players,
+HWY_NOINLINE std::size_t play_categories(const Scan& scan, const Bound& bound, Player* players,
                                          std::size_t count) {
-  Batch& batch = visit.batch;
-  const Lane* leaf = (*visit.categories)[visit.leaf];
+  Batch& batch = scan.batch;
+  const Lane* leaf = (*scan.codes.categories)[scan.leaf];
   const std::size_t stages = divide_up(batch.order().categories().size(), kStageColumns);
   for (std::size_t stage = 0; stage < stages; ++stage) {
     const bool is_first = stage == 0 && batch.order().numbers().empty();
@@ -95,17 +105,12 @@ HWY_NOINLINE std::size_t play_categories(const Visit& visit, const Bound& bound,
 }
 
 /// Takes queries through a leaf's columns a stage at a time, dropping each as soon as all its sums
-/// pass its ceiling, and refines those that are left. Returns the queries whose lists changed.
+/// pass its ceiling.
 template <std::size_t kRows, class Filter>
-HWY_INLINE Slots play_stages(const Visit& visit, const Slots& active, Filter& filter) {
-  Batch& batch = visit.batch;
-  std::array<Player, kMaxBatch + 1> players;
-  std::size_t count = 0;
-  for (const std::size_t slot : bits::Members(active)) {
-    players[count++] = {static_cast<std::uint32_t>(slot), filter.first_ceiling(visit, slot)};
-  }
-  batch.pairs_examined += count * visit.leaf.members.size();
-
+HWY_INLINE void play_stages(const Scan& scan, Players& players, Filter& filter) {
+  Batch& batch = scan.batch;
+  std::size_t count = players.count;
+  batch.work.examined += count * scan.leaf.members.size();
   for (Range rest{0, batch.order().numbers().size()}; count > 0 && !rest.empty();) {
     const Range stage = rest.take(filter.stage_length(rest.begin));
     players[count] = players[0];
@@ -118,15 +123,18 @@ HWY_INLINE Slots play_stages(const Visit& visit, const Slots& active, Filter& fi
     if (stage.begin == 0) batch.first_stages.add(count, kept);
     count = kept;
   }
-  if (count > 0 && visit.categories != nullptr)
-    count = play_categories<category::padded(kRows)>(visit, filter.bound(), players.data(), count);
-  if (count == 0) return {};
+  if (count > 0 && scan.codes.categories)
+    count = play_categories<category::padded(kRows)>(scan, filter.bound(), players.data(), count);
+  players.count = count;
+}
 
-  Refiner<typename Filter::Bound> refiner(visit, filter.bound());
+/// Refines the players that a filter has left. Returns the queries whose lists changed.
+template <class Bound>
+HWY_NOINLINE Slots refine(const Visit& visit, const Bound& bound, const Players& players) {
+  Refiner<Bound> refiner(visit, bound);
   const RowSet rows = first_rows(visit.leaf.members.size());
-  for (std::size_t i = 0; i < count; ++i) {
-    refiner.add(players[i].slot, players[i].ceiling, batch.sums[i].data(), rows);
-  }
+  for (std::size_t i = 0; i < players.count; ++i)
+    refiner.add(players[i].slot, players[i].ceiling, visit.batch.sums[i].data(), rows);
   return refiner.finish();
 }
 

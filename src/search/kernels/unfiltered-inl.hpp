@@ -22,7 +22,7 @@ inline void scan_unfiltered(const Visit& visit, const Slots& active) {
   const ZeroBound bound;
   Refiner<ZeroBound> refiner(visit, bound);
   for (const std::size_t slot : bits::Members(active)) {
-    visit.batch.pairs_examined += visit.leaf.members.size();
+    visit.batch.work.examined += visit.leaf.members.size();
     refiner.add(slot, 0, kZeroSums.data(), first_rows(visit.leaf.members.size()));
   }
   refiner.finish();
@@ -39,7 +39,7 @@ inline void scan_eligible(const Visit& visit, Slots& active) {
     const RowSet rows = visit.leaf.rows_sharing(batch.observed(slot), batch.may_lack(slot));
     if (bits::count(rows) > kCheaperThanFilter) continue;
     bits::add(served.data(), slot);
-    batch.pairs_examined += visit.leaf.members.size();
+    batch.work.examined += visit.leaf.members.size();
     if (bits::any(rows)) refiner.add(slot, 0, kZeroSums.data(), rows);
   }
   refiner.finish();

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "search/filters/shard_codes.hpp"
+#include "search/join/pools.hpp"
+#include "search/kernels/kernels.hpp"
+#include "search/shard_index.hpp"
+
+namespace kinfill {
+
+/// Fills pools for a shard's own rows, by comparing them with every leaf. A key is the same from
+/// either side, so where the tree would rule nothing out, that takes half the work of a search.
+///
+/// The shard must have product codes, and a metric under which any row may lend to any other.
+struct SelfJoin {
+  ShardView shard;
+  const ColumnOrder& order;
+  const Kernels& kernels;
+  std::span<const Leaf> leaves;
+  const ShardCodes& codes;
+
+  /// The rows of all the leaves, leaf after leaf.
+  [[nodiscard]] std::vector<LocalRow> members() const;
+  /// Fills pool i for `rows[i]`.
+  Work fill_some(std::span<const LocalRow> rows, Pools& pools) const;
+  /// Fills pool i for row i of the shard, if it is a member. Rows of two leaves meet only once.
+  Work fill_all(Pools& pools, const Poll& poll) const;
+};
+
+}  // namespace kinfill
