@@ -129,7 +129,7 @@ def main() -> None:
     for flag, task, purpose in [
         ("--options", time_options, "time kNN under some of its options"),
         ("--learned", time_learning, "time the default method beside kNN, in each interface"),
-        ("--python", time_package, "time the Python package"),
+        ("--python", time_package, "time the Python package, and two ranks"),
         ("--csv", time_text, "time a 1 GB text file beside pandas"),
         ("--accuracy", compare_errors, "compare errors on CSV files"),
         ("--unseen", compare_on_unseen, "compare errors with --auto's on 70 public tables"),

@@ -1,4 +1,4 @@
-"""Times the Python package beside the program and scikit-learn."""
+"""Times the Python package beside mpirun and scikit-learn."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ import kinfill
 from bench import program
 from bench.tables import Problem
 
-TITLES = ["KNNImputer, s", "Imputer, s", "Program, s", "One row, ms", "scikit-learn's, ms"]
+TITLES = ["KNNImputer, s", "Imputer, s", "2 ranks, s", "One row, ms", "scikit-learn's, ms"]
 
 
 def median_seconds(work: Callable[[int], object], times: int) -> float:
@@ -28,7 +28,7 @@ def measure(problem: Problem) -> Iterator[str]:
     ours = kinfill.KNNImputer()
     yield f"{median_seconds(lambda _: ours.fit_transform(table), 1):.2f}"
     yield f"{median_seconds(lambda _: kinfill.Imputer(method='knn').fit_transform(table), 1):.2f}"
-    yield f"{program.run(problem)['wall']:.2f}"
+    yield f"{program.run(problem, ranks=2)['wall']:.2f}"
     rows = table[np.isnan(table).any(axis=1)][:, np.newaxis]
     theirs = sklearn.impute.KNNImputer().fit(table)
     yield f"{1000 * median_seconds(lambda i: ours.transform(rows[i]), 201):.2f}"
