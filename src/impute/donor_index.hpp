@@ -28,10 +28,10 @@ class DonorSearch {
  public:
   virtual ~DonorSearch() = default;
 
-  /// Says, before any wave is made, that the queries will be the training table's own rows, which
-  /// may be quicker to search for all at once. If it does so, this rank's count of rows done goes
-  /// through `rows`, and it returns true.
-  virtual bool expect_own_rows(Range /*rows*/) { return false; }
+  /// Says, before any wave is made, that the queries will be the training table's own rows. It may
+  /// then search for them all at once, for up to `seconds`. If it does so, this rank's count of
+  /// rows done goes through `rows`, and it returns true.
+  virtual bool expect_own_rows(Range /*rows*/, double /*seconds*/) { return false; }
   /// An empty set of queries, with as much room as the memory allows or `most_gaps` could need.
   [[nodiscard]] virtual Queries make_wave(std::uint64_t most_gaps) const = 0;
   /// Completes the donor list of every gap in `wave`, from the whole training table. Meanwhile,

@@ -85,7 +85,8 @@ Filler::Filler(const Method& method, const Learned* learned, DonorSearch& search
     return;
   }
   const Range most_rows{0, expected.own_rows - expected.own_rows / 10};
-  if (!most_rows.empty() && search.expect_own_rows(most_rows)) head_start_ = most_rows.end;
+  if (!most_rows.empty() && search.expect_own_rows(most_rows, expected.most_seconds_to_start))
+    head_start_ = most_rows.end;
   wave_ = search.make_wave(expected.most_gaps);
 }
 

@@ -14,6 +14,7 @@ struct Expected {
   std::uint64_t most_gaps = UINT64_MAX;
   /// Their number if all ranks' rows together are the training table, and otherwise zero.
   RowNumber own_rows = 0;
+  double most_seconds_to_start = kInfinity;  ///< For work on all those rows before any is filled.
 };
 
 /// Fills one rank's rows, a block at a time.

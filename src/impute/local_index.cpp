@@ -31,8 +31,8 @@ class LocalIndex::Search final : public DonorSearch {
   Search(const LocalIndex& owner, const OnProgress& on_progress)
       : owner_(owner), on_progress_(on_progress) {}
 
-  bool expect_own_rows(Range rows) override {
-    own_rows_ = owner_.index_->for_own_rows(owner_.wave_bytes_ * 3 / 4, progress_through(rows));
+  bool expect_own_rows(Range rows, double seconds) override {
+    own_rows_ = owner_.index_->for_own_rows({owner_.wave_bytes_, seconds}, progress_through(rows));
     stats.work += own_rows_.work;
     return own_rows_.index != nullptr;
   }

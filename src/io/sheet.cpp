@@ -16,9 +16,23 @@ std::string Sheet::name_of(std::size_t column) const {
   return columns_[column].name.empty() ? std::to_string(column) : columns_[column].name;
 }
 
-void Sheet::check_readable(std::size_t column) const {
-  if (columns_[column].mixed && objection_to(column).is_unreadable)
-    throw InputError(objection_to(column).finding);
+void Sheet::check_readable(std::size_t column, const Sheet* other) const {
+  if (!columns_[column].mixed || !objection_to(column).is_unreadable) return;
+  std::string text = objection_to(column).finding;
+  if (other != nullptr) {
+    const auto doubt = std::ranges::find_if(
+        other->objections_, [](const auto& each) { return each.second.is_unreadable; });
+    if (doubt != other->objections_.end()) text += "\n" + doubt->second.finding;
+  }
+  throw InputError(text);
+}
+
+void Sheet::check_decimals_beside(const Sheet& other) const {
+  if (!decimals_.assumes_point || !other.decimals_.has_commas) return;
+  throw InputError(
+      fmt::format("{0} has decimal commas, so numbers such as 1.234 in {1} may have decimals or "
+                  "thousands; add {2} comma or {2} point",
+                  other.label_, label_, flags_.decimal));
 }
 
 std::string Sheet::place_of(RowNumber row) const { return fmt::format("row {}", row); }

@@ -99,8 +99,11 @@ class Sheet {
   [[nodiscard]] const Objection& objection_to(std::size_t column) const {
     return objections_.at(column);
   }
-  /// Throws if even the numbers of a mixed column are in doubt.
-  void check_readable(std::size_t column) const;
+  /// Throws if even the numbers of a mixed column are in doubt. The message also tells of any such
+  /// doubt in the run's `other` table.
+  void check_readable(std::size_t column, const Sheet* other = nullptr) const;
+  /// Throws if custom alone chose its decimal mark, and the run's `other` table has another.
+  void check_decimals_beside(const Sheet& other) const;
   /// Signs that it was not understood as the user meant.
   [[nodiscard]] const std::vector<Hint>& hints() const { return hints_; }
 
@@ -152,6 +155,10 @@ class Sheet {
   std::vector<std::string> remarks_;
   std::vector<Hint> hints_;
   std::map<std::size_t, Objection> objections_;
+  struct {
+    bool has_commas = false;
+    bool assumes_point = false;  ///< In cells such as 1.234, with none to show that it is right.
+  } decimals_;
 
  private:
   std::vector<std::uint64_t> stamps_;

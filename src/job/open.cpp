@@ -14,7 +14,9 @@ namespace {
 
 std::shared_ptr<io::Sheet> open_same(const Collectives& comm, const io::TableName& name,
                                      const io::Flags& flags, io::csv::DialectOptions dialect,
-                                     const schema::Lists& missing) {
+                                     const schema::Lists& missing,
+                                     const schema::Names& known_names) {
+  dialect.known_names.assign(known_names.begin(), known_names.end());
   std::ranges::transform(missing, std::back_inserter(dialect.gap_words), schema::value_in);
   std::shared_ptr sheet = together(comm, [&] { return io::open_sheet(name, flags, dialect); });
   io::check_same_on_all_ranks(comm, *sheet, host::obey_stop_request);
@@ -47,14 +49,17 @@ Sheets open_both(const Collectives& comm, const schema::Choices& choices) {
   std::shared_ptr<io::Sheet> input;
   std::shared_ptr<io::Sheet> train;
   const schema::Lists& missing = choices.missing;
-  do_both(
-      [&] {
-        input = open_same(comm, choices.input, schema::kInputFlags, choices.input_text, missing);
-      },
-      [&] {
-        train = open_same(comm, choices.train.value(), schema::kTrainFlags, choices.train_text,
-                          missing);
-      });
+  const auto open_input_with = [&](const schema::Names& names) {
+    input = open_same(comm, choices.input, schema::kInputFlags, choices.input_text, missing, names);
+  };
+  const auto open_train_with = [&](const schema::Names& names) {
+    train = open_same(comm, choices.train.value(), schema::kTrainFlags, choices.train_text, missing,
+                      names);
+  };
+  do_both([&] { open_input_with({}); }, [&] { open_train_with({}); });
+  // Names that are numbers may look like a row, until the other table shows what they are.
+  if (input->has_names() && !train->has_names()) open_train_with(schema::names_of(*input));
+  if (train->has_names() && !input->has_names()) open_input_with(schema::names_of(*train));
   io::Markers in_input;
   io::Markers in_train;
   together(comm, [&] {
@@ -65,6 +70,10 @@ Sheets open_both(const Collectives& comm, const schema::Choices& choices) {
   });
   do_both([&] { input->settle(comm, std::move(in_input), host::obey_stop_request); },
           [&] { train->settle(comm, std::move(in_train), host::obey_stop_request); });
+  together(comm, [&] {
+    input->check_decimals_beside(*train);
+    train->check_decimals_beside(*input);
+  });
   return {input, train};
 }
 
@@ -76,7 +85,8 @@ std::shared_ptr<io::Sheet> open_input(const Collectives& comm, const schema::Cho
   const schema::FittedColumns& fitted = model != nullptr ? model->description().columns : none;
   schema::Lists missing = fitted.missing;
   std::ranges::copy(choices.missing, std::back_inserter(missing));
-  auto sheet = open_same(comm, choices.input, schema::kFlags, choices.input_text, missing);
+  auto sheet = open_same(comm, choices.input, schema::kFlags, choices.input_text, missing,
+                         fitted.transposed ? schema::Names() : fitted.names);
   sheet->settle(comm, together(comm, [&] { return fitted.markers_for(*sheet, choices.missing); }),
                 host::obey_stop_request);
   return sheet;

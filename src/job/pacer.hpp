@@ -15,8 +15,11 @@ namespace kinfill::job {
 /// So they start small, and grow with the work that is already safe.
 class Pacer {
  public:
+  /// The most work that a stop may lose, as a share of the time between checkpoints.
+  static constexpr double kShareAtRisk = 0.75;
+
   Pacer(const Shape& shape, double checkpoint_seconds)
-      : longest_(std::clamp(0.75 * checkpoint_seconds, 1e-3, kLongestSeconds)),
+      : longest_(std::clamp(kShareAtRisk * checkpoint_seconds, 1e-3, kLongestSeconds)),
         // Until there is a measurement, assume that nothing can be skipped.
         queries_per_second_(
             kCellPairsPerSecond * static_cast<double>(shape.threads) /

@@ -147,12 +147,10 @@ class Run {
         }
       }
     };
-    // Work that is done for all rows at once is lost to a checkpoint, and wasted on gaps that stay.
-    constexpr double kRareCheckpoints = 60;
-    Expected expected;
-    if (!setup_.tables.has_separate_train() && resumed.rows == 0 &&
-        job_.checkpoint_seconds >= kRareCheckpoints &&
-        2 * loaded.left.total() < all_gaps_ - stats_.left[schema::kUnusedColumn])
+    Expected expected{.most_seconds_to_start = Pacer::kShareAtRisk * job_.checkpoint_seconds};
+    const bool fills_most_gaps =
+        2 * loaded.left.total() < all_gaps_ - stats_.left[schema::kUnusedColumn];
+    if (!setup_.tables.has_separate_train() && resumed.rows == 0 && fills_most_gaps)
       expected.own_rows = shape.rows / shape.ranks;
     const SearchStats search = imputer.fill_blocks(on_progress, work, expected);
     stats_.pairs_examined = comm_.sum(search.work.examined);

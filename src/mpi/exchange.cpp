@@ -119,8 +119,8 @@ Exchange::Exchange(const Communicator& comm, ShardView shard, const ShardIndex& 
       served_(shard.cells.columns, k, buffers.serving_bytes),
       served_capacity_(served_.room()) {}
 
-bool Exchange::expect_own_rows(Range rows) {
-  own_rows_ = index_->for_own_rows(buffers_.wave_bytes * 3 / 4, [&](double fraction) {
+bool Exchange::expect_own_rows(Range rows, double seconds) {
+  own_rows_ = index_->for_own_rows({buffers_.wave_bytes, seconds}, [&](double fraction) {
     state_.rows_done = rows.at(fraction);
     poll();
   });

@@ -29,7 +29,7 @@ class Exchange final : public DonorSearch {
   /// others until all are done. If any rank throws, all stop soon; each returns its own exception.
   [[nodiscard]] std::exception_ptr run(const std::function<void()>& work);
 
-  bool expect_own_rows(Range rows) override;
+  bool expect_own_rows(Range rows, double seconds) override;
   [[nodiscard]] Queries make_wave(std::uint64_t most_gaps) const override;
   void find_donors(Queries& wave, Range rows) override;
   void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) override;

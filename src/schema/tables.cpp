@@ -53,7 +53,7 @@ Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Rol
     }
     if (!wanted || (ignored[j] && roles[j] != Role::group)) continue;
     if (std::ranges::binary_search(choices.identifiers, j)) continue;
-    if (is_number(roles[j])) sheet.check_readable(j);
+    if (is_number(roles[j])) sheet.check_readable(j, other);
     used.push_back(j);
   }
   if (!names.empty() &&

@@ -33,6 +33,10 @@ class ShardIndex {
   /// Offers each query in `part` of such a plan every row that might make its lists.
   virtual Work search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const = 0;
 
+  struct Allowance {
+    std::size_t bytes = 0;  ///< For the prepared index and a wave together.
+    double seconds = kInfinity;
+  };
   struct Prepared {
     std::unique_ptr<ShardIndex> index;
     std::size_t bytes = 0;  ///< What it takes besides this one.
@@ -40,9 +44,8 @@ class ShardIndex {
   };
   /// For a search whose queries will be the shard's own rows: an index with the same answers, which
   /// has done most of the work already. It is null where that would be no faster, or would take
-  /// more than `most_bytes`. This one must outlive it.
-  [[nodiscard]] virtual Prepared for_own_rows(std::size_t /*most_bytes*/,
-                                              const Poll& /*poll*/) const {
+  /// more than is allowed. This one must outlive it.
+  [[nodiscard]] virtual Prepared for_own_rows(Allowance /*allowance*/, const Poll& /*poll*/) const {
     return {};
   }
 

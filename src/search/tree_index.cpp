@@ -199,24 +199,9 @@ Work TreeIndex::search(Queries& queries, const Plan& plan, Range part, const Pol
   });
 }
 
-ShardIndex::Prepared TreeIndex::for_own_rows(std::size_t most_bytes, const Poll& poll) const {
-  const Metric& metric = order_.metric();
-  if (!codes_.products || metric.demands_shared() || metric.group_column()) return {};
-  // A join gives no row its fills until it ends, so it must not be long: a minute or so.
-  constexpr double kMostCellPairsPerThread = 1e12;
-  const auto members = tree_.members(0);
-  const auto rows = static_cast<double>(members.size());
-  if (members.size() < 4 * kLeafRows ||
-      rows * rows / 2 * static_cast<double>(order_.size()) >
-          kMostCellPairsPerThread * static_cast<double>(thread_count()))
-    return {};
-  // It examines half of all pairs, but with looser limits than a search does.
-  constexpr double kLeastShareOfPairs = 0.75;
-  const auto queries = std::ranges::count_if(
-      members, [&](LocalRow row) { return std::ranges::any_of(shard_.cells[row], is_gap); });
-  if (share_examined_ * static_cast<double>(queries) < kLeastShareOfPairs * rows) return {};
-  return PooledIndex::make(*this, {shard_, order_, kernels_, leaves_.all(), codes_}, k_, most_bytes,
-                           poll);
+ShardIndex::Prepared TreeIndex::for_own_rows(Allowance allowance, const Poll& poll) const {
+  return PooledIndex::make({*this, k_, share_examined_},
+                           {shard_, order_, kernels_, leaves_.all(), codes_}, allowance, poll);
 }
 
 }  // namespace kinfill

@@ -37,7 +37,7 @@ class TreeIndex final : public ShardIndex {
     return plan_queries(tree_, queries, ids);
   }
   Work search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const override;
-  [[nodiscard]] Prepared for_own_rows(std::size_t most_bytes, const Poll& poll) const override;
+  [[nodiscard]] Prepared for_own_rows(Allowance allowance, const Poll& poll) const override;
 
  private:
   class Walk;

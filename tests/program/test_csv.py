@@ -193,6 +193,42 @@ def test_advice_about_one_of_two_files_leaves_the_other_whole(text, unclear):
     assert (summary["rows"], summary["train_rows"], summary["gaps"]) == (10, 10, 1)
 
 
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_files_joined_end_to_end_keep_their_headers(mark):
+    part = mark + "id,a,b\n" + ROWS
+    Path("in.csv").write_text(part + part)
+    run("impute", "in.csv", "out.csv", "-k", 1, ranks=2)
+    assert Path("out.csv").read_text() == 2 * part.replace("1.5,\n", "1.5,2.25\n")
+
+
+def test_a_row_of_levels_may_equal_the_header():
+    Path("in.csv").write_text("A,B\n" + "A,B\nB,A\n" * 5 + "A,\n")
+    assert impute("--categorical", "*", source="in.csv")["rows"] == 11
+
+
+def test_the_other_file_shows_that_numbers_are_names():
+    Path("train.csv").write_text("5,10,20\n" + "1.5,20.5,40.5\n" * 30)
+    Path("in.csv").write_text("20,10,5\n,20.5,1.5\n40.5,20.5,1.5\n")
+    run("impute", "in.csv", "out.csv", "--train", "train.csv", "--train-header", 1)
+    assert Path("out.csv").read_text() == "20,10,5\n" + "40.5,20.5,1.5\n" * 2
+
+
+@pytest.mark.parametrize(("separator", "cell"), [("\t", "1.234,5"), (";", "1.234")])
+def test_decimal_marks_of_two_files_are_settled_at_one_stop(separator, cell):
+    Path("train.csv").write_text(f"a|b\n{cell}|1\n2.400|7\n".replace("|", separator))
+    Path("in.csv").write_text("a|b\n2.360|\n1.100|3\n".replace("|", separator))
+    words = ["impute", "in.csv", "out.csv", "--train", "train.csv", "-k", 1]
+    flags = set(re.findall(r"--\w+-decimal", refused(*words)))
+    run(*words, *(f"{flag}=comma" for flag in flags))
+    assert f"2.360{separator}7\n" in Path("out.csv").read_text()
+
+
+def test_many_words_for_no_answer_are_not_levels():
+    cells = ["0", "1"] * 6 + ["refused", "Skipped", "unknown", "not asked"]
+    Path("in.csv").write_text("a,b\n" + "".join(f"{i}.5,{c}\n" for i, c in enumerate(cells)))
+    assert "--missing=refused" in refused("impute", "in.csv", "out.csv", method=None)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

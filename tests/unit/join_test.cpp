@@ -97,5 +97,24 @@ TEST(SelfJoin, IsNotUsedWherePoolsWouldNotFit) {
   EXPECT_GT(share_examined(noise_lacking_last_column(40), 100'000), 0.9);
 }
 
+TEST(SelfJoin, IsNotUsedWhereEqualQueriesAreSearchedOnce) {
+  Table table = noise_lacking_last_column(40);
+  for (std::size_t row = kJoinedRows / 4; row < kJoinedRows; ++row)
+    std::ranges::copy(table.view()[row % (kJoinedRows / 4)], table.span()[row].begin());
+  EXPECT_LT(share_examined(table), 0.3);
+}
+
+TEST(SelfJoin, IsNotUsedForLongListsOrPastItsTime) {
+  const Table table = noise_lacking_last_column(40);
+  const ColumnOrder order(table.view(), Metric(40));
+  const auto is_used = [&](std::size_t k, double seconds) {
+    const TreeIndex index({table.view()}, order, k, usable_kernels().front(), FilterKind::product);
+    return index.for_own_rows({64 * kMiB, seconds}, {}).index != nullptr;
+  };
+  EXPECT_TRUE(is_used(5, kInfinity));
+  EXPECT_FALSE(is_used(500, kInfinity));
+  EXPECT_FALSE(is_used(5, 0));
+}
+
 }  // namespace
 }  // namespace kinfill

@@ -42,7 +42,7 @@ std::string CsvSheet::Copier::splice(const csv::Passage& passage, const Fills& f
   out.reserve(passage.text.size() * 5 / 4);
   const char* copied = passage.text.data();
   std::string text;
-  passage.for_each_row(sheet_.dialect_.separator, [&](RowNumber row, Record record) {
+  passage.for_each_row(sheet_.dialect_, [&](RowNumber row, Record record) {
     if (row >= passage.piece.rows.end || record.size() < sheet_.columns_.size())
       return;  // It has changed.
     const auto cells = block.view()[row - passage.piece.rows.begin];

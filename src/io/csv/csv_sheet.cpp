@@ -44,7 +44,7 @@ Range CsvSheet::pieces_with(Range rows) const {
 void CsvSheet::visit_rows(csv::TextFile& file, Range rows,
                           const std::function<void(RowNumber, Record)>& visit) const {
   visit_pieces(file, pieces_with(rows), [&](const csv::Passage& passage) {
-    passage.for_each_row(dialect_.separator, [&](RowNumber row, Record record) {
+    passage.for_each_row(dialect_, [&](RowNumber row, Record record) {
       if (row >= rows.begin && row < rows.end && record.size() >= columns_.size())
         visit(row, record);
     });
@@ -109,7 +109,7 @@ std::vector<std::uint64_t> CsvSheet::count_gaps(const Collectives& /*comm*/, Col
 std::string CsvSheet::place_of(RowNumber row) const {
   std::uint64_t line = 0;
   visit_pieces(for_text_, pieces_with({row, row + 1}), [&](const csv::Passage& passage) {
-    passage.for_each_row(dialect_.separator, [&](RowNumber each, Record record) {
+    passage.for_each_row(dialect_, [&](RowNumber each, Record record) {
       if (each == row) line = passage.line_at(record.front().raw.data());
     });
   });

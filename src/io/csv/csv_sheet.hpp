@@ -56,6 +56,7 @@ class CsvSheet final : public Sheet {
   csv::Dialect dialect_;
   Markers markers_;
   std::vector<csv::Piece> pieces_;
+  std::uint64_t repeated_headers_ = 0;
   std::vector<char> marks_;          ///< Each column's decimal mark.
   std::vector<std::uint64_t> gaps_;  ///< In each column.
   // Numbers and text are often read from the same rows in turn, and neither reader need go back.

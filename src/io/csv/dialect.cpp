@@ -8,9 +8,9 @@
 #include <set>
 
 #include "io/csv/annotations.hpp"
+#include "io/csv/column_sample.hpp"
 #include "io/csv/footer.hpp"
 #include "io/csv/header.hpp"
-#include "io/csv/splitter.hpp"
 
 namespace kinfill::io::csv {
 namespace {
@@ -54,7 +54,7 @@ char choose_separator(std::string_view head, bool whole, const DialectOptions& g
 
 /// Removes what Excel puts before a table, and returns the separator if that names one.
 std::optional<char> take_preface(std::string_view& head) {
-  if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
+  if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
   if (!head.starts_with("sep=") || head.find_first_of("\r\n") != 5 || head[4] == '"') return {};
   const char separator = head[4];
   head.remove_prefix(head.substr(5).starts_with("\r\n") ? 7 : 6);
@@ -83,6 +83,17 @@ std::vector<std::string> names_in(const Line& header, char separator, std::size_
   return names;
 }
 
+const Line* line_with_names(std::span<const Line> lines, char separator,
+                            std::vector<std::string> names) {
+  const auto first =
+      std::ranges::find(lines, names.size(), [](const Line& line) { return line.cells.size(); });
+  if (first == lines.end()) return nullptr;
+  std::vector<std::string> found = names_in(*first, separator, names.size(), false);
+  std::ranges::sort(found);
+  std::ranges::sort(names);
+  return found == names ? &*first : nullptr;
+}
+
 }  // namespace
 
 Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, const Flags& flags) {
@@ -101,14 +112,15 @@ Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, co
 
   const auto lines_above = [&](const Line& line) { return count_lines({start, line.text.data()}); };
   std::size_t width = usual_width(lines);
-  const Line* header = nullptr;
+  const Line* header = line_with_names(lines, dialect.separator, given.known_names);
   auto first_row = lines.begin();
   if (given.header_lines) {
     first_row = std::ranges::find_if(
         lines, [&](const Line& line) { return lines_above(line) >= *given.header_lines; });
     if (first_row != lines.end()) width = usual_width({first_row, lines.end()});
     header = choose_header({lines.begin(), first_row}, width);
-  } else if ((header = find_header(lines, width, dialect.separator, flags)) != nullptr) {
+  } else if (header != nullptr ||
+             (header = find_header(lines, width, dialect.separator, flags)) != nullptr) {
     const std::span<const Line> rest(header, lines.data() + lines.size());
     const auto [sure, likely] = find_annotations({lines.data(), header}, rest, width);
     if (likely > sure) {
@@ -154,6 +166,13 @@ Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, co
   dialect.names = header == nullptr ? std::vector<std::string>(width)
                                     : names_in(*header, dialect.separator, width,
                                                header->cells.size() + 1 == width && !last_is_empty);
+  if (header != nullptr && header->cells.size() <= width &&
+      Across(*header, look_below(lines, width), header->cells.size() + 1 == width).texts > 0) {
+    std::string_view text = header->text;
+    Splitter splitter(dialect.separator);
+    const auto fields = splitter.next(text);
+    dialect.header_text.assign(fields.front().raw.begin(), fields.back().raw.end());
+  }
   const char* first = first_row == lines.end() ? lines.back().text.end() : first_row->text.data();
   if (first_row != lines.begin()) first = (first_row - 1)->text.end();
   dialect.first_row_at = static_cast<std::size_t>(first - start);

@@ -2,13 +2,17 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/csv/splitter.hpp"
 #include "io/flags.hpp"
 
 namespace kinfill::io::csv {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// What the user has said about text files. The rest is worked out from each.
 struct DialectOptions {
@@ -17,6 +21,8 @@ struct DialectOptions {
   std::optional<std::uint64_t> header_lines;  ///< How many lines lie above the first row.
   std::optional<std::uint64_t> footer_lines;  ///< And how many below the last.
   std::vector<std::string> gap_words;         ///< The user's markers, in whichever columns.
+  /// The names in another table of the run. A line that has just these is the header.
+  std::vector<std::string> known_names;
 
   bool operator==(const DialectOptions&) const = default;
 };
@@ -31,6 +37,15 @@ struct Dialect {
   std::uint64_t title_lines = 0;       ///< Above the header.
   std::uint64_t annotation_lines = 0;  ///< Between it and the first row.
   std::size_t first_row_at = 0;        ///< In bytes.
+  /// The header's line, if it has words above numbers, so that no row could equal it.
+  std::string header_text;
+
+  /// Whether a record is the header again, as it is where files were joined end to end.
+  [[nodiscard]] bool repeats_header(std::span<const Field> record) const {
+    std::string_view text(record.front().raw.begin(), record.back().raw.end());
+    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+    return text == header_text;
+  }
 };
 
 /// Works out a file's dialect from `head`, which is `whole` or else the start of it. Throws

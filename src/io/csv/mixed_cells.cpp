@@ -27,6 +27,18 @@ bool may_be_level(std::string_view word) {
   return has_digit(word) || (word.size() <= 2 && std::ranges::none_of(kInitialsOfGaps, is_same));
 }
 
+/// As "Refused" and "don't know" do.
+bool suggests_no_answer(std::string_view word) {
+  constexpr auto kParts = std::to_array<std::string_view>(
+      {"refus", "declin", "skip", "miss", "know", "sure", "applic", "ask", "answer", "blank"});
+  return std::ranges::any_of(kParts, [&](std::string_view part) {
+    for (std::size_t at = 0; at < word.size(); ++at) {
+      if (equal_but_for_case(word.substr(at, part.size()), part)) return true;
+    }
+    return false;
+  });
+}
+
 /// As "5+" ends a scale of answers.
 bool is_top_level(std::string_view word) {
   return word.size() > 1 && word.ends_with('+') &&
@@ -73,10 +85,10 @@ bool MixedCells::is_of_numbers(const Census& census) const {
   const bool has_few_words = words_.size() <= kFewWords;
   if (has_few_words && numbers_.size() > kFewNumbers) return true;
   if (2 * census.texts() > census.total()) return false;
-  // A survey has up to three words for no answer: refused, not known and not asked.
-  const bool has_more_words = words_.size() > std::max<std::size_t>(numbers_.size(), 3);
+  const bool are_levels = words_.size() > std::max<std::size_t>(numbers_.size(), 3) &&
+                          std::ranges::none_of(words_, suggests_no_answer);
   return has_fractions || !bounds_.empty() ||
-         (has_few_words && !has_more_words && !std::ranges::all_of(words_, may_be_level));
+         (has_few_words && !are_levels && !std::ranges::all_of(words_, may_be_level));
 }
 
 std::vector<std::string> MixedCells::gap_words() const {

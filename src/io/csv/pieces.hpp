@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/table.hpp"
+#include "io/csv/dialect.hpp"
 #include "io/csv/footer.hpp"
 #include "io/csv/splitter.hpp"
 #include "io/csv/text_file.hpp"
@@ -22,6 +23,11 @@ struct Piece {
   Footer footer;  ///< Only the last piece has one.
 };
 
+struct SkippedLines {
+  std::uint64_t empty = 0;
+  std::uint64_t headers = 0;
+};
+
 /// A piece, and its text.
 struct Passage {
   std::size_t number;
@@ -32,17 +38,23 @@ struct Passage {
     return piece.first_line + count_lines({text.data(), at});
   }
 
-  /// Calls `visit(row, fields)` for each record that is not empty, and counts those that are.
+  /// Calls `visit(row, fields)` for each record that is a row, and counts the others.
   template <class Visit>
-  std::uint64_t for_each_row(char separator, const Visit& visit) const {
-    Splitter splitter(separator);
-    std::uint64_t empty = 0;
+  SkippedLines for_each_row(const Dialect& dialect, const Visit& visit) const {
+    Splitter splitter(dialect.separator);
+    SkippedLines skipped;
     RowNumber row = piece.rows.begin;
     for (std::string_view rest = text.substr(0, text.size() - piece.footer.bytes); !rest.empty();) {
       const auto fields = splitter.next(rest);
-      is_empty(fields) ? void(++empty) : void(visit(row++, fields));
+      if (is_empty(fields)) {
+        ++skipped.empty;
+      } else if (dialect.repeats_header(fields)) {
+        ++skipped.headers;
+      } else {
+        visit(row++, fields);
+      }
     }
-    return empty;
+    return skipped;
   }
 };
 

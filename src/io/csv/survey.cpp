@@ -70,8 +70,8 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
     if (copy.empty()) lock.lock();
     const std::span<Census> part = copy.empty() ? census : copy;
     std::uint64_t rows = 0;
-    const std::uint64_t empty =
-        passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
+    const csv::SkippedLines skipped =
+        passage.for_each_row(dialect_, [&](RowNumber /*row*/, Record record) {
           check_width(record, part.size(), dialect_.separator, flags_);
           ++rows;
           for (std::size_t j = 0; j < part.size(); ++j) {
@@ -82,7 +82,8 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
         });
     if (!lock) lock.lock();
     row_counts[passage.number] = rows;
-    empty_lines_ += empty;
+    empty_lines_ += skipped.empty;
+    repeated_headers_ += skipped.headers;
     for (std::size_t j = 0; j < copy.size(); ++j) census[j].merge(copy[j]);
   });
   return census;
@@ -105,7 +106,7 @@ std::map<std::uint32_t, csv::MixedCells> CsvSheet::look_at_mixed(const Collectiv
     visit_pieces(for_text_, own, [&](const csv::Passage& passage) {
       tick();
       auto part = blank;
-      passage.for_each_row(dialect_.separator, [&](RowNumber /*row*/, Record record) {
+      passage.for_each_row(dialect_, [&](RowNumber /*row*/, Record record) {
         for (auto& [j, cells] : part) {
           const std::string_view text = j < record.size() ? record[j].text : "";
           if (!is_gap_word(text) && !markers_.match(j, text)) cells.add(text);
@@ -135,6 +136,7 @@ void CsvSheet::judge_columns(std::span<const Census> census,
       findings;
   const std::optional<char> common =
       given_.decimal_mark ? given_.decimal_mark : common_mark(census);
+  decimals_.has_commas = common == ',';
   // "12 A" may be a seat, so some column must show that its letters are flags: by numbers without
   // them, by decimals, or by gaps such as ":".
   const bool has_flags = std::ranges::any_of(census, [](const Census& cells) {
@@ -148,7 +150,12 @@ void CsvSheet::judge_columns(std::span<const Census> census,
     Column& column = columns_[j];
     const Census& cells = census[j];
     std::optional<char> mark = given_.decimal_mark ? given_.decimal_mark : cells.own_mark();
-    if (!mark) mark = common ? common : customary_mark(cells, dialect_.separator);
+    if (!mark) mark = common;
+    if (!mark) {
+      mark = customary_mark(cells, dialect_.separator);
+      decimals_.assumes_point |= mark && is_nearly_all_numbers(cells) &&
+                                 (cells.has(csv::kUnsurePoint) || cells.has(csv::kUnsureComma));
+    }
     marks_.push_back(mark.value_or('.'));
     column.blank = cells.total() == 0;
     column.padded = cells.has(csv::kPadded);
@@ -231,6 +238,7 @@ void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick
   Census::merge_all(census, comm);
   comm.sum_words(row_counts);
   empty_lines_ = comm.sum(empty_lines_);
+  repeated_headers_ = comm.sum(repeated_headers_);
   for (std::size_t i = 0; i < pieces_.size(); ++i) {
     pieces_[i].rows = {rows_, rows_ + row_counts[i]};
     rows_ += row_counts[i];
@@ -264,6 +272,7 @@ void CsvSheet::describe_layout() {
   kept(dialect_.title_lines, "above the table");
   kept(dialect_.annotation_lines, "under the header");
   kept(pieces_.empty() ? 0 : pieces_.back().footer.lines, "of totals or notes below it");
+  kept(repeated_headers_, "with the header again");
   kept(empty_lines_, "with nothing but separators");
 }
 

@@ -56,9 +56,9 @@ class QueryCodes {
             std::max(0.0, r * (r + e) - query.toll) * sums_per_square_};
   }
 
-  /// A ceiling by a donor's own limit, for a query that observes every column. For any other, the
-  /// share that it observes is taken of this. It needs a toll of at most the limit, under which the
-  /// ceiling above is at most (r + e)^2 m.
+  /// (r + e)^2 m for a donor's own limit, where the query observes every column. For any other, the
+  /// share that it observes is taken of this. It is at least the ceiling above if r^2 is at least
+  /// the toll, so the greater of this and the query's own ceiling serves both rows.
   [[nodiscard]] double full_ceiling(double limit) const {
     const double root = std::sqrt(widened(limit)) * donors_->grid().steps_per_unit + most_error_;
     return root * root * static_cast<double>(order_->size()) * sums_per_square_;

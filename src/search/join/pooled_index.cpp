@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "core/parallel.hpp"
+#include "core/stopwatch.hpp"
 
 namespace kinfill {
 namespace {
@@ -28,8 +30,8 @@ std::size_t depth_for(const Gap& gap, std::size_t k, Pool pool, const ShardView&
 
 /// A depth that leaves few rows to the plain index, judged by a sample of them. It is over
 /// `deepest` if there is none.
-std::size_t choose_depth(const SelfJoin& join, std::size_t k, std::size_t deepest, Work& work) {
-  const std::vector<LocalRow> members = join.members();
+std::size_t choose_depth(const SelfJoin& join, std::span<const LocalRow> members, std::size_t k,
+                         std::size_t deepest, Work& work) {
   const std::size_t size = members.size();
   std::vector<LocalRow> probes(std::clamp<std::size_t>(size / 256, 8, 48));
   for (std::size_t i = 0; i < probes.size(); ++i)
@@ -50,30 +52,69 @@ std::size_t choose_depth(const SelfJoin& join, std::size_t k, std::size_t deepes
   return enough_for_most + enough_for_most / 8 + 1;
 }
 
-}  // namespace
-
-ShardIndex::Prepared PooledIndex::make(const ShardIndex& plain, const SelfJoin& join, std::size_t k,
-                                       std::size_t most_bytes, const Poll& poll) {
-  const auto bytes_at = [&](std::size_t depth) {
-    return join.shard.cells.rows * (Pools::bytes_per_pool(depth) + sizeof(LocalRow));
-  };
-  const std::size_t deepest = 2 * k + 16;
-  Prepared prepared;
-  if (bytes_at(k + 1) > most_bytes) return prepared;
-  const std::size_t depth = choose_depth(join, k, deepest, prepared.work);
-  if (depth > deepest || bytes_at(depth) > most_bytes) return prepared;
-  Pools pools(join.shard.cells.rows, depth);
-  prepared.work += join.fill_all(pools, poll);
-  prepared.index = std::make_unique<PooledIndex>(plain, join, std::move(pools));
-  prepared.bytes = bytes_at(depth);
-  return prepared;
+/// The share of the rows that are queries. Equal ones count once, as they are searched once.
+double share_of_queries(TableView table, std::span<const LocalRow> by_bytes) {
+  std::size_t queries = 0;
+  for (std::size_t i = 0; i < by_bytes.size(); ++i) {
+    const auto row = table[by_bytes[i]];
+    const bool is_copy = i > 0 && compare_bytes(row, table[by_bytes[i - 1]]) == 0;
+    queries += !is_copy && std::ranges::any_of(row, is_gap) ? 1 : 0;
+  }
+  return static_cast<double>(queries) / static_cast<double>(by_bytes.size());
 }
 
-PooledIndex::PooledIndex(const ShardIndex& plain, const SelfJoin& join, Pools pools)
-    : plain_(plain), shard_(join.shard), pools_(std::move(pools)), by_bytes_(join.members()) {
-  parallel_sort(std::span(by_bytes_), [&](LocalRow a, LocalRow b) {
-    return compare_bytes(shard_.cells[a], shard_.cells[b]) < 0;
-  });
+/// Gives up, and returns nothing, as soon as its pace shows that it would take over `seconds`.
+std::optional<Work> join_within(double seconds, const SelfJoin& join, Pools& pools,
+                                const Poll& poll) {
+  struct TooSlow {};
+  constexpr double kShareToJudgeBy = 0.05;
+  const Stopwatch watch;
+  try {
+    return join.fill_all(pools, [&](double fraction) {
+      if (watch.seconds() > std::max(kShareToJudgeBy, fraction) * seconds) throw TooSlow{};
+      if (poll) poll(fraction);
+    });
+  } catch (const TooSlow&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+ShardIndex::Prepared PooledIndex::make(const Plain& plain, const SelfJoin& join,
+                                       Allowance allowance, const Poll& poll) {
+  constexpr std::size_t kFewestLeaves = 5;
+  constexpr std::size_t kMostNeighbors = 16;  // Deeper pools cost more to keep than a join saves.
+  // A join examines half of all pairs, but with looser limits than a search does.
+  constexpr double kLeastShareOfPairs = 0.75;
+  Prepared prepared;
+  if (!join.is_possible() || join.leaves.size() < kFewestLeaves || plain.k > kMostNeighbors ||
+      plain.share_examined < kLeastShareOfPairs)
+    return prepared;
+  const TableView table = join.shard.cells;
+  const auto bytes_at = [&](std::size_t depth) {
+    return table.rows * (Pools::bytes_per_pool(depth) + 2 * sizeof(LocalRow));
+  };
+  const std::size_t most_bytes = allowance.bytes / 4 * 3;
+  if (bytes_at(plain.k + 1) > most_bytes) return prepared;
+
+  std::vector<LocalRow> by_bytes = join.members();
+  parallel_sort(std::span(by_bytes),
+                [&](LocalRow a, LocalRow b) { return compare_bytes(table[a], table[b]) < 0; });
+  if (plain.share_examined * share_of_queries(table, by_bytes) < kLeastShareOfPairs)
+    return prepared;
+  const std::size_t deepest = 2 * plain.k + 16;
+  const std::size_t depth = choose_depth(join, by_bytes, plain.k, deepest, prepared.work);
+  if (depth > deepest || bytes_at(depth) > most_bytes) return prepared;
+
+  Pools pools(table.rows, depth);
+  if (const auto work = join_within(allowance.seconds, join, pools, poll)) {
+    prepared.work += *work;
+    prepared.bytes = bytes_at(depth);
+    prepared.index = std::make_unique<PooledIndex>(plain.index, join.shard, std::move(pools),
+                                                   std::move(by_bytes));
+  }
+  return prepared;
 }
 
 Work PooledIndex::search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const {

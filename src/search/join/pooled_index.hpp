@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "search/join/self_join.hpp"
@@ -14,12 +15,19 @@ namespace kinfill {
 /// donors. Any query that its pool cannot settle, or that has none, goes to the plain index.
 class PooledIndex final : public ShardIndex {
  public:
-  /// For lists of `k`. It is null if pools of a useful depth would take more than `most_bytes`, or
-  /// if a row's nearest tend to lack the same columns. `plain` must outlive it.
-  [[nodiscard]] static Prepared make(const ShardIndex& plain, const SelfJoin& join, std::size_t k,
-                                     std::size_t most_bytes, const Poll& poll);
+  /// The index that would otherwise serve every query. It must outlive this one.
+  struct Plain {
+    const ShardIndex& index;
+    std::size_t k;
+    double share_examined;  ///< Of all rows, by a usual query.
+  };
 
-  PooledIndex(const ShardIndex& plain, const SelfJoin& join, Pools pools);
+  /// As ShardIndex::for_own_rows.
+  [[nodiscard]] static Prepared make(const Plain& plain, const SelfJoin& join, Allowance allowance,
+                                     const Poll& poll);
+
+  PooledIndex(const ShardIndex& plain, ShardView shard, Pools pools, std::vector<LocalRow> by_bytes)
+      : plain_(plain), shard_(shard), pools_(std::move(pools)), by_bytes_(std::move(by_bytes)) {}
 
   [[nodiscard]] Outline outline(std::size_t bytes) const override { return plain_.outline(bytes); }
   /// Pools need no order, and the few queries that do are planned later.

@@ -13,8 +13,6 @@ namespace kinfill {
 
 /// Fills pools for a shard's own rows, by comparing them with every leaf. A key is the same from
 /// either side, so where the tree would rule nothing out, that takes half the work of a search.
-///
-/// The shard must have product codes, and a metric under which any row may lend to any other.
 struct SelfJoin {
   ShardView shard;
   const ColumnOrder& order;
@@ -22,6 +20,10 @@ struct SelfJoin {
   std::span<const Leaf> leaves;
   const ShardCodes& codes;
 
+  /// It needs product codes, and a metric under which any row may lend to any other.
+  [[nodiscard]] bool is_possible() const {
+    return codes.products && !order.metric().demands_shared() && !order.metric().group_column();
+  }
   /// The rows of all the leaves, leaf after leaf.
   [[nodiscard]] std::vector<LocalRow> members() const;
   /// Fills pool i for `rows[i]`.
