@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/failure.hpp"
 #include "host/signals.hpp"
 #include "io/same_input.hpp"
 #include "schema/flags.hpp"

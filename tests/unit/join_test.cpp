@@ -105,6 +105,7 @@ TEST(SelfJoin, IsNotUsedWhereEqualQueriesAreSearchedOnce) {
 }
 
 TEST(SelfJoin, IsNotUsedForLongListsOrPastItsTime) {
+  omp_set_num_threads(1);  // Only the calling thread looks at the clock.
   const Table table = noise_lacking_last_column(40);
   const ColumnOrder order(table.view(), Metric(40));
   const auto is_used = [&](std::size_t k, double seconds) {
