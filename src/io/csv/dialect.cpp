@@ -171,7 +171,9 @@ Dialect sniff(std::string_view head, bool whole, const DialectOptions& given, co
     std::string_view text = header->text;
     Splitter splitter(dialect.separator);
     const auto fields = splitter.next(text);
-    dialect.header_text.assign(fields.front().raw.begin(), fields.back().raw.end());
+    const std::string_view line(fields.front().raw.begin(), fields.back().raw.end());
+    dialect.header_bytes = line.size();
+    dialect.header_hash = std::hash<std::string_view>()(line);
   }
   const char* first = first_row == lines.end() ? lines.back().text.end() : first_row->text.data();
   if (first_row != lines.begin()) first = (first_row - 1)->text.end();

@@ -37,14 +37,16 @@ struct Dialect {
   std::uint64_t title_lines = 0;       ///< Above the header.
   std::uint64_t annotation_lines = 0;  ///< Between it and the first row.
   std::size_t first_row_at = 0;        ///< In bytes.
-  /// The header's line, if it has words above numbers, so that no row could equal it.
-  std::string header_text;
+  /// Of the header's line, if it has words above numbers, so that no row could equal it. The line
+  /// itself may take many megabytes.
+  std::size_t header_bytes = 0;
+  std::size_t header_hash = 0;
 
   /// Whether a record is the header again, as it is where files were joined end to end.
   [[nodiscard]] bool repeats_header(std::span<const Field> record) const {
     std::string_view text(record.front().raw.begin(), record.back().raw.end());
     if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-    return text == header_text;
+    return text.size() == header_bytes && std::hash<std::string_view>()(text) == header_hash;
   }
 };
 
