@@ -12,7 +12,7 @@ CsvSheet::CsvSheet(const Path& file, csv::DialectOptions given, const Flags& fla
     : given_(std::move(given)), for_numbers_(file), for_text_(file) {
   flags_ = flags;
   label_ = file.string();
-  format_.compressed = for_numbers_.is_compressed();
+  format_.compressed = for_numbers_.gzip() != nullptr;
   add_file(file);
 
   // A very wide table needs a longer look to show a few lines.

@@ -36,6 +36,7 @@ class CsvSheet final : public Sheet {
   class Copier;
   using Record = std::span<const csv::Field>;
 
+  void cut_pieces(const Collectives& comm, const Tick& tick);
   [[nodiscard]] std::vector<csv::Census> take_census(Range own, std::span<std::uint64_t> row_counts,
                                                      const Tick& tick);
   [[nodiscard]] std::map<std::uint32_t, csv::MixedCells> look_at_mixed(

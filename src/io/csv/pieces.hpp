@@ -61,12 +61,6 @@ struct Passage {
 /// Throws InputError, in the one form that all faults in a text file take.
 [[noreturn]] void refuse_line(const std::string& label, std::uint64_t line, std::string_view what);
 
-/// Cuts a file, from `offset` on, between records. The pieces' rows are left to be counted.
-/// `footer_in` is given the text of the last.
-[[nodiscard]] std::vector<Piece> cut_pieces(
-    TextFile& file, const std::string& label, std::size_t offset, char separator,
-    const std::function<Footer(std::string_view)>& footer_in, const std::function<void()>& tick);
-
 /// How many pieces to have in memory at once.
 [[nodiscard]] std::size_t pieces_at_once();
 

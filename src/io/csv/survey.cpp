@@ -10,6 +10,7 @@
 
 #include "core/collectives.hpp"
 #include "io/csv/csv_sheet.hpp"
+#include "io/csv/cutting.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
 
@@ -216,8 +217,7 @@ void CsvSheet::judge_columns(std::span<const Census> census,
   }
 }
 
-void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick) {
-  markers_ = std::move(markers);
+void CsvSheet::cut_pieces(const Collectives& comm, const Tick& tick) {
   const auto footer_in = [&](std::string_view text) -> csv::Footer {
     if (!given_.footer_lines)
       return csv::find_footer(text, dialect_.separator, columns_.size(), flags_);
@@ -227,10 +227,22 @@ void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick
                                  flags_.footer, *given_.footer_lines,
                                  csv::Footer::kMostBytes / 1024));
   };
-  pieces_ = on_root(comm, [&] {
-    return csv::cut_pieces(for_numbers_, label_, dialect_.first_row_at, dialect_.separator,
-                           footer_in, tick);
-  });
+  // The root alone unpacks all of a gzip file, and tells the others where they can enter it.
+  csv::GzipReader* gzip = comm.size() > 1 ? for_numbers_.gzip() : nullptr;
+  if (gzip != nullptr && comm.is_root()) gzip->note_points();
+  pieces_ =
+      csv::Cutting{files_.front(), for_numbers_, dialect_.separator, footer_in, tick}.cut_from(
+          comm, dialect_.first_row_at);
+  if (gzip == nullptr) return;
+  const auto points = std::make_shared<const csv::GzipReader::AccessPoints>(
+      on_root(comm, [&] { return gzip->take_points(); }));
+  gzip->use_points(points);
+  for_text_.gzip()->use_points(points);
+}
+
+void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick) {
+  markers_ = std::move(markers);
+  cut_pieces(comm, tick);
   std::vector<std::uint64_t> row_counts(pieces_.size());
   std::vector<Census> census = together(comm, [&] {
     return take_census(Range{0, pieces_.size()}.part(comm.rank(), comm.size()), row_counts, tick);

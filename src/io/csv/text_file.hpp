@@ -1,22 +1,22 @@
 #pragma once
 
-#include <zlib.h>
-
 #include <memory>
 #include <string_view>
 
 #include "core/buffer.hpp"
+#include "io/csv/gzip_reader.hpp"
 #include "io/file.hpp"
 
 namespace kinfill::io::csv {
 
-/// The bytes of a file, after any gzip is undone. Going back in a gzip file means starting again,
-/// so successive reads should move forward; they may overlap.
+/// The bytes of a file, after any gzip is undone. Going back in a gzip file is slow, so successive
+/// reads should move forward; they may overlap.
 class TextFile {
  public:
-  explicit TextFile(Path path);
+  explicit TextFile(const Path& path);
 
-  [[nodiscard]] bool is_compressed() const { return gzdirect(file_.get()) == 0; }
+  /// Null if the file is plain.
+  [[nodiscard]] GzipReader* gzip() const { return gzip_.get(); }
 
   /// Shorter at the end of the file. Valid until the next call.
   [[nodiscard]] std::string_view read(Range bytes);
@@ -24,10 +24,12 @@ class TextFile {
   void release();
 
  private:
-  Path path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::size_t read_into(std::uint64_t offset, std::span<char> bytes);
+
+  File file_;
+  std::unique_ptr<GzipReader> gzip_;
   Buffer<char> buffer_;
-  Range held_;  ///< In the buffer. The file stands at its end.
+  Range held_;  ///< In the buffer.
 };
 
 }  // namespace kinfill::io::csv

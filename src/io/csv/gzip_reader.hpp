@@ -1,0 +1,72 @@
+#pragma once
+
+#include <zlib.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "io/file.hpp"
+
+namespace kinfill::io::csv {
+
+/// Unpacks a gzip file, of one member or several. It can start only at the beginning, or at an
+/// *access point* that some earlier reading has noted.
+class GzipReader {
+ public:
+  /// The state of the unpacking between two blocks.
+  struct AccessPoint {
+    std::uint64_t unpacked;  ///< Bytes before it.
+    std::uint64_t packed;    ///< Bytes of the file that have been taken in.
+    std::uint32_t bits;      ///< Of the last of those, how many are still to be used.
+    std::uint32_t window_size;
+    std::array<Bytef, 1 << MAX_WBITS> window;  ///< The text that what follows may refer to.
+  };
+  using AccessPoints = std::vector<AccessPoint>;
+
+  explicit GzipReader(const Path& path);
+  GzipReader(const GzipReader&) = delete;
+  GzipReader& operator=(const GzipReader&) = delete;
+  ~GzipReader() { inflateEnd(&stream_); }
+
+  /// Returns how many bytes there were, which is fewer only at the end. Throws InputError if the
+  /// file is damaged.
+  std::size_t read(std::uint64_t offset, std::span<char> bytes);
+
+  /// From now on, notes points as it goes, thinned out so that they take a few megabytes at most.
+  void note_points() { noted_ = std::make_unique<AccessPoints>(); }
+  /// Stops that, and returns them.
+  [[nodiscard]] AccessPoints take_points();
+  void use_points(std::shared_ptr<const AccessPoints> points) { points_ = std::move(points); }
+
+ private:
+  void seek(std::uint64_t offset);
+  /// Null stands for the beginning.
+  void restart(const AccessPoint* point);
+  std::size_t unpack(std::span<char> bytes);
+  void begin_next_member();
+  void note_point();
+  void move_input_to(std::uint64_t packed);
+  [[nodiscard]] std::uint64_t packed() const { return input_end_ - stream_.avail_in; }
+  [[noreturn]] void refuse(const char* why) const;
+
+  Path path_;
+  File file_;
+  std::uint64_t size_;
+  z_stream stream_{};
+  std::vector<Bytef> input_;
+  std::uint64_t input_end_ = 0;  ///< In the file.
+  std::uint64_t unpacked_ = 0;
+  bool is_raw_ = false;  ///< It began within this member, so zlib will not read the trailer.
+  bool has_ended_ = false;
+  std::uint64_t spacing_ = 2 * kMiB;
+  std::unique_ptr<AccessPoints> noted_;
+  std::shared_ptr<const AccessPoints> points_;
+};
+
+/// Whether a gzip member starts here.
+[[nodiscard]] bool has_gzip_at(const File& file, std::uint64_t offset);
+
+}  // namespace kinfill::io::csv
