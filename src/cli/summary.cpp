@@ -130,6 +130,8 @@ nlohmann::ordered_json stats_json(const job::RunStats& stats, const schema::Sour
                   {"pairs_examined", stats.pairs_examined},
                   {"pairs_refined", stats.pairs_refined},
                   {"busiest_rank_pairs", stats.busiest_rank_pairs},
+                  {"shards", stats.shards},
+                  {"shard_visits", stats.shard_visits},
                   {"bytes_sent", stats.bytes_sent},
                   {"peak_memory_bytes", stats.peak_memory_bytes},
                   {"seconds", seconds}});

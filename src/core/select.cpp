@@ -35,6 +35,12 @@ std::vector<LocalRow> rows_with_gaps(const GapMask& gaps, std::size_t fewest, st
   return rows;
 }
 
+std::vector<LocalRow> sample_of(std::span<const LocalRow> rows, std::size_t count) {
+  std::vector<LocalRow> sample(count);
+  for (std::size_t i = 0; i < count; ++i) sample[i] = rows[sample_place(i, count, rows.size())];
+  return sample;
+}
+
 Table copy_of(TableView table) {
   Table copy(table.rows, table.columns);
   parallel_pieces(table.cells().size(), 2 * kMiB / sizeof(double), [&](Range piece) {

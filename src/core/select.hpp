@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "core/gap_mask.hpp"
@@ -29,6 +30,9 @@ namespace kinfill {
   const std::size_t scrambled = (i + 1) * 0x9E37'79B9 & 0xFFFF'FFFF;
   return begin + (scrambled * length >> 32);
 }
+
+/// `count` of `rows`, spread over them, where `count <= rows.size()`.
+[[nodiscard]] std::vector<LocalRow> sample_of(std::span<const LocalRow> rows, std::size_t count);
 
 [[nodiscard]] Table copy_of(TableView table);
 

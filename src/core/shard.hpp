@@ -8,10 +8,10 @@
 
 namespace kinfill {
 
-/// Where a training row lies: its rank times 2^32, plus its place in that rank's shard. It is a
+/// Where a training row lies: its shard's number times 2^32, plus its place in that shard. It is a
 /// double so that a donor can carry it in place of a value.
 using Address = double;
-inline constexpr double kAddressesPerRank = 0x1p32;
+inline constexpr double kAddressesPerShard = 0x1p32;
 
 /// Some rows of a training table, in the order they have there. Somebody else owns them.
 struct ShardView {

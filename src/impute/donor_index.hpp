@@ -21,6 +21,8 @@ using OnProgress = std::function<void(RowNumber)>;
 struct SearchStats {
   Work work;
   std::uint64_t bytes_sent = 0;
+  std::uint64_t visits = 0;  ///< Queries that its shard was searched for, if there are other ranks.
+  std::size_t shards = 1;
 };
 
 /// One rank's way to ask for donors, for as long as a search lasts. None of it is collective.
@@ -28,10 +30,6 @@ class DonorSearch {
  public:
   virtual ~DonorSearch() = default;
 
-  /// Says, before any wave is made, that the queries will be the training table's own rows. It may
-  /// then search for them all at once, for up to `seconds`. If it does so, this rank's count of
-  /// rows done goes through `rows`, and it returns true.
-  virtual bool expect_own_rows(Range /*rows*/, double /*seconds*/) { return false; }
   /// An empty set of queries, with as much room as the memory allows or `most_gaps` could need.
   [[nodiscard]] virtual Queries make_wave(std::uint64_t most_gaps) const = 0;
   /// Completes the donor list of every gap in `wave`, from the whole training table. Meanwhile,
@@ -47,6 +45,23 @@ class DonorSearch {
   virtual void share_rows() {}
 };
 
+/// Says that a search's queries will be the training table's own rows, which an index may then
+/// search for all at once, before any is asked for.
+struct OwnRows {
+  RowNumber count = 0;  ///< Over all ranks; zero if the queries will be others.
+  double most_seconds = kInfinity;
+
+  /// Does that where it pays, as ShardIndex::for_own_rows. It counts as most of the progress.
+  [[nodiscard]] ShardIndex::Prepared prepare(const ShardIndex& index, std::size_t bytes,
+                                             const Collectives& holders,
+                                             const OnProgress& on_progress) const {
+    if (count == 0) return {};
+    return index.for_own_rows({bytes, most_seconds}, holders, [&](double fraction) {
+      on_progress(Range{0, count}.at(0.9 * fraction));
+    });
+  }
+};
+
 /// What a donor's `value` is.
 enum class Lends : std::uint8_t { cells, addresses };
 
@@ -60,7 +75,8 @@ class DonorIndex {
 
   /// The ranks that hold the rows. `build` and `search` are collective on them.
   [[nodiscard]] virtual const Collectives& comm() const = 0;
-  /// This rank's rows. Until the first `build`, the ranks' rows follow each other in order.
+  /// This rank's rows, which no other rank counts as its own. Until the first `build`, the ranks'
+  /// rows follow each other in order.
   [[nodiscard]] virtual ShardView shard() const = 0;
   /// The instruction set that this rank is to use.
   [[nodiscard]] virtual std::string_view isa() const = 0;
@@ -71,7 +87,7 @@ class DonorIndex {
   virtual void build(const Metric& metric, std::size_t k, Lends lends) = 0;
   /// Calls `work`, which may ask for donors any number of times, and returns when all ranks have
   /// done so. If any throws, all do.
-  virtual SearchStats search(const OnProgress& on_progress,
+  virtual SearchStats search(const OnProgress& on_progress, const OwnRows& own_rows,
                              const std::function<void(DonorSearch&)>& work) const = 0;
 };
 

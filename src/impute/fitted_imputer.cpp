@@ -78,25 +78,21 @@ Learned fit_learned(DonorIndex& index, const Method& method, const FitRequest& r
 }  // namespace
 
 Filler::Filler(const Method& method, const Learned* learned, DonorSearch& search,
-               const Expected& expected)
+               std::uint64_t most_gaps)
     : method_(method), search_(search) {
   if (learned != nullptr) {
-    learned_.emplace(method, *learned, search, expected.most_gaps);
-    return;
+    learned_.emplace(method, *learned, search, most_gaps);
+  } else {
+    wave_ = search.make_wave(most_gaps);
   }
-  const Range most_rows{0, expected.own_rows - expected.own_rows / 10};
-  if (!most_rows.empty() && search.expect_own_rows(most_rows, expected.most_seconds_to_start))
-    head_start_ = most_rows.end;
-  wave_ = search.make_wave(expected.most_gaps);
 }
 
 Tally Filler::fill(TableSpan block, const GapMask& gaps, const Audit& audit) {
-  search_.report(std::max(head_start_, rows_done_));
+  search_.report(rows_done_);
   const RowNumber first = std::exchange(rows_done_, rows_done_ + block.rows);
   if (learned_) return learned_->fill(block, gaps, {first, rows_done_}, audit);
   const auto find_donors = [&](Queries& wave, Range rows) {
-    search_.find_donors(
-        wave, {std::max(head_start_, first + rows.begin), std::max(head_start_, first + rows.end)});
+    search_.find_donors(wave, {first + rows.begin, first + rows.end});
   };
   return fill_block(block, gaps, method_, wave_.value(), find_donors, audit);
 }
@@ -113,12 +109,17 @@ FittedImputer::FittedImputer(DonorIndex& index, const Options& options, Roles ro
 SearchStats FittedImputer::fill_blocks(const OnProgress& on_progress,
                                        const std::function<void(Filler&)>& work,
                                        const Expected& expected) const {
-  const OnProgress notify = on_progress ? on_progress : [](RowNumber /*done*/) {};
+  RowNumber most_done = 0;  // Work on all own rows at once runs ahead of the count of filled ones.
+  const OnProgress notify = [&](RowNumber done) {
+    most_done = std::max(most_done, done);
+    if (on_progress) on_progress(most_done);
+  };
   const auto with = [&](DonorSearch& search) {
-    Filler filler(method_, learned(), search, expected);
+    Filler filler(method_, learned(), search, expected.most_gaps);
     work(filler);
   };
-  if (!is_baseline(method_.options.strategy)) return index_.search(notify, with);
+  if (!is_baseline(method_.options.strategy))
+    return index_.search(notify, learned_ ? OwnRows() : expected.own_rows, with);
   NoSearch none(index_, notify);
   together(index_.comm(), [&] { with(none); });
   return {};
@@ -155,7 +156,7 @@ FittedImputer::Result FittedImputer::fill(TableSpan table, const GapMask* gaps,
   Expected expected;
   // A few rows should not pay to map the memory that many would use.
   if (table.cells().size() < kMiB) expected.most_gaps = count_gaps(table.cells());
-  if (seem_equal(table, index_.shard().cells)) expected.own_rows = table.rows;
+  if (seem_equal(table, index_.shard().cells)) expected.own_rows.count = table.rows;
   const SearchStats stats = fill_blocks(on_progress, work, expected);
   return {tally, stats};
 }

@@ -12,9 +12,7 @@ namespace kinfill {
 /// What is known beforehand of the rows that a rank will fill. It affects only speed and memory.
 struct Expected {
   std::uint64_t most_gaps = UINT64_MAX;
-  /// Their number if all ranks' rows together are the training table, and otherwise zero.
-  RowNumber own_rows = 0;
-  double most_seconds_to_start = kInfinity;  ///< For work on all those rows before any is filled.
+  OwnRows own_rows{};
 };
 
 /// Fills one rank's rows, a block at a time.
@@ -22,7 +20,7 @@ class Filler {
  public:
   /// `learned` is null under any other method.
   Filler(const Method& method, const Learned* learned, DonorSearch& search,
-         const Expected& expected);
+         std::uint64_t most_gaps);
 
   /// Fills the `gaps` of `block` in place. It must not be the training table's memory.
   Tally fill(TableSpan block, const GapMask& gaps, const Audit& audit = {});
@@ -33,7 +31,6 @@ class Filler {
   std::optional<Queries> wave_;  ///< It has either this or the next.
   std::optional<LearnedFiller> learned_;
   RowNumber rows_done_ = 0;
-  RowNumber head_start_ = 0;  ///< The progress that was reported before any row was done.
 };
 
 /// What fitting found, and a model's file keeps. Each is null if the options have no use for it.

@@ -28,13 +28,11 @@ LocalIndex LocalIndex::for_library(TableView train) {
 
 class LocalIndex::Search final : public DonorSearch {
  public:
-  Search(const LocalIndex& owner, const OnProgress& on_progress)
-      : owner_(owner), on_progress_(on_progress) {}
-
-  bool expect_own_rows(Range rows, double seconds) override {
-    own_rows_ = owner_.index_->for_own_rows({owner_.wave_bytes_, seconds}, progress_through(rows));
-    stats.work += own_rows_.work;
-    return own_rows_.index != nullptr;
+  Search(const LocalIndex& owner, const OnProgress& on_progress, const OwnRows& own_rows)
+      : owner_(owner),
+        on_progress_(on_progress),
+        own_rows_(own_rows.prepare(*owner.index_, owner.wave_bytes_, kAlone, on_progress)) {
+    stats.work = own_rows_.work;
   }
 
   [[nodiscard]] Queries make_wave(std::uint64_t most_gaps) const override {
@@ -44,7 +42,7 @@ class LocalIndex::Search final : public DonorSearch {
 
   void find_donors(Queries& wave, Range rows) override {
     const ShardIndex& index = own_rows_.index ? *own_rows_.index : *owner_.index_;
-    stats.work += index.search_all(wave, progress_through(rows));
+    stats.work += index.search_all(wave, [&](double fraction) { on_progress_(rows.at(fraction)); });
   }
 
   void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) override {
@@ -59,10 +57,6 @@ class LocalIndex::Search final : public DonorSearch {
   SearchStats stats;
 
  private:
-  [[nodiscard]] Poll progress_through(Range rows) const {
-    return [this, rows](double fraction) { on_progress_(rows.at(fraction)); };
-  }
-
   const LocalIndex& owner_;
   const OnProgress& on_progress_;
   ShardIndex::Prepared own_rows_;
@@ -84,9 +78,9 @@ void LocalIndex::build(const Metric& metric, std::size_t k, Lends lends) {
   k_ = k;
 }
 
-SearchStats LocalIndex::search(const OnProgress& on_progress,
+SearchStats LocalIndex::search(const OnProgress& on_progress, const OwnRows& own_rows,
                                const std::function<void(DonorSearch&)>& work) const {
-  Search search(*this, on_progress);
+  Search search(*this, on_progress, own_rows);
   work(search);
   return search.stats;
 }

@@ -29,7 +29,7 @@ class LocalIndex final : public DonorIndex {
   [[nodiscard]] std::string_view isa() const override { return backend_.kernels->isa; }
   void recode(std::size_t columns, const Recode& recode) override;
   void build(const Metric& metric, std::size_t k, Lends lends) override;
-  SearchStats search(const OnProgress& on_progress,
+  SearchStats search(const OnProgress& on_progress, const OwnRows& own_rows,
                      const std::function<void(DonorSearch&)>& work) const override;
 
  private:

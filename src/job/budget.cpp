@@ -8,6 +8,7 @@
 #include "host/process.hpp"
 #include "impute/block.hpp"
 #include "kinfill/error.hpp"
+#include "mpi/layout.hpp"
 #include "search/guessing_index.hpp"
 
 namespace kinfill::job {
@@ -71,15 +72,22 @@ Budget plan_budget(const Shape& shape, std::size_t indexed_columns, std::uint64_
   // More gains little, and messages stay short.
   constexpr double kMostWorkingBytes = 4096.0 * kMiB;
   const double bound = 2.5 * rows * row_bytes + 256 * kMiB;
-  const double working =
-      std::clamp(std::min(bound, 0.95 * allowed) - resident, kLeastWorkingBytes, kMostWorkingBytes);
+  const double room = std::max(std::min(bound, 0.95 * allowed) - resident, kLeastWorkingBytes);
+  // Larger shards spare the queries visits, and let the ranks share the work more evenly.
+  constexpr double kMostForSpareRows = 0.65;
+  budget.buffers.spare_rows = std::min(
+      static_cast<std::uint64_t>(kMostForSpareRows * (room - kLeastWorkingBytes) / per_row),
+      mpi::Layout::best_shard_rows(shape.train_rows, shape.rows, shape.ranks) - budget.shard_rows);
+  budget.shard_rows += budget.buffers.spare_rows;
+  const double spare = static_cast<double>(budget.buffers.spare_rows) * per_row;
+  const double working = std::min(room - spare, kMostWorkingBytes);
   const auto share = [&](double fraction) {
     return static_cast<std::uint64_t>(fraction * working);
   };
   const bool alone = shape.ranks == 1;
   budget.block_rows = fit_count(share(alone ? 0.45 : 0.3),
                                 shape.columns * sizeof(double) + fill_bytes_per_row(shape.columns));
-  budget.buffers.wave_bytes = share(alone ? 0.5 : 0.25);
+  budget.buffers.wave_bytes = share(alone ? 0.5 : 0.33);
   if (shape.columns > ColumnOrder::kMaxLeading) {
     // Boxes rule out little here, so more queries at once would only touch more memory.
     const std::uint64_t enough = 24 * kMiB * shape.threads * (alone ? 1 : 2);
@@ -89,7 +97,7 @@ Budget plan_budget(const Shape& shape, std::size_t indexed_columns, std::uint64_
   }
   budget.buffers.serving_bytes = share(alone ? 0 : 0.1);
   budget.buffers.message_bytes = share(alone ? 0 : 0.05);
-  budget.peak_bytes = static_cast<std::uint64_t>(resident + working);
+  budget.peak_bytes = static_cast<std::uint64_t>(resident + spare + working);
   return budget;
 }
 

@@ -9,9 +9,10 @@
 
 namespace kinfill::job {
 
-/// How a rank spends its memory, which is at most 2.5 times its shard plus 256 MiB.
+/// How a rank spends its memory, which is at most 2.5 times its share of the training table
+/// plus 256 MiB.
 struct Budget {
-  std::uint64_t shard_rows = 0;
+  std::uint64_t shard_rows = 0;  ///< At most.
   std::uint64_t peak_bytes = 0;  ///< Expected, at most.
   std::uint64_t block_rows = 0;  ///< Rows of the input in hand at once.
   mpi::SearchBuffers buffers;

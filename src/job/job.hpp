@@ -69,7 +69,9 @@ struct RunStats {
   std::uint64_t pairs_examined = 0;
   std::uint64_t pairs_refined = 0;
   std::uint64_t busiest_rank_pairs = 0;
-  std::uint64_t bytes_sent = 0;  ///< Queries and donors, between ranks.
+  std::size_t shards = 1;
+  std::uint64_t shard_visits = 0;
+  std::uint64_t bytes_sent = 0;  ///< Training rows, queries and donors, between ranks.
   std::uint64_t peak_memory_bytes = 0;
   std::vector<std::pair<std::string_view, double>> seconds;  ///< By phase, on the first rank.
 };

@@ -106,7 +106,8 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
       observer.warn(label + ": " + hint.text());
   }
   comm.sum_words(contents);
-  index.emplace(comm, std::move(slice), setup.backend, setup.budget.buffers);
+  index.emplace(comm, std::move(slice), setup.backend, setup.budget.buffers,
+                std::min(setup.shape.rows, profile.gaps() - left.total()));
 }
 
 std::vector<std::uint64_t> LoadedTables::gaps_to_fill() const {

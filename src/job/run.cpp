@@ -147,15 +147,17 @@ class Run {
         }
       }
     };
-    Expected expected{.most_seconds_to_start = Pacer::kShareAtRisk * job_.checkpoint_seconds};
+    Expected expected;
     const bool fills_most_gaps =
         2 * loaded.left.total() < all_gaps_ - stats_.left[schema::kUnusedColumn];
     if (!setup_.tables.has_separate_train() && resumed.rows == 0 && fills_most_gaps)
-      expected.own_rows = shape.rows / shape.ranks;
+      expected.own_rows = {shape.rows, Pacer::kShareAtRisk * job_.checkpoint_seconds};
     const SearchStats search = imputer.fill_blocks(on_progress, work, expected);
     stats_.pairs_examined = comm_.sum(search.work.examined);
     stats_.pairs_refined = comm_.sum(search.work.refined);
     stats_.busiest_rank_pairs = comm_.max(search.work.examined);
+    stats_.shards = search.shards;
+    stats_.shard_visits = comm_.sum(search.visits);
     stats_.bytes_sent = comm_.sum(search.bytes_sent);
   }
 

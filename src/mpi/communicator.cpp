@@ -195,4 +195,8 @@ std::vector<Rank> Communicator::node_mates() const {
   return mates;
 }
 
+Subgroup::Subgroup(const Communicator& parent, std::size_t colour) {
+  check(MPI_Comm_split(parent.handle(), to_count(colour), 0, &handle_));
+}
+
 }  // namespace kinfill::mpi

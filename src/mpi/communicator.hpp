@@ -53,4 +53,18 @@ class Communicator final : public Collectives {
   std::size_t size_ = 0;
 };
 
+/// The ranks of a communicator that give the same `colour`. Making and ending it are collective.
+class Subgroup {
+ public:
+  Subgroup(const Communicator& parent, std::size_t colour);
+  Subgroup(const Subgroup&) = delete;
+  Subgroup& operator=(const Subgroup&) = delete;
+  ~Subgroup() { check(MPI_Comm_free(&handle_)); }
+
+  [[nodiscard]] Communicator comm() const { return Communicator(handle_); }
+
+ private:
+  MPI_Comm handle_ = MPI_COMM_NULL;
+};
+
 }  // namespace kinfill::mpi

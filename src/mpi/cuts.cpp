@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/collectives.hpp"
 #include "core/parallel.hpp"
 #include "core/select.hpp"
+#include "mpi/work_estimate.hpp"
 #include "stats/shared_sample.hpp"
 
 namespace kinfill::mpi {
 namespace {
 
-constexpr std::size_t kSampleRowsPerRank = 1024;
+constexpr std::size_t kSampleRowsPerRank = 512;
 constexpr std::size_t kLeavesPerRank = 32;
 constexpr std::size_t kMostSampleBytes = 16 * kMiB;
 constexpr std::size_t kBytesDealtAtOnce = 16 * kMiB;
@@ -29,10 +31,18 @@ std::vector<std::span<Byte>> runs(std::span<T> values, std::size_t width,
   return spans;
 }
 
-std::vector<std::uint64_t> count_by_rank(std::span<const std::uint32_t> ranks, std::size_t size) {
+std::vector<std::uint64_t> count_each(std::span<const std::uint32_t> values, std::size_t size) {
   std::vector<std::uint64_t> counts(size);
-  for (const std::uint32_t rank : ranks) ++counts[rank];
+  for (const std::uint32_t value : values) ++counts[value];
   return counts;
+}
+
+/// For each rank, the value of its shard.
+std::vector<std::uint64_t> by_rank(const Layout& layout, std::span<const std::uint64_t> by_shard) {
+  std::vector<std::uint64_t> values;
+  for (std::size_t shard = 0; shard < layout.shards(); ++shard)
+    values.resize(layout.holders(shard).end, by_shard[shard]);
+  return values;
 }
 
 std::vector<std::uint64_t> starts_of(std::span<const std::uint64_t> counts) {
@@ -52,63 +62,56 @@ Table share_sample(const Communicator& comm, TableView slice) {
   return SharedSample({slice}, wanted, {}, comm).gather(numbers_below(slice.columns));
 }
 
-Cuts::Cuts(TableView sample, const ColumnOrder& order, std::size_t ranks)
-    : tree_(sample, numbers_below(ranks == 1 ? 0 : sample.rows), order,
-            std::max<std::size_t>(8, sample.rows / ranks / kLeavesPerRank)),
-      ranks_(ranks),
-      stretches_(tree_.nodes().size()) {
-  for (NodeId id = 0; id < stretches_.size(); ++id) {
-    for (const Branch branch : {kLow, kLacking, kHigh}) {
-      const NodeId child = tree_.nodes()[id].children[branch];
-      if (child == kNoChild) continue;
-      stretches_[child].line =
-          std::min(kLines - 1, stretches_[id].line + (branch == kLacking ? 1 : 0));
-    }
-  }
+Cuts::Cuts(const Communicator& comm, TableView sample, const ColumnOrder& order,
+           const Kernels& kernels)
+    : tree_(sample, numbers_below(comm.size() == 1 ? 0 : sample.rows), order,
+            std::clamp<std::size_t>(sample.rows / comm.size() / kLeavesPerRank, 8, kLeafRows)),
+      visits_(count_visits(comm, tree_, sample, order, kernels)) {}
+
+std::size_t Cuts::shard_with(NodeId leaf, std::uint64_t salt) const {
+  const RowNumber rows = std::max<RowNumber>(1, starts_[leaf + 1] - starts_[leaf]);
+  return layout().shard_at(starts_[leaf] + (salt * 0x9E37'79B9'7F4A'7C15 >> 16) % rows);
 }
 
-Rank Cuts::rank_of(NodeId leaf, RowNumber row) const {
-  const Stretch& stretch = stretches_[leaf];
-  const std::uint64_t each = std::max<std::uint64_t>(1, divide_up(lengths_[stretch.line], ranks_));
-  return std::min(ranks_ - 1, (stretch.rows.begin + row) / each);
-}
-
-Rank Cuts::holder_of(NodeId leaf, std::uint64_t salt) const {
-  const RowNumber rows = stretches_[leaf].rows.size();
-  return rank_of(leaf, rows == 0 ? 0 : (salt * 0x9E37'79B9'7F4A'7C15 >> 16) % rows);
-}
-
-Buffer<std::uint32_t> Cuts::destinations(const Communicator& comm, TableView slice) {
-  std::vector<std::uint64_t> counts(tree_.nodes().size());
+Buffer<std::uint32_t> Cuts::lay_out(const Communicator& comm, TableView slice,
+                                    RowNumber most_rows) {
   Buffer<std::uint32_t> to = together(comm, [&] {
     Buffer<std::uint32_t> leaves(slice.rows);
     parallel_for(slice.rows, 64,
                  [&](std::size_t row) { leaves[row] = tree_.place_of(slice[row]); });
-    for (const NodeId leaf : leaves.span()) ++counts[leaf];
     return leaves;
   });
+  std::vector<std::uint64_t> counts = count_each(to.span(), tree_.nodes().size());
   std::vector<std::uint64_t> next = counts;
   comm.sum_below(next);
   comm.sum_words(counts);
-  for (NodeId id = 0; id < counts.size(); ++id) {
-    RowNumber& length = lengths_[stretches_[id].line];
-    stretches_[id].rows = {length, length + counts[id]};
-    length += counts[id];
-  }
-  for (std::uint32_t& leaf_then_rank : to.span()) {
-    leaf_then_rank = static_cast<std::uint32_t>(rank_of(leaf_then_rank, next[leaf_then_rank]++));
+  starts_ = starts_of(counts);
+
+  std::vector<Layout::Stretch> line;
+  for (const std::uint64_t visits : std::exchange(visits_, {}))
+    line.push_back({counts[line.size()], static_cast<double>(visits + 1)});
+  layout_.emplace(line, comm.size(), most_rows);
+  for (std::uint32_t& leaf_then_shard : to.span()) {
+    const NodeId leaf = leaf_then_shard;
+    leaf_then_shard = static_cast<std::uint32_t>(layout().shard_at(starts_[leaf] + next[leaf]++));
   }
   return to;
 }
 
-Shard Cuts::deal(const Communicator& comm, Table slice, RowNumber first_row) {
-  if (comm.size() == 1) return {std::move(slice), {}};
+Shard Cuts::deal(const Communicator& comm, Table slice, RowNumber most_rows) {
   const TableView rows = slice.view();
-  Buffer<std::uint32_t> to = destinations(comm, rows);
+  Buffer<std::uint32_t> to = lay_out(comm, comm.size() == 1 ? rows.slice(0, 0) : rows, most_rows);
+  if (comm.size() == 1) return {std::move(slice), {}};
+  RowNumber first_row = rows.rows;
+  comm.sum_below({&first_row, 1});
+  const std::size_t shards = layout().shards();
 
   // Each rank's rows go after those of lower ranks, so a shard is in the table's order.
-  std::vector<std::uint64_t> filled = starts_of(comm.transpose(count_by_rank(to.span(), ranks_)));
-  const std::size_t at_once = fit_count(kBytesDealtAtOnce, (rows.columns + 1) * sizeof(double));
+  const std::vector<std::uint64_t> leaving = by_rank(layout(), count_each(to.span(), shards));
+  std::vector<std::uint64_t> filled = starts_of(comm.transpose(leaving));
+  const std::size_t row_bytes = rows.columns * sizeof(double) + sizeof(RowNumber);
+  bytes_sent_ = (std::reduce(leaving.begin(), leaving.end()) - leaving[comm.rank()]) * row_bytes;
+  const std::size_t at_once = fit_count(kBytesDealtAtOnce, row_bytes);
   const auto make_room = [&](std::size_t count) {
     return Shard{{count, rows.columns}, Buffer<RowNumber>(count)};
   };
@@ -118,9 +121,10 @@ Shard Cuts::deal(const Communicator& comm, Table slice, RowNumber first_row) {
   Range rest{0, rows.rows};
   for (std::uint64_t rounds = comm.max(divide_up(rows.rows, at_once)); rounds > 0; --rounds) {
     const Range part = rest.take(at_once);
-    const auto counts = count_by_rank(to.span().subspan(part.begin, part.size()), ranks_);
-    const auto starts = starts_of(counts);
-    std::vector<std::uint64_t> next = starts;
+    const auto by_shard = count_each(to.span().subspan(part.begin, part.size()), shards);
+    std::vector<std::uint64_t> next = starts_of(by_shard);
+    const auto counts = by_rank(layout(), by_shard);
+    const auto starts = by_rank(layout(), next);
     for (std::size_t row = part.begin; row < part.end; ++row) {
       std::ranges::copy(rows[row], parcel.cells.span()[next[to[row]]].begin());
       parcel.numbers[next[to[row]]++] = first_row + row;
@@ -133,7 +137,7 @@ Shard Cuts::deal(const Communicator& comm, Table slice, RowNumber first_row) {
                   runs<std::byte>(shard.cells.span().cells(), rows.columns, filled, arriving));
     comm.exchange(runs<const std::byte>(parcel.numbers.span(), 1, starts, counts),
                   runs<std::byte>(shard.numbers.span(), 1, filled, arriving));
-    for (Rank r = 0; r < ranks_; ++r) filled[r] += arriving[r];
+    for (Rank r = 0; r < comm.size(); ++r) filled[r] += arriving[r];
   }
   return shard;
 }

@@ -1,19 +1,20 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/shard.hpp"
 #include "mpi/communicator.hpp"
-#include "search/tree/tree.hpp"
+#include "mpi/layout.hpp"
+#include "search/kernels/kernels.hpp"
 
 namespace kinfill::mpi {
 
 /// The training rows that one rank holds.
 struct Shard {
   Table cells;
-  Buffer<RowNumber> numbers;  ///< Empty if it is the whole table.
+  Buffer<RowNumber> numbers;  ///< Empty if it is the whole table, on a rank that is alone.
 
   [[nodiscard]] ShardView view() const { return {cells.view(), numbers.span()}; }
 };
@@ -23,37 +24,36 @@ struct Shard {
 
 /// The top of the tree, which every rank knows, and the shards that are cut along it.
 ///
-/// The training rows are lined up by the leaf that they fall in, and the line is cut into equal
-/// lengths. Shards are then compact, and equal in size however the rows cluster.
-///
-/// Rows below a kLacking branch are harder to rule out, so they bring more work. There is therefore
-/// one line for each number of such branches, and every rank gets an equal length of each.
+/// The training rows are lined up by the leaf that they fall in, so any length of the line is
+/// compact. Some leaves are far harder to rule out than others, and the Layout allows for that.
 class Cuts {
  public:
-  Cuts(TableView sample, const ColumnOrder& order, std::size_t ranks);
+  /// Collective on `comm`.
+  Cuts(const Communicator& comm, TableView sample, const ColumnOrder& order,
+       const Kernels& kernels);
 
-  /// Collective on `comm`. Trades `slice`, the rows from `first_row` on, for this rank's shard.
-  [[nodiscard]] Shard deal(const Communicator& comm, Table slice, RowNumber first_row);
+  /// Collective on `comm`. Trades `slice` for this rank's shard, of at most `most_rows`. The ranks'
+  /// slices, in order, are the table.
+  [[nodiscard]] Shard deal(const Communicator& comm, Table slice, RowNumber most_rows);
 
   [[nodiscard]] const Tree& tree() const { return tree_; }
-  /// After `deal`: a rank that holds rows of a leaf. `salt` picks one if there are several.
-  [[nodiscard]] Rank holder_of(NodeId leaf, std::uint64_t salt) const;
+
+  // These are for after `deal`.
+  [[nodiscard]] const Layout& layout() const { return layout_.value(); }
+  /// A shard that has rows of a leaf. `salt` picks one if there are several.
+  [[nodiscard]] std::size_t shard_with(NodeId leaf, std::uint64_t salt) const;
+  [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
 
  private:
-  static constexpr std::size_t kLines = 3;
-
-  /// Who gets a leaf's row, counting its rows over all ranks.
-  [[nodiscard]] Rank rank_of(NodeId leaf, RowNumber row) const;
-  [[nodiscard]] Buffer<std::uint32_t> destinations(const Communicator& comm, TableView slice);
+  /// Makes the layout, and returns the shard of each row.
+  [[nodiscard]] Buffer<std::uint32_t> lay_out(const Communicator& comm, TableView slice,
+                                              RowNumber most_rows);
 
   Tree tree_;
-  std::size_t ranks_;
-  struct Stretch {
-    std::size_t line = 0;
-    Range rows;
-  };
-  std::vector<Stretch> stretches_;  ///< By node.
-  std::array<RowNumber, kLines> lengths_{};
+  std::vector<std::uint64_t> visits_;  ///< By node, until the deal.
+  std::vector<RowNumber> starts_;      ///< Of each node's rows in the line, and then its end.
+  std::optional<Layout> layout_;
+  std::uint64_t bytes_sent_ = 0;
 };
 
 }  // namespace kinfill::mpi

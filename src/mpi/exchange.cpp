@@ -10,7 +10,7 @@ namespace kinfill::mpi {
 namespace {
 
 /// A rank's own queries are searched in this many parts, and requests are served in between.
-constexpr std::size_t kOwnParts = 4;
+constexpr std::size_t kOwnParts = 8;
 /// A request takes at most this fraction of the room for messages, or for serving.
 constexpr std::size_t kRequestsInRoom = 4;
 
@@ -22,16 +22,16 @@ void rest() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
 class Exchange::Round {
  public:
   Round(Exchange& exchange, Queries& wave, const Plan& plan, const Routes& routes)
-      : exchange_(exchange), wave_(wave), plan_(plan), awaited_(routes.size()) {
+      : exchange_(exchange), wave_(wave), awaited_(routes.size()) {
     const Rank own = exchange.comm_.rank();
     for (std::size_t step = 1; step < routes.size(); ++step) {
       const Rank peer = (own + step) % routes.size();
-      if (bits::any(routes[peer])) unsent_.push_back({peer, bits::Cursor(routes[peer])});
+      if (bits::any(routes[peer])) unsent_.push_back({peer, plan.ids, bits::Cursor(routes[peer])});
     }
     send_requests();
     std::vector<QueryId> ids;
     for (const std::size_t position : bits::Members(routes[own])) ids.push_back(plan.ids[position]);
-    own_plan_ = exchange.index_->plan(wave, ids);
+    own_plan_ = exchange.index_.plan(wave, ids);
   }
 
   void run() {
@@ -40,11 +40,16 @@ class Exchange::Round {
     for (Range own = own_plan_.all(); !own.empty() || !unsent_.empty() || open_ > 0;) {
       exchange_.poll();
       const bool merged = merge_replies();
+      if (handed_over_.empty() && own.size() >= kMaxBatch &&
+          exchange_.progress_.total().finished > 0)
+        own = hand_over(own);
       send_requests();
       if (exchange_.serve()) continue;  // Somebody is waiting for that, so it goes first.
       if (!own.empty()) {
-        exchange_.work_ += exchange_.index_->search(wave_, own_plan_, own.take(part),
-                                                    [&](double) { exchange_.poll(); });
+        const Range some = own.take(part);
+        exchange_.stats_.visits += some.size();
+        exchange_.stats_.work +=
+            exchange_.index_.search(wave_, own_plan_, some, [&](double) { exchange_.poll(); });
       } else if (!merged) {
         rest();
       }
@@ -54,8 +59,25 @@ class Exchange::Round {
  private:
   struct Unsent {
     Rank peer;
-    bits::Cursor positions;
+    std::span<const QueryId> ids;
+    bits::Cursor positions;  ///< In `ids`.
   };
+
+  /// Shares some of `own_plan_` evenly among the shard's holders. Only this rank's part stays.
+  Range hand_over(Range own) {
+    const Rank rank = exchange_.comm_.rank();
+    const Layout& layout = exchange_.router_.layout();
+    const Range holders = layout.holders(layout.shard_of(rank));
+    handed_over_.resize(holders.size());
+    for (std::size_t i = 0; i < holders.size(); ++i) {
+      const Range part = own.part(i, holders.size());
+      if (holders.begin + i == rank || part.empty()) continue;
+      handed_over_[i].resize(bits::words_for(part.end));
+      for (std::size_t at = part.begin; at < part.end; ++at) bits::add(handed_over_[i].data(), at);
+      unsent_.push_back({holders.begin + i, own_plan_.ids, bits::Cursor(handed_over_[i])});
+    }
+    return own.part(rank - holders.begin, holders.size());
+  }
 
   /// Peers take turns, so that all have work soon. Limits are read now, so they are the latest.
   void send_requests() {
@@ -67,7 +89,7 @@ class Exchange::Round {
       std::size_t bytes = 0;
       std::size_t gaps = 0;
       for (; next.positions != std::default_sentinel; ++next.positions) {
-        const QueryId id = plan_.ids[*next.positions];
+        const QueryId id = next.ids[*next.positions];
         bytes += Request::bytes_for(wave_, id);
         gaps += wave_.gaps(id).size();
         if (!ids.empty() && (bytes > buffers.message_bytes / kRequestsInRoom ||
@@ -95,19 +117,20 @@ class Exchange::Round {
 
   Exchange& exchange_;
   Queries& wave_;
-  const Plan& plan_;
   Plan own_plan_;
+  Routes handed_over_;  ///< Positions in `own_plan_`.
   std::deque<Unsent> unsent_;
   std::vector<std::list<std::vector<QueryId>>> awaited_;  ///< By peer, which replies in order.
   std::size_t open_ = 0;
 };
 
 Exchange::Exchange(const Communicator& comm, ShardView shard, const ShardIndex& index,
-                   const Router& router, const SearchBuffers& buffers, std::size_t k,
-                   OnProgress on_progress)
+                   const SparseRows& sparse_rows, const Router& router,
+                   const SearchBuffers& buffers, std::size_t k, OnProgress on_progress)
     : comm_(comm),
       shard_(shard),
-      index_(&index),
+      index_(index),
+      sparse_rows_(sparse_rows),
       router_(router),
       buffers_(buffers),
       on_progress_(std::move(on_progress)),
@@ -119,20 +142,12 @@ Exchange::Exchange(const Communicator& comm, ShardView shard, const ShardIndex& 
       served_(shard.cells.columns, k, buffers.serving_bytes),
       served_capacity_(served_.room()) {}
 
-bool Exchange::expect_own_rows(Range rows, double seconds) {
-  own_rows_ = index_->for_own_rows({buffers_.wave_bytes, seconds}, [&](double fraction) {
-    state_.rows_done = rows.at(fraction);
-    poll();
-  });
-  work_ += own_rows_.work;
-  if (own_rows_.index) index_ = own_rows_.index.get();
-  return own_rows_.index != nullptr;
-}
-
 Queries Exchange::make_wave(std::uint64_t most_gaps) const {
-  Queries wave(
-      served_.columns(), served_.k(),
-      Queries::bytes_within(buffers_.wave_bytes - own_rows_.bytes, most_gaps, served_.k()));
+  // A query also has a bit in each rank's route.
+  const std::size_t per_gap = Queries::bytes_per_gap(served_.k());
+  const std::size_t bytes = buffers_.wave_bytes * per_gap / (per_gap + comm_.size() / 8);
+  Queries wave(served_.columns(), served_.k(),
+               Queries::bytes_within(bytes, most_gaps, served_.k()));
   if (comm_.size() > 1)
     wave.limit_query_gaps(served_capacity_);  // So any rank can serve any query.
   return wave;
@@ -163,7 +178,8 @@ bool Exchange::serve() {
   }
   if (messages.empty()) return false;
 
-  work_ += index_->search_all(served_, [&](double) { poll(); });
+  stats_.visits += served_.size();
+  stats_.work += index_.search_all(served_, [&](double) { poll(); });
   std::span<Gap> gaps = served_.gaps();
   for (const Message& message : messages) {
     const std::size_t count = Request(message.bytes).gaps.size();
@@ -176,11 +192,12 @@ bool Exchange::serve() {
 void Exchange::find_donors(Queries& wave, Range rows) {
   const auto reach = [&](double fraction) { state_.rows_done = rows.at(fraction); };
   if (comm_.size() == 1) {
-    work_ += index_->search_all(wave, [&](double fraction) {
+    stats_.work += index_.search_all(wave, [&](double fraction) {
       reach(fraction);
       poll();
     });
   } else {
+    stats_.work += sparse_rows_.set_limits(wave, [&](double) { poll(); });
     const Plan plan = router_.plan(wave);
     const Routes first = router_.home_routes(plan);
     Round(*this, wave, plan, first).run();
@@ -212,7 +229,8 @@ void Exchange::fetch_rows(std::span<const Address> addresses, std::span<const do
   std::vector<std::vector<std::uint32_t>> places(comm_.size());
   for (std::uint32_t i = 0; i < addresses.size(); ++i) {
     if (is_gap(addresses[i])) continue;
-    const auto holder = static_cast<Rank>(addresses[i] / kAddressesPerRank);
+    const auto shard = static_cast<std::size_t>(addresses[i] / kAddressesPerShard);
+    const Rank holder = router_.layout().holder_for(shard, comm_.rank(), 0);
     holder == comm_.rank() ? void(rows[i] = shard_.cells[row_at(i)].data())
                            : places[holder].push_back(i);
   }
@@ -249,7 +267,8 @@ void Exchange::fetch_rows(std::span<const Address> addresses, std::span<const do
 }
 
 SearchStats Exchange::stats() {
-  SearchStats stats{work_};
+  SearchStats stats = stats_;
+  stats.shards = router_.layout().shards();
   for (const Mailbox* mailbox : mailboxes()) stats.bytes_sent += mailbox->bytes_sent();
   return stats;
 }

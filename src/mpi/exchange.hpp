@@ -11,6 +11,7 @@
 #include "mpi/router.hpp"
 #include "mpi/search_buffers.hpp"
 #include "mpi/shared_progress.hpp"
+#include "mpi/sparse_rows.hpp"
 
 namespace kinfill::mpi {
 
@@ -19,17 +20,19 @@ namespace kinfill::mpi {
 ///
 /// Ranks keep no common step: each works through its own rows, and never waits while it has
 /// anything to search. A query goes to its home shard first, and then, with the limits won there,
-/// to the shards that might beat them.
+/// to the shards that might beat them. Once some ranks have finished, the rest share their own
+/// shard's queries with its other holders.
 class Exchange final : public DonorSearch {
  public:
-  Exchange(const Communicator& comm, ShardView shard, const ShardIndex& index, const Router& router,
-           const SearchBuffers& buffers, std::size_t k, OnProgress on_progress);
+  /// `index` is of `shard`.
+  Exchange(const Communicator& comm, ShardView shard, const ShardIndex& index,
+           const SparseRows& sparse_rows, const Router& router, const SearchBuffers& buffers,
+           std::size_t k, OnProgress on_progress);
 
   /// Collective. Runs `work`, which may call `find_donors` any number of times, and then serves
   /// others until all are done. If any rank throws, all stop soon; each returns its own exception.
   [[nodiscard]] std::exception_ptr run(const std::function<void()>& work);
 
-  bool expect_own_rows(Range rows, double seconds) override;
   [[nodiscard]] Queries make_wave(std::uint64_t most_gaps) const override;
   void find_donors(Queries& wave, Range rows) override;
   void fetch_rows(std::span<const Address> addresses, std::span<const double*> rows) override;
@@ -53,8 +56,8 @@ class Exchange final : public DonorSearch {
 
   Communicator comm_;
   ShardView shard_;
-  const ShardIndex* index_;
-  ShardIndex::Prepared own_rows_;
+  const ShardIndex& index_;
+  const SparseRows& sparse_rows_;
   const Router& router_;
   SearchBuffers buffers_;
   OnProgress on_progress_;
@@ -66,7 +69,7 @@ class Exchange final : public DonorSearch {
   SharedProgress::State state_;
   Queries served_;
   std::size_t served_capacity_;
-  Work work_;
+  SearchStats stats_;
   std::vector<Bytes> fetched_;  ///< The replies that `fetch_rows` last pointed into.
 };
 

@@ -10,7 +10,7 @@
 
 namespace kinfill::mpi {
 
-/// For each rank, a set of positions in a plan: the queries that its shard must be searched for.
+/// For each rank, a set of positions in a plan: the queries that it must search its shard for.
 using Routes = std::vector<std::vector<bits::Word>>;
 
 /// Says which ranks a query must visit, from the top of every shard's outline.
@@ -19,6 +19,8 @@ class Router {
   /// Collective on `comm`.
   Router(const Communicator& comm, const Cuts& cuts, const ColumnOrder& order,
          const ShardIndex& index, const Kernels& kernels);
+
+  [[nodiscard]] const Layout& layout() const { return cuts_.layout(); }
 
   /// Orders a wave so that similar queries come together.
   [[nodiscard]] Plan plan(const Queries& wave) const {
@@ -32,17 +34,17 @@ class Router {
   [[nodiscard]] Routes other_routes(Queries& wave, const Plan& plan) const;
 
  private:
-  [[nodiscard]] Routes no_routes(const Plan& plan) const {
-    return {outlines_.size(), std::vector<bits::Word>(bits::words_for(plan.ids.size()))};
+  [[nodiscard]] std::size_t home(const Plan& plan, std::size_t position) const {
+    return cuts_.shard_with(plan.homes[position], plan.ids[position]);
   }
-  [[nodiscard]] Rank home(const Plan& plan, std::size_t position) const {
-    return cuts_.holder_of(plan.homes[position], plan.ids[position]);
-  }
+  void add(Routes& routes, std::size_t shard, const Plan& plan, std::size_t position) const;
 
+  Rank rank_;
+  std::size_t ranks_;
   const Cuts& cuts_;
   const ColumnOrder& order_;
   const Kernels& kernels_;
-  std::vector<Outline> outlines_;
+  JoinedOutline outlines_;  ///< Its parts are the shards.
 };
 
 }  // namespace kinfill::mpi

@@ -17,10 +17,11 @@ class GuessingIndex final : public ShardIndex {
  public:
   /// The sample has one row in this many.
   static constexpr std::size_t kSampling = 16;
+  static constexpr std::size_t kLeastNeighbors = 32;
 
   /// Whether guesses save more than they cost.
   [[nodiscard]] static bool pays(std::size_t rows, std::size_t k) {
-    return k >= 32 && rows >= 8 * k;
+    return k >= kLeastNeighbors && rows >= 8 * k;
   }
 
   /// As for a TreeIndex.

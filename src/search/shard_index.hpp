@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/collectives.hpp"
 #include "core/select.hpp"
 #include "method/queries.hpp"
 #include "search/tree/outline.hpp"
@@ -41,11 +42,16 @@ class ShardIndex {
     std::unique_ptr<ShardIndex> index;
     std::size_t bytes = 0;  ///< What it takes besides this one.
     Work work;
+    std::uint64_t bytes_sent = 0;
   };
   /// For a search whose queries will be the shard's own rows: an index with the same answers, which
   /// has done most of the work already. It is null where that would be no faster, or would take
   /// more than is allowed. This one must outlive it.
-  [[nodiscard]] virtual Prepared for_own_rows(Allowance /*allowance*/, const Poll& /*poll*/) const {
+  ///
+  /// It is collective on `holders`, which all have this shard, and share the work.
+  [[nodiscard]] virtual Prepared for_own_rows(Allowance /*allowance*/,
+                                              const Collectives& /*holders*/,
+                                              const Poll& /*poll*/) const {
     return {};
   }
 

@@ -6,19 +6,10 @@
 #include "core/select.hpp"
 #include "search/batches.hpp"
 #include "search/join/pooled_index.hpp"
+#include "search/probes.hpp"
 #include "search/sweep.hpp"
 
 namespace kinfill {
-namespace {
-
-std::vector<LocalRow> one_in(std::size_t sampling, std::span<const LocalRow> rows) {
-  std::vector<LocalRow> sample(rows.size() / sampling);
-  for (std::size_t i = 0; i < sample.size(); ++i)
-    sample[i] = rows[sample_place(i, sample.size(), rows.size())];
-  return sample;
-}
-
-}  // namespace
 
 /// One batch's way through the tree: each query to its home leaf first, where it gets limits that
 /// are nearly final, and then outwards.
@@ -96,8 +87,9 @@ TreeIndex::TreeIndex(ShardView shard, const ColumnOrder& order, std::size_t k,
     : TreeIndex(shard, possible_donors(shard.cells, k), order, k, kernels, filter) {}
 
 TreeIndex::TreeIndex(const TreeIndex& whole, std::size_t sampling)
-    : TreeIndex(whole.shard_, one_in(sampling, whole.tree_.members(0)), whole.order_, 0,
-                whole.kernels_,
+    : TreeIndex(whole.shard_,
+                sample_of(whole.tree_.members(0), whole.tree_.members(0).size() / sampling),
+                whole.order_, 0, whole.kernels_,
                 whole.codes_.products    ? FilterKind::product
                 : whole.codes_.intervals ? FilterKind::interval
                                          : FilterKind::none) {}
@@ -149,20 +141,10 @@ double TreeIndex::bytes_per_row(std::size_t columns) {
 FilterKind TreeIndex::choose_filter() {
   constexpr std::size_t kProbes = 16;
   constexpr std::size_t kMostNeighbors = 8;  // Long lists need exact keys under any filter.
-  constexpr std::size_t kMostGaps = 64;
   const std::size_t neighbors = std::min(k_, kMostNeighbors) + 1;
   const auto members = tree_.members(0);
   const std::size_t probes = std::min(kProbes, members.size());
-  Queries queries(order_.size(), neighbors, probes * kMostGaps * Queries::bytes_per_gap(neighbors));
-  for (std::size_t i = 0; i < probes; ++i) {
-    const auto row = shard_.cells[members[sample_place(i, probes, members.size())]];
-    queries.add_query(row.data());
-    const auto gaps = [&] { return queries.gaps(static_cast<QueryId>(i)).size(); };
-    for (std::uint32_t j = 0; j < row.size() && gaps() < kMostGaps; ++j) {
-      if (is_gap(row[j])) queries.add_gap(j);
-    }
-    if (gaps() == 0) queries.add_gap(order_.all().front());
-  }
+  Queries queries = make_probes(shard_.cells, sample_of(members, probes), order_, neighbors);
   const Work work = search_all(queries);
   share_examined_ =
       static_cast<double>(work.examined) / static_cast<double>(probes * members.size());
@@ -199,9 +181,11 @@ Work TreeIndex::search(Queries& queries, const Plan& plan, Range part, const Pol
   });
 }
 
-ShardIndex::Prepared TreeIndex::for_own_rows(Allowance allowance, const Poll& poll) const {
+ShardIndex::Prepared TreeIndex::for_own_rows(Allowance allowance, const Collectives& holders,
+                                             const Poll& poll) const {
   return PooledIndex::make({*this, k_, share_examined_},
-                           {shard_, order_, kernels_, leaves_.all(), codes_}, allowance, poll);
+                           {shard_, order_, kernels_, leaves_.all(), tree_.members(0), codes_},
+                           allowance, holders, poll);
 }
 
 }  // namespace kinfill

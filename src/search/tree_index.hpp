@@ -37,7 +37,8 @@ class TreeIndex final : public ShardIndex {
     return plan_queries(tree_, queries, ids);
   }
   Work search(Queries& queries, const Plan& plan, Range part, const Poll& poll) const override;
-  [[nodiscard]] Prepared for_own_rows(Allowance allowance, const Poll& poll) const override;
+  [[nodiscard]] Prepared for_own_rows(Allowance allowance, const Collectives& holders,
+                                      const Poll& poll) const override;
 
  private:
   class Walk;

@@ -81,7 +81,7 @@ Table Workbench::lend_to_hidden(std::span<const Options> variants) {
     }
   };
   index_.build(metric, k, Lends::cells);
-  index_.search([&](RowNumber /*done*/) { task_.tick(); }, work);
+  index_.search([&](RowNumber /*done*/) { task_.tick(); }, {}, work);
   return lent;
 }
 

@@ -18,7 +18,7 @@ TEST(Budget, StaysWithinTheBound) {
     for (const RowNumber rows : {1, 100'000, 30'000'000}) {
       const Budget budget =
           plan_budget(shape_of(rows, columns, 8), columns, 0, {4096 * kGiB, 1, "memory"});
-      EXPECT_LE(budget.peak_bytes, 20 * budget.shard_rows * columns + 256 * kMiB);
+      EXPECT_LE(budget.peak_bytes, 20 * divide_up(rows, 8) * columns + 256 * kMiB);
     }
   }
 }

@@ -8,6 +8,7 @@
 #include "kinfill/imputer.hpp"
 #include "kinfill/mpi.hpp"
 #include "mpi/distributed_index.hpp"
+#include "search/probes.hpp"
 #include "stats/shared_sample.hpp"
 #include "support/random_tables.hpp"
 #include "support/reference.hpp"
@@ -29,6 +30,11 @@ namespace {
 
 constexpr SearchBuffers kRoomy{
     .wave_bytes = 8 * kMiB, .serving_bytes = 8 * kMiB, .message_bytes = kMiB};
+/// Shards may be larger than an even share, and so have several holders.
+constexpr SearchBuffers kWithCopies{.wave_bytes = 16 * kMiB,
+                                    .serving_bytes = 8 * kMiB,
+                                    .message_bytes = kMiB,
+                                    .spare_rows = 1 << 20};
 /// Rows are split among waves, and every message waits for the one before.
 constexpr SearchBuffers kCramped{.wave_bytes = 30000, .serving_bytes = 6000, .message_bytes = 1};
 
@@ -43,9 +49,10 @@ class Ranks : public ::testing::Test {
     return table.slice(own_rows(table).begin, own_rows(table).size());
   }
 
-  [[nodiscard]] std::unique_ptr<DistributedIndex> deal(TableView train) const {
+  [[nodiscard]] std::unique_ptr<DistributedIndex> deal(TableView train,
+                                                       const SearchBuffers& buffers) const {
     auto index =
-        std::make_unique<DistributedIndex>(comm, copy_of(own_part(train)), Backend{}, kRoomy);
+        std::make_unique<DistributedIndex>(comm, copy_of(own_part(train)), Backend{}, buffers);
     index->build(Metric(train.columns), 5, Lends::cells);
     return index;
   }
@@ -70,7 +77,10 @@ TEST_F(Ranks, GiveTheReferenceBits) {
     const bool cramped = seed % 4 == 0 && problem.options.neighbors <= 20;
 
     Table filled = copy_of(input);
-    const Tally tally = fill(problem, {.kernels = &kernels}, cramped ? kCramped : kRoomy,
+    const Tally tally = fill(problem, {.kernels = &kernels},
+                             cramped         ? kCramped
+                             : seed % 4 == 1 ? kRoomy
+                                             : kWithCopies,
                              filled.span(), [](RowNumber) {});
     EXPECT_TRUE(testing::same_bits(filled.view(), answer.filled.view()));
     EXPECT_EQ(tally, answer.tally);
@@ -95,31 +105,106 @@ TEST_F(Ranks, LearnTheBitsOfOneProcess) {
     constexpr SearchBuffers kSmall{
         .wave_bytes = 200'000, .serving_bytes = 100'000, .message_bytes = 20'000};
     Table filled = copy_of(own_part(problem.input.view()));
-    fill(problem, {.kernels = &kernels}, seed % 3 == 0 ? kSmall : kRoomy, filled.span(),
+    fill(problem, {.kernels = &kernels}, seed % 3 == 0 ? kSmall : kWithCopies, filled.span(),
          [](RowNumber) {});
     EXPECT_TRUE(testing::same_bits(
         filled.view(), own_part({answer.data(), problem.input.view().rows, problem.roles.size()})));
   }
 }
 
-TEST_F(Ranks, HoldEqualShardsEvenOfEqualRows) {
+TEST_F(Ranks, CountEachRowOnceEvenOfEqualRows) {
   Table train(10000, 3);
   SyntheticTable(3, 0.1, 1).make(0, train.span().slice(0, 3000));
-  const auto index = deal(train.view());
-  const ShardView shard = index->shard();
-  EXPECT_LE(shard.cells.rows, 10000 / comm.size() + 3);  // Each of three lines rounds up.
-  EXPECT_EQ(comm.sum(std::uint64_t{shard.cells.rows}), 10000U);
-  EXPECT_TRUE(std::ranges::is_sorted(shard.numbers));
-  for (LocalRow row = 0; row < shard.cells.rows; ++row) {
-    EXPECT_TRUE(
-        testing::same_bits(shard.cells.slice(row, 1), train.view().slice(shard.number_of(row), 1)));
+  for (const SearchBuffers& buffers : {kRoomy, kWithCopies}) {
+    const auto index = deal(train.view(), buffers);
+    const ShardView shard = index->shard();
+    EXPECT_LE(shard.cells.rows, divide_up(10000, comm.size()) + buffers.spare_rows);
+    EXPECT_TRUE(std::ranges::is_sorted(shard.numbers));
+    Collectives::Words counts(10000);
+    for (LocalRow row = 0; row < shard.cells.rows; ++row) {
+      ++counts[shard.number_of(row)];
+      EXPECT_TRUE(testing::same_bits(shard.cells.slice(row, 1),
+                                     train.view().slice(shard.number_of(row), 1)));
+    }
+    comm.sum_words(counts);
+    EXPECT_EQ(counts, Collectives::Words(10000, 1));
+  }
+}
+
+TEST_F(Ranks, ShareTheWorkOfOnesQueries) {
+  Table train(12000, 6);
+  SyntheticTable(6, 0.2, 5).make(0, train.span());
+  Table expected = copy_of(train.view());
+  LocalIndex alone(train.view());
+  FittedImputer(alone, {}, Roles(6)).fill(expected.span());
+
+  DistributedIndex index(comm, copy_of(own_part(train.view())), {}, kWithCopies, UINT32_MAX);
+  Table filled = copy_of(train.view().slice(0, comm.is_root() ? 12000 : 0));
+  SearchStats stats;
+  // The root must hear that the others have finished, so it may need more than one try.
+  const FittedImputer imputer(index, {}, Roles(6));
+  for (int tries = 0; tries < 20 && comm.min(stats.visits) == 0; ++tries) {
+    filled = copy_of(train.view().slice(0, filled.view().rows));
+    stats = imputer.fill(filled.span()).stats;
+  }
+  EXPECT_EQ(stats.shards, 1U);
+  EXPECT_GT(stats.visits, 0U);
+  EXPECT_TRUE(testing::same_bits(filled.view(), expected.view().slice(0, filled.view().rows)));
+}
+
+TEST_F(Ranks, ShareTheSelfJoinOfAShard) {
+  constexpr std::size_t kRows = 3000;
+  Table train(kRows, 40);
+  Random random(7, 0);
+  for (double& cell : train.span().cells()) cell = random.uniform() < 0.1 ? kGap : random.uniform();
+  Table expected = copy_of(train.view());
+  LocalIndex alone(train.view());
+  FittedImputer(alone, {}, Roles(40)).fill(expected.span());
+
+  for (const RowNumber queries : {kRows, 100 * kRows}) {
+    DistributedIndex index(comm, copy_of(own_part(train.view())), {.filter = FilterKind::product},
+                           kWithCopies, queries);
+    Table filled = copy_of(own_part(train.view()));
+    const SearchStats stats =
+        FittedImputer(index, {}, Roles(40))
+            .fill_blocks(
+                {}, [&](Filler& filler) { filler.fill(filled.span(), GapMask(filled.view())); },
+                {.own_rows = {kRows}});
+    EXPECT_TRUE(testing::same_bits(filled.view(), own_part(expected.view())));
+    if (queries > kRows) {
+      EXPECT_LT(comm.sum(stats.work.examined), kRows * kRows * 7 / 10);
+    }
+  }
+}
+
+TEST_F(Ranks, GetSafeLimitsFromTheirSparseRows) {
+  Table train(40000, 6);
+  SyntheticTable(6, 0.15, 6).make(0, train.span());
+  const ColumnOrder order(train.view().slice(0, 2000), Metric(6));
+  const Kernels& kernels = usable_kernels().front();
+  SparseRows sparse(comm, own_part(train.view()));
+  sparse.build(order, 3, kernels);
+  const std::vector<LocalRow> rows = numbers_below(200);
+  Queries limited = make_probes(train.view(), rows, order, 3);
+  Queries plain = make_probes(train.view(), rows, order, 3);
+  EXPECT_LE(sparse.set_limits(limited, {}).examined, 200U * 40);
+  EXPECT_GT(
+      std::ranges::count_if(limited.gaps(), [](Gap gap) { return gap.limit.key < kInfinity; }),
+      100);
+
+  const TreeIndex whole({train.view()}, order, 3, kernels, std::nullopt);
+  whole.search_all(limited);
+  whole.search_all(plain);
+  for (std::size_t i = 0; i < plain.gaps().size(); ++i) {
+    EXPECT_TRUE(std::ranges::equal(limited.donors(limited.gaps()[i]), plain.donors(plain.gaps()[i]),
+                                   {}, &Donor::row, &Donor::row));
   }
 }
 
 TEST_F(Ranks, ShareTheSameSampleBeforeAndAfterTheDeal) {
   Table train(10000, 3);
   SyntheticTable(3, 0.1, 1).make(0, train.span());
-  const auto index = deal(train.view());
+  const auto index = deal(train.view(), kWithCopies);
   for (const ShardView own : {ShardView{own_part(train.view())}, index->shard()}) {
     EXPECT_TRUE(testing::same_bits(SharedSample(own, 700, {}, comm).gather(numbers_below(3)).view(),
                                    sample_rows(train.view(), 700).view()));
@@ -153,11 +238,11 @@ TEST_F(Ranks, FetchTheRowsOfTheirDonors) {
       EXPECT_TRUE(testing::same_bits({rows[i], 1, 5}, train.view().slice(numbers[i], 1)));
   };
   LocalIndex local(train.view());
-  DistributedIndex roomy(comm, copy_of(own_part(train.view())), {}, kRoomy);
+  DistributedIndex roomy(comm, copy_of(own_part(train.view())), {}, kWithCopies);
   DistributedIndex cramped(comm, copy_of(own_part(train.view())), {}, kCramped);
   for (DonorIndex* index : std::array<DonorIndex*, 3>{&local, &roomy, &cramped}) {
     index->build(Metric(5), 5, Lends::addresses);
-    index->search([](RowNumber) {}, expect_rows);
+    index->search([](RowNumber) {}, {}, expect_rows);
   }
 }
 
@@ -214,7 +299,7 @@ TEST_F(Ranks, TuneAsOneProcessDoesInFewReductions) {
                         .input_rows = rows,
                         .gaps = std::vector<std::uint64_t>(70, rows / 10),
                         .free = {true, true, true, true, true}};
-  DistributedIndex index(comm, copy_of(own_part(table.view())), Backend{}, kRoomy);
+  DistributedIndex index(comm, copy_of(own_part(table.view())), Backend{}, kWithCopies);
   const std::size_t before = reductions;
   const tune::Evaluation found = tune::evaluate(index, task);
   EXPECT_GT(reductions, before);

@@ -49,7 +49,10 @@ TEST(SelfJoin, GivesEachRowItsVeryNearest) {
 
     const Kernels& kernels = usable_kernels()[seed / 2 % usable_kernels().size()];
     Pools pools(shard.cells.rows, 1 + seed % 13);
-    SelfJoin{shard, order, kernels, leaves.all(), codes}.fill_all(pools, {});
+    const std::size_t parts = 1 + seed % 7 % 3;
+    for (std::size_t part = 0; part < parts; ++part)
+      SelfJoin{shard, order, kernels, leaves.all(), tree.members(0), codes}.fill_all(pools, part,
+                                                                                     parts, {});
     const testing::Reference reference(problem);
     for (LocalRow row = seed % 5; row < shard.cells.rows; row += 5) {
       ASSERT_TRUE(
@@ -110,7 +113,7 @@ TEST(SelfJoin, IsNotUsedForLongListsOrPastItsTime) {
   const ColumnOrder order(table.view(), Metric(40));
   const auto is_used = [&](std::size_t k, double seconds) {
     const TreeIndex index({table.view()}, order, k, usable_kernels().front(), FilterKind::product);
-    return index.for_own_rows({64 * kMiB, seconds}, {}).index != nullptr;
+    return index.for_own_rows({64 * kMiB, seconds}, kAlone, {}).index != nullptr;
   };
   EXPECT_TRUE(is_used(5, kInfinity));
   EXPECT_FALSE(is_used(500, kInfinity));

@@ -126,7 +126,7 @@ class Learner {
     const learn::SearchSpace space(model);
     Range own = numbers.part(comm_.rank(), comm_.size());
     index_.search(
-        [&](RowNumber /*done*/) { tick_(); },
+        [&](RowNumber /*done*/) { tick_(); }, {},
         [&](DonorSearch& search) {
           PoolSearch pools(space, search, own.size() * (1 + model.pools.anchors.size()));
           while (!own.empty()) {

@@ -106,10 +106,7 @@ double step_to_reach_neighbour(TableView table, std::span<const LocalRow> sample
 
 LeafGrid fit_grid(TableView table, std::span<const LocalRow> rows, const ColumnOrder& order,
                   double steps, double largest_sum, double least_step) {
-  std::vector<LocalRow> sample(std::min(kSample, rows.size()));
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    sample[i] = rows[sample_place(i, sample.size(), rows.size())];
-  }
+  const std::vector<LocalRow> sample = sample_of(rows, std::min(kSample, rows.size()));
   const std::vector<Quantiles> quantiles = measure_quantiles(table, sample);
 
   const Metric& metric = order.metric();

@@ -30,12 +30,9 @@ std::size_t depth_for(const Gap& gap, std::size_t k, Pool pool, const ShardView&
 
 /// A depth that leaves few rows to the plain index, judged by a sample of them. It is over
 /// `deepest` if there is none.
-std::size_t choose_depth(const SelfJoin& join, std::span<const LocalRow> members, std::size_t k,
-                         std::size_t deepest, Work& work) {
-  const std::size_t size = members.size();
-  std::vector<LocalRow> probes(std::clamp<std::size_t>(size / 256, 8, 48));
-  for (std::size_t i = 0; i < probes.size(); ++i)
-    probes[i] = members[sample_place(i, probes.size(), size)];
+std::size_t choose_depth(const SelfJoin& join, std::size_t k, std::size_t deepest, Work& work) {
+  const std::vector<LocalRow> probes =
+      sample_of(join.members, std::clamp<std::size_t>(join.members.size() / 256, 8, 48));
   Pools pools(probes.size(), deepest);
   work += join.fill_some(probes, pools);
 
@@ -65,12 +62,12 @@ double share_of_queries(TableView table, std::span<const LocalRow> by_bytes) {
 
 /// Gives up, and returns nothing, as soon as its pace shows that it would take over `seconds`.
 std::optional<Work> join_within(double seconds, const SelfJoin& join, Pools& pools,
-                                const Poll& poll) {
+                                const Collectives& holders, const Poll& poll) {
   struct TooSlow {};
   constexpr double kShareToJudgeBy = 0.05;
   const Stopwatch watch;
   try {
-    return join.fill_all(pools, [&](double fraction) {
+    return join.fill_all(pools, holders.rank(), holders.size(), [&](double fraction) {
       if (watch.seconds() > std::max(kShareToJudgeBy, fraction) * seconds) throw TooSlow{};
       if (poll) poll(fraction);
     });
@@ -79,41 +76,68 @@ std::optional<Work> join_within(double seconds, const SelfJoin& join, Pools& poo
   }
 }
 
+/// Collective on `holders`. Offers each the entries that the others have, and returns the bytes
+/// that this one sent.
+std::uint64_t merge(Pools& pools, const Collectives& holders) {
+  if (holders.size() == 1) return 0;
+  const std::size_t bytes_each = pools.depth() * sizeof(Pools::Entry);
+  for (Range rest{0, pools.size()}; !rest.empty();) {
+    const Range some = rest.take(fit_count(2 * kMiB, holders.size() * bytes_each));
+    const auto all =
+        holders.concatenate(Pool(pools[some.begin].data(), some.size() * pools.depth()));
+    parallel_for(some.size(), holders.size() * bytes_each, [&](std::size_t i) {
+      for (Rank rank = 0; rank < holders.size(); ++rank) {
+        if (rank == holders.rank()) continue;
+        for (const auto& entry :
+             Pool(all).subspan((rank * some.size() + i) * pools.depth(), pools.depth()))
+          pools.offer(some.begin + i, entry);
+      }
+    });
+  }
+  return pools.size() * bytes_each * (holders.size() - 1);
+}
+
 }  // namespace
 
 ShardIndex::Prepared PooledIndex::make(const Plain& plain, const SelfJoin& join,
-                                       Allowance allowance, const Poll& poll) {
-  constexpr std::size_t kFewestLeaves = 5;
-  constexpr std::size_t kMostNeighbors = 16;  // Deeper pools cost more to keep than a join saves.
-  // A join examines half of all pairs, but with looser limits than a search does.
-  constexpr double kLeastShareOfPairs = 0.75;
-  Prepared prepared;
-  if (!join.is_possible() || join.leaves.size() < kFewestLeaves || plain.k > kMostNeighbors ||
-      plain.share_examined < kLeastShareOfPairs)
-    return prepared;
+                                       Allowance allowance, const Collectives& holders,
+                                       const Poll& poll) {
   const TableView table = join.shard.cells;
   const auto bytes_at = [&](std::size_t depth) {
-    return table.rows * (Pools::bytes_per_pool(depth) + 2 * sizeof(LocalRow));
+    return table.rows * (Pools::bytes_per_pool(depth) + sizeof(LocalRow));
   };
-  const std::size_t most_bytes = allowance.bytes / 4 * 3;
-  if (bytes_at(plain.k + 1) > most_bytes) return prepared;
+  Prepared prepared;
+  std::vector<LocalRow> by_bytes;
+  // Zero if a join would not pay, or not fit.
+  const auto wanted_depth = [&]() -> std::size_t {
+    constexpr std::size_t kFewestLeaves = 5;
+    constexpr std::size_t kMostNeighbors = 16;  // Deeper pools cost more than a join saves.
+    // A join examines half of all pairs, but with looser limits than a search does.
+    constexpr double kLeastShareOfPairs = 0.75;
+    const std::size_t most_bytes = allowance.bytes / 4 * 3;
+    if (!join.is_possible() || join.leaves.size() < kFewestLeaves || plain.k > kMostNeighbors ||
+        plain.share_examined < kLeastShareOfPairs || bytes_at(plain.k + 1) > most_bytes)
+      return 0;
+    by_bytes.assign(join.members.begin(), join.members.end());
+    parallel_sort(std::span(by_bytes),
+                  [&](LocalRow a, LocalRow b) { return compare_bytes(table[a], table[b]) < 0; });
+    if (plain.share_examined * share_of_queries(table, by_bytes) < kLeastShareOfPairs) return 0;
+    const std::size_t deepest = 2 * plain.k + 16;
+    const std::size_t depth = choose_depth(join, plain.k, deepest, prepared.work);
+    return depth <= deepest && bytes_at(depth) <= most_bytes ? depth : 0;
+  };
+  const std::size_t depth = holders.min(together(holders, wanted_depth));
+  if (depth == 0) return prepared;
 
-  std::vector<LocalRow> by_bytes = join.members();
-  parallel_sort(std::span(by_bytes),
-                [&](LocalRow a, LocalRow b) { return compare_bytes(table[a], table[b]) < 0; });
-  if (plain.share_examined * share_of_queries(table, by_bytes) < kLeastShareOfPairs)
-    return prepared;
-  const std::size_t deepest = 2 * plain.k + 16;
-  const std::size_t depth = choose_depth(join, by_bytes, plain.k, deepest, prepared.work);
-  if (depth > deepest || bytes_at(depth) > most_bytes) return prepared;
-
-  Pools pools(table.rows, depth);
-  if (const auto work = join_within(allowance.seconds, join, pools, poll)) {
-    prepared.work += *work;
-    prepared.bytes = bytes_at(depth);
-    prepared.index = std::make_unique<PooledIndex>(plain.index, join.shard, std::move(pools),
-                                                   std::move(by_bytes));
-  }
+  Pools pools = together(holders, [&] { return Pools(table.rows, depth); });
+  const std::optional<Work> work =
+      together(holders, [&] { return join_within(allowance.seconds, join, pools, holders, poll); });
+  if (holders.min(work ? 1 : 0) == 0) return prepared;
+  prepared.work += work.value();
+  prepared.bytes = bytes_at(depth);
+  prepared.bytes_sent = merge(pools, holders);
+  prepared.index =
+      std::make_unique<PooledIndex>(plain.index, join.shard, std::move(pools), std::move(by_bytes));
   return prepared;
 }
 

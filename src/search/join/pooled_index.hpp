@@ -24,7 +24,7 @@ class PooledIndex final : public ShardIndex {
 
   /// As ShardIndex::for_own_rows.
   [[nodiscard]] static Prepared make(const Plain& plain, const SelfJoin& join, Allowance allowance,
-                                     const Poll& poll);
+                                     const Collectives& holders, const Poll& poll);
 
   PooledIndex(const ShardIndex& plain, ShardView shard, Pools pools, std::vector<LocalRow> by_bytes)
       : plain_(plain), shard_(shard), pools_(std::move(pools)), by_bytes_(std::move(by_bytes)) {}

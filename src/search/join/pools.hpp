@@ -34,6 +34,7 @@ class Pools {
     for (std::atomic<double>& limit : limits_) limit.store(kInfinity, std::memory_order_relaxed);
   }
 
+  [[nodiscard]] std::size_t size() const { return limits_.size(); }
   [[nodiscard]] std::size_t depth() const { return depth_; }
   /// No row with a higher key can enter the pool.
   [[nodiscard]] double limit(std::size_t pool) const {
@@ -49,7 +50,7 @@ class Pools {
     if (entry.key > limit(pool)) return;
     const std::scoped_lock lock(locks_[pool % locks_.size()]);
     const auto list = std::span(entries_).subspan(pool * depth_, depth_);
-    if (list.back() < entry) return;
+    if (!(entry < list.back())) return;
     std::size_t at = depth_ - 1;
     for (; at > 0 && entry < list[at - 1]; --at) list[at] = list[at - 1];
     list[at] = entry;

@@ -2,17 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <utility>
 
 #include "search/batches.hpp"
 
 namespace kinfill {
-
-std::vector<LocalRow> SelfJoin::members() const {
-  std::vector<LocalRow> rows;
-  for (const Leaf& leaf : leaves) rows.insert(rows.end(), leaf.members.begin(), leaf.members.end());
-  return rows;
-}
 
 Work SelfJoin::fill_some(std::span<const LocalRow> rows, Pools& pools) const {
   const std::vector<LocalRow> owners = numbers_below(rows.size());
@@ -26,17 +21,23 @@ Work SelfJoin::fill_some(std::span<const LocalRow> rows, Pools& pools) const {
   });
 }
 
-Work SelfJoin::fill_all(Pools& pools, const Poll& poll) const {
-  const std::vector<LocalRow> all_rows = members();
+Work SelfJoin::fill_all(Pools& pools, std::size_t part, std::size_t parts, const Poll& poll) const {
   std::vector<std::size_t> starts{0};
   for (const Leaf& leaf : leaves) starts.push_back(starts.back() + leaf.members.size());
-  const double all_pairs = 0.5 * static_cast<double>(all_rows.size() * all_rows.size());
+  const double all_pairs =
+      static_cast<double>(members.size() * members.size()) / static_cast<double>(2 * parts);
   std::atomic<std::uint64_t> pairs_done = 0;
-  // A row meets the leaves before its own, so later batches are longer, and must be many to end
-  // together.
+  // A row meets the leaves before its own. So later parts have fewer rows, and later batches are
+  // longer, and must be many to end together.
+  const auto start_of = [&](std::size_t i) {
+    return Range{0, members.size()}.at(
+        std::sqrt(static_cast<double>(i) / static_cast<double>(parts)));
+  };
+  const Range places{start_of(part), start_of(part + 1)};
   constexpr std::size_t kBatchesPerThread = 8;
   const auto work = [&](Batch& batch, Range piece) {
-    const auto rows = std::span(all_rows).subspan(piece.begin, piece.size());
+    piece = {places.begin + piece.begin, places.begin + piece.end};
+    const auto rows = members.subspan(piece.begin, piece.size());
     batch.load(shard.cells, rows);
     batch.prepare(codes);
     const auto slots_before = [&](std::size_t place) {
@@ -57,7 +58,7 @@ Work SelfJoin::fill_all(Pools& pools, const Poll& poll) const {
     }
     codes.tuner->note(batch.stage_columns, std::exchange(batch.first_stages, {}));
   };
-  return parallel_batches(order, all_rows.size(), work, kBatchesPerThread);
+  return parallel_batches(order, places.size(), work, kBatchesPerThread);
 }
 
 }  // namespace kinfill

@@ -18,18 +18,18 @@ struct SelfJoin {
   const ColumnOrder& order;
   const Kernels& kernels;
   std::span<const Leaf> leaves;
+  std::span<const LocalRow> members;  ///< Of all the leaves, leaf after leaf.
   const ShardCodes& codes;
 
   /// It needs product codes, and a metric under which any row may lend to any other.
   [[nodiscard]] bool is_possible() const {
     return codes.products && !order.metric().demands_shared() && !order.metric().group_column();
   }
-  /// The rows of all the leaves, leaf after leaf.
-  [[nodiscard]] std::vector<LocalRow> members() const;
   /// Fills pool i for `rows[i]`.
   Work fill_some(std::span<const LocalRow> rows, Pools& pools) const;
   /// Fills pool i for row i of the shard, if it is a member. Rows of two leaves meet only once.
-  Work fill_all(Pools& pools, const Poll& poll) const;
+  /// This does one of `parts` equal parts of that, and the pools of all parts must be merged.
+  Work fill_all(Pools& pools, std::size_t part, std::size_t parts, const Poll& poll) const;
 };
 
 }  // namespace kinfill

@@ -59,7 +59,8 @@ float outwards(double side, double direction) {
   return static_cast<float>(side + direction * 0x1p-22 * std::abs(side));
 }
 
-void absorb_children(NodeId id, Extents& extents, Outline& outline) {
+/// Gives a node all that follows from its children, apart from its box.
+void absorb_children(NodeId id, Outline& outline) {
   Outline::Node& node = outline.nodes[id];
   node.first_row = outline.nodes[node.children[kLow]].first_row;
   node.first_group = outline.nodes[node.children[kLow]].first_group;
@@ -71,14 +72,51 @@ void absorb_children(NodeId id, Extents& extents, Outline& outline) {
     for (std::size_t w = 0; w < outline.words; ++w) {
       outline.observed[id * outline.words + w] |= outline.columns(child)[w];
     }
-    for (std::size_t j = 0; j < extents.low.view().columns; ++j) {
-      widen(extents, id, j, extents.low.view()[child][j], extents.high.view()[child][j]);
-    }
   }
   for (const NodeId child : node.children) {
     if (child == kNoChild) continue;
     outline.nodes[child].narrows = !std::ranges::equal(outline.columns(child), outline.columns(id));
   }
+}
+
+void widen_to_children(NodeId id, const Children& children, Extents& extents) {
+  for (const NodeId child : children) {
+    for (std::size_t j = 0; child != kNoChild && j < extents.low.view().columns; ++j)
+      widen(extents, id, j, extents.low.view()[child][j], extents.high.view()[child][j]);
+  }
+}
+
+/// Appends a balanced tree over `parts`, and returns its root.
+NodeId graft(std::span<const Outline> parts, JoinedOutline& joined) {
+  Outline& whole = joined.whole;
+  const auto root = static_cast<NodeId>(whole.nodes.size());
+  if (parts.size() == 1) {
+    joined.roots.push_back(root);
+    for (Outline::Node node : parts[0].nodes) {
+      for (NodeId& child : node.children) child += child == kNoChild ? 0 : root;
+      node.first_side += whole.sides.size();
+      whole.nodes.push_back(node);
+    }
+    std::ranges::copy(parts[0].sides, std::back_inserter(whole.sides));
+    std::ranges::copy(parts[0].observed, std::back_inserter(whole.observed));
+    return root;
+  }
+  whole.nodes.emplace_back();
+  whole.observed.resize(whole.observed.size() + whole.words);
+  const NodeId low = graft(parts.first(parts.size() / 2), joined);
+  const NodeId high = graft(parts.subspan(parts.size() / 2), joined);
+  std::vector<Side> box;
+  for (const Side& side : whole.box(low)) {
+    const auto other = std::ranges::find(whole.box(high), side.place, &Side::place);
+    if (other != whole.box(high).end())
+      box.push_back({std::min(side.low, other->low), std::max(side.high, other->high), side.place});
+  }
+  whole.nodes[root] = {.children = {low, kNoChild, high},
+                       .side_count = static_cast<std::uint16_t>(box.size()),
+                       .first_side = whole.sides.size()};
+  std::ranges::copy(box, std::back_inserter(whole.sides));
+  absorb_children(root, whole);
+  return root;
 }
 
 }  // namespace
@@ -103,7 +141,9 @@ Outline outline_tree(const Tree& tree, const Leaves& leaves, ShardView shard,
     }
   });
   for (auto id = static_cast<NodeId>(count); id-- > 0;) {
-    if (!outline.nodes[id].is_leaf()) absorb_children(id, extents, outline);
+    if (outline.nodes[id].is_leaf()) continue;
+    absorb_children(id, outline);
+    widen_to_children(id, outline.nodes[id].children, extents);
   }
 
   for (NodeId id = 0; id < count; ++id) {
@@ -151,6 +191,11 @@ Outline outline_top(const Outline& outline, const Tree& tree, std::size_t bytes)
     top.nodes[open.copy].children = children;
   }
   return top;
+}
+
+JoinedOutline::JoinedOutline(std::span<const Outline> parts) {
+  whole.words = parts.front().words;
+  graft(parts, *this);
 }
 
 }  // namespace kinfill

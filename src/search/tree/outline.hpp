@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -54,5 +55,18 @@ struct Outline {
 
 /// The root and the largest nodes below it, in about `bytes`.
 [[nodiscard]] Outline outline_top(const Outline& outline, const Tree& tree, std::size_t bytes);
+
+/// One outline that has `parts`, of which there is at least one, as subtrees.
+struct JoinedOutline {
+  explicit JoinedOutline(std::span<const Outline> parts);
+
+  /// Which of them a leaf belongs to.
+  [[nodiscard]] std::size_t part_of(NodeId leaf) const {
+    return static_cast<std::size_t>(std::ranges::upper_bound(roots, leaf) - roots.begin()) - 1;
+  }
+
+  Outline whole;
+  std::vector<NodeId> roots;
+};
 
 }  // namespace kinfill

@@ -79,7 +79,10 @@ class Builder {
       scored = entries;
     }
     const std::size_t low = cut(node.split, scored, even, by_group ? 1 : leaf_rows_ / 4);
-    return {scored.first(low), entries.subspan(scored.size()), scored.subspan(low)};
+    const std::size_t high = scored.size() - low;
+    const std::span<Entry> others = entries.subspan(low);
+    std::ranges::rotate(others, others.begin() + static_cast<std::ptrdiff_t>(high));
+    return {entries.first(low), others.first(others.size() - high), others.last(high)};
   }
 
   [[nodiscard]] bool mixes_groups(std::span<const Entry> entries) const {

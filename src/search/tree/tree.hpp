@@ -38,7 +38,7 @@ class Tree {
        std::size_t leaf_rows);
 
   [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
-  /// A leaf's members are in ascending order.
+  /// A leaf's members are in ascending order, and any other node's are its leaves', in turn.
   [[nodiscard]] std::span<const LocalRow> members(NodeId id) const {
     return std::span(members_).subspan(nodes_[id].first_member, nodes_[id].member_count);
   }
