@@ -1,6 +1,7 @@
 """Times kinfill beside other imputers on the same cores, and prints a Markdown table."""
 
 import argparse
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -14,6 +15,7 @@ from bench import (
     peers,
     plot,
     program,
+    scaling,
     tables,
     text,
     unseen,
@@ -46,24 +48,28 @@ def race(args: argparse.Namespace) -> None:
 
 
 def scale_out(args: argparse.Namespace) -> None:
-    print_head(
-        "Table", "Ranks", "Seconds", "Pairs", "Refined", "Busiest rank", "Sent, MB", "Peak, MiB"
-    )
+    """With --learned, the first table is also filled by that method, on up to 64 ranks."""
+    print_head("Table", "Ranks", *scaling.TITLES)
+    results = {}
     for name in args.tables:
         problem = tables.make(name, args.seed, args.scale)
-        for ranks in args.ranks:
-            run = program.run(problem, ranks=ranks)
-            busiest = run["busiest_rank_pairs"] * ranks / run["pairs_examined"]
-            print_row(
-                Path(name).name,
-                ranks,
-                f"{run['wall']:.2f}",
-                f"{run['pairs_examined']:.3g}",
-                f"{run['pairs_refined']:.3g}",
-                f"{busiest:.2f}",
-                f"{run['bytes_sent'] / 1e6:,.0f}",
-                run["peak_memory_bytes"] >> 20,
-            )
+        problems = {Path(name).name: problem}
+        if args.task is time_learning and name == args.tables[0]:
+            problems[f"{Path(name).name}, learned"] = replace(problem, k=None)
+        for label, each in problems.items():
+            ranks = [n for n in args.ranks if each.k or n <= 64]
+            results[label] = scaling.count(each, ranks)
+            for n, counts in results[label].items():
+                print_row(label, n, *counts.cells())
+    if args.plot:
+        plot.draw_counts(results, args.plot)
+
+
+def estimate_billion(args: argparse.Namespace) -> None:
+    print("kNN")
+    scaling.estimate(args.seed, 5, [32, 64, 128], 256)
+    print("Learned")
+    scaling.estimate(args.seed, None, [8, 16], 32)
 
 
 def compare_errors(args: argparse.Namespace) -> None:
@@ -130,6 +136,7 @@ def main() -> None:
         ("--options", time_options, "time kNN under some of its options"),
         ("--learned", time_learning, "time the default method beside kNN, in each interface"),
         ("--python", time_package, "time the Python package, and two ranks"),
+        ("--billion", estimate_billion, "estimate a billion rows on 1,024 ranks"),
         ("--csv", time_text, "time a 1 GB text file beside pandas"),
         ("--accuracy", compare_errors, "compare errors on CSV files"),
         ("--unseen", compare_on_unseen, "compare errors with --auto's on 70 public tables"),
@@ -139,7 +146,7 @@ def main() -> None:
     parser.add_argument("--drop", nargs="+", default=[], help="columns for --accuracy to leave out")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the row counts")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--plot", type=Path, help="draw the race in this image file")
+    parser.add_argument("--plot", type=Path, help="draw the race, or the ranks, in this image file")
     parser.set_defaults(task=race)
     args = parser.parse_args()
     args.tables = args.tables or list(tables.AWKWARD if args.awkward else tables.USUAL)

@@ -1,5 +1,6 @@
 """Ranks on several nodes: what they share, what they only seem to share, and how they start."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -135,6 +136,25 @@ def test_rows_that_the_disk_lost_are_done_again(source):
     assert "did not read back" in error
     assert not Path("out.h5").exists()
     assert "Resuming" in run("impute", source, "out.h5").stdout
+    assert same_bits(load(), load("expected.h5"))
+
+
+def test_a_slow_network():
+    save("in.h5", gappy(20_000))
+    run("impute", "in.h5", "expected.h5")
+    on_nfs("impute", "in.h5", "out.h5", LD_PRELOAD=SUPPORT / "libslow_network.so")
+    assert same_bits(load(), load("expected.h5"))
+
+
+@pytest.mark.parametrize(("queries", "shards"), [(300, range(16, 21)), (20_000, range(2, 9))])
+def test_twenty_ranks_hold_copies_if_the_queries_are_many(queries, shards):
+    table = gappy(20_000)
+    save("train.h5", table)
+    save("in.h5", table[:queries])
+    words = ["impute", "in.h5", "--train", "train.h5", "--threads", 1]
+    run(*words, "expected.h5")
+    run(*words, "out.h5", "--summary", "run.json", ranks=20)
+    assert json.loads(Path("run.json").read_text())["shards"] in shards
     assert same_bits(load(), load("expected.h5"))
 
 

@@ -49,10 +49,13 @@ TEST(SelfJoin, GivesEachRowItsVeryNearest) {
 
     const Kernels& kernels = usable_kernels()[seed / 2 % usable_kernels().size()];
     Pools pools(shard.cells.rows, 1 + seed % 13);
-    const std::size_t parts = 1 + seed % 7 % 3;
-    for (std::size_t part = 0; part < parts; ++part)
-      SelfJoin{shard, order, kernels, leaves.all(), tree.members(0), codes}.fill_all(pools, part,
-                                                                                     parts, {});
+    const SelfJoin join{shard, order, kernels, leaves.all(), tree.members(0), codes};
+    const Range first{0, seed % 7 % (leaves.all().size() + 1)};
+    const SelfJoin rest = join.among({first.end, leaves.all().size()});
+    const auto ignore = [](std::uint64_t /*pairs*/) {};
+    join.among(first).fill_all(pools, ignore);
+    rest.fill_all(pools, ignore);
+    join.among(first).fill_across(rest.members, pools, ignore);
     const testing::Reference reference(problem);
     for (LocalRow row = seed % 5; row < shard.cells.rows; row += 5) {
       ASSERT_TRUE(

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
 
 #include "core/parallel.hpp"
-#include "core/stopwatch.hpp"
+#include "search/join/shared_join.hpp"
 
 namespace kinfill {
 namespace {
@@ -60,43 +59,6 @@ double share_of_queries(TableView table, std::span<const LocalRow> by_bytes) {
   return static_cast<double>(queries) / static_cast<double>(by_bytes.size());
 }
 
-/// Gives up, and returns nothing, as soon as its pace shows that it would take over `seconds`.
-std::optional<Work> join_within(double seconds, const SelfJoin& join, Pools& pools,
-                                const Collectives& holders, const Poll& poll) {
-  struct TooSlow {};
-  constexpr double kShareToJudgeBy = 0.05;
-  const Stopwatch watch;
-  try {
-    return join.fill_all(pools, holders.rank(), holders.size(), [&](double fraction) {
-      if (watch.seconds() > std::max(kShareToJudgeBy, fraction) * seconds) throw TooSlow{};
-      if (poll) poll(fraction);
-    });
-  } catch (const TooSlow&) {
-    return {};
-  }
-}
-
-/// Collective on `holders`. Offers each the entries that the others have, and returns the bytes
-/// that this one sent.
-std::uint64_t merge(Pools& pools, const Collectives& holders) {
-  if (holders.size() == 1) return 0;
-  const std::size_t bytes_each = pools.depth() * sizeof(Pools::Entry);
-  for (Range rest{0, pools.size()}; !rest.empty();) {
-    const Range some = rest.take(fit_count(2 * kMiB, holders.size() * bytes_each));
-    const auto all =
-        holders.concatenate(Pool(pools[some.begin].data(), some.size() * pools.depth()));
-    parallel_for(some.size(), holders.size() * bytes_each, [&](std::size_t i) {
-      for (Rank rank = 0; rank < holders.size(); ++rank) {
-        if (rank == holders.rank()) continue;
-        for (const auto& entry :
-             Pool(all).subspan((rank * some.size() + i) * pools.depth(), pools.depth()))
-          pools.offer(some.begin + i, entry);
-      }
-    });
-  }
-  return pools.size() * bytes_each * (holders.size() - 1);
-}
-
 }  // namespace
 
 ShardIndex::Prepared PooledIndex::make(const Plain& plain, const SelfJoin& join,
@@ -130,12 +92,11 @@ ShardIndex::Prepared PooledIndex::make(const Plain& plain, const SelfJoin& join,
   if (depth == 0) return prepared;
 
   Pools pools = together(holders, [&] { return Pools(table.rows, depth); });
-  const std::optional<Work> work =
-      together(holders, [&] { return join_within(allowance.seconds, join, pools, holders, poll); });
-  if (holders.min(work ? 1 : 0) == 0) return prepared;
-  prepared.work += work.value();
+  const SharedJoin shared = join_together(join, pools, holders, allowance.seconds, poll);
+  if (!shared.is_complete) return prepared;
+  prepared.work += shared.work;
   prepared.bytes = bytes_at(depth);
-  prepared.bytes_sent = merge(pools, holders);
+  prepared.bytes_sent = shared.bytes_sent;
   prepared.index =
       std::make_unique<PooledIndex>(plain.index, join.shard, std::move(pools), std::move(by_bytes));
   return prepared;

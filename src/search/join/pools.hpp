@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <compare>
 #include <cstddef>
@@ -45,15 +46,16 @@ class Pools {
     return std::span(entries_).subspan(pool * depth_, depth_);
   }
 
-  /// No row may be offered to a pool twice.
+  /// An entry that is there already changes nothing.
   void offer(std::size_t pool, const Entry& entry) {
     if (entry.key > limit(pool)) return;
     const std::scoped_lock lock(locks_[pool % locks_.size()]);
     const auto list = std::span(entries_).subspan(pool * depth_, depth_);
-    if (!(entry < list.back())) return;
-    std::size_t at = depth_ - 1;
-    for (; at > 0 && entry < list[at - 1]; --at) list[at] = list[at - 1];
-    list[at] = entry;
+    const auto at =
+        std::find_if(list.rbegin(), list.rend(), [&](Entry held) { return held <= entry; });
+    if (at == list.rbegin() || (at != list.rend() && *at == entry)) return;
+    std::shift_right(at.base(), list.end(), 1);
+    *at.base() = entry;
     limits_[pool].store(list.back().key, std::memory_order_relaxed);
   }
 

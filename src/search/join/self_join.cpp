@@ -1,8 +1,6 @@
 #include "search/join/self_join.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <cmath>
 #include <utility>
 
 #include "search/batches.hpp"
@@ -21,22 +19,13 @@ Work SelfJoin::fill_some(std::span<const LocalRow> rows, Pools& pools) const {
   });
 }
 
-Work SelfJoin::fill_all(Pools& pools, std::size_t part, std::size_t parts, const Poll& poll) const {
+Work SelfJoin::fill_all(Pools& pools, const OnPairs& on_pairs) const {
   std::vector<std::size_t> starts{0};
   for (const Leaf& leaf : leaves) starts.push_back(starts.back() + leaf.members.size());
-  const double all_pairs =
-      static_cast<double>(members.size() * members.size()) / static_cast<double>(2 * parts);
-  std::atomic<std::uint64_t> pairs_done = 0;
-  // A row meets the leaves before its own. So later parts have fewer rows, and later batches are
-  // longer, and must be many to end together.
-  const auto start_of = [&](std::size_t i) {
-    return Range{0, members.size()}.at(
-        std::sqrt(static_cast<double>(i) / static_cast<double>(parts)));
-  };
-  const Range places{start_of(part), start_of(part + 1)};
+  // A row meets the leaves before its own, so later batches are longer, and must be many to end
+  // together.
   constexpr std::size_t kBatchesPerThread = 8;
   const auto work = [&](Batch& batch, Range piece) {
-    piece = {places.begin + piece.begin, places.begin + piece.end};
     const auto rows = members.subspan(piece.begin, piece.size());
     batch.load(shard.cells, rows);
     batch.prepare(codes);
@@ -53,12 +42,35 @@ Work SelfJoin::fill_all(Pools& pools, std::size_t part, std::size_t parts, const
     for (std::size_t i = end; i-- > 0;) {
       const Slots later = bits::without(batch.all(), slots_before(starts[i + 1]));
       kernels.join({batch, leaves[i], shard, codes}, later, pools, rows, Ways::both);
-      const std::uint64_t done = pairs_done += bits::count(later) * leaves[i].members.size();
-      if (poll && thread_number() == 0) poll(static_cast<double>(done) / all_pairs);
+      on_pairs(bits::count(later) * leaves[i].members.size());
     }
     codes.tuner->note(batch.stage_columns, std::exchange(batch.first_stages, {}));
   };
-  return parallel_batches(order, places.size(), work, kBatchesPerThread);
+  return parallel_batches(order, members.size(), work, kBatchesPerThread);
+}
+
+Work SelfJoin::fill_across(std::span<const LocalRow> rows, Pools& pools,
+                           const OnPairs& on_pairs) const {
+  return parallel_batches(order, rows.size(), [&](Batch& batch, Range piece) {
+    const auto own = rows.subspan(piece.begin, piece.size());
+    batch.load(shard.cells, own);
+    batch.prepare(codes);
+    for (std::size_t slot = 0; slot < own.size(); ++slot)
+      batch.whole.limit[slot] = pools.limit(own[slot]);
+    for (const Leaf& leaf : leaves) {
+      kernels.join({batch, leaf, shard, codes}, batch.all(), pools, own, Ways::both);
+      on_pairs(own.size() * leaf.members.size());
+    }
+  });
+}
+
+SelfJoin SelfJoin::among(Range some) const {
+  SelfJoin part = *this;
+  part.leaves = leaves.subspan(some.begin, some.size());
+  part.members = {};
+  if (!some.empty())
+    part.members = {part.leaves.front().members.begin(), part.leaves.back().members.end()};
+  return part;
 }
 
 }  // namespace kinfill

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,6 +16,9 @@ namespace kinfill {
 /// Fills pools for a shard's own rows, by comparing them with every leaf. A key is the same from
 /// either side, so where the tree would rule nothing out, that takes half the work of a search.
 struct SelfJoin {
+  /// Told by any thread of each number of pairs that it has compared.
+  using OnPairs = std::function<void(std::uint64_t)>;
+
   ShardView shard;
   const ColumnOrder& order;
   const Kernels& kernels;
@@ -28,8 +33,11 @@ struct SelfJoin {
   /// Fills pool i for `rows[i]`.
   Work fill_some(std::span<const LocalRow> rows, Pools& pools) const;
   /// Fills pool i for row i of the shard, if it is a member. Rows of two leaves meet only once.
-  /// This does one of `parts` equal parts of that, and the pools of all parts must be merged.
-  Work fill_all(Pools& pools, std::size_t part, std::size_t parts, const Poll& poll) const;
+  Work fill_all(Pools& pools, const OnPairs& on_pairs) const;
+  /// Offers `rows`, which are not members, and the members to each other's pools.
+  Work fill_across(std::span<const LocalRow> rows, Pools& pools, const OnPairs& on_pairs) const;
+  /// The join of some of the leaves alone.
+  [[nodiscard]] SelfJoin among(Range some) const;
 };
 
 }  // namespace kinfill
