@@ -102,6 +102,7 @@ def on_nfs(*words, status=0, **variables):
         ("in.h5", "out.h5", ("--ignore", 0, "--indicator", "flags.h5")),
         ("in.h5", "out.csv", ("--donors", "donors.csv")),
         ("gzip.h5", "out.h5", ()),
+        ("gzip.h5", "out.h5", ("--ignore", 0)),
         ("in.csv", "out.csv", ()),
         ("in.csv", "out.csv.gz", ()),
         ("in.csv", "out.h5", ()),

@@ -34,6 +34,7 @@ Dataset::Dataset(hid_t file, std::string path, bool turned, std::vector<Path>& f
   extent_ = in_own_order(extent[0], is_matrix_ ? extent[1] : 1);
   is_local_ = H5Oexists_by_name(file, path_.c_str(), h5::within_file()) > 0;
 
+  has_plain_cells_ = !may_point_to_text(type_) && H5Tdetect_class(type_, H5T_REFERENCE) == 0;
   if (may_point_to_text(type_)) {
     // Such text lies outside the dataset, and is never compressed.
     text_bytes_per_row_ =

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ class Dataset {
   [[nodiscard]] bool is_local() const { return is_local_; }
   /// Whether its cells can be changed in a copy of that file, with no harm to them or the original.
   [[nodiscard]] bool is_rewritable() const { return is_rewritable_; }
+  /// Whether a cell has the same bytes in memory as in the file, and points to nothing else.
+  [[nodiscard]] bool has_plain_cells() const { return has_plain_cells_; }
   [[nodiscard]] bool has_filters() const { return has_filters_; }
   /// The rows and columns of a chunk, if it has them.
   [[nodiscard]] const std::optional<h5::Extent>& chunk() const { return chunk_; }
@@ -62,6 +65,7 @@ class Dataset {
   bool is_matrix_ = false;
   bool is_local_ = false;
   bool is_rewritable_ = false;
+  bool has_plain_cells_ = false;
   bool has_filters_ = false;
   h5::Extent extent_{};
   std::optional<h5::Extent> chunk_;
@@ -90,6 +94,8 @@ class Elements {
   [[nodiscard]] std::byte* at(std::size_t position) {
     return &bytes_[position * dataset_.element_size()];
   }
+
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
 
   /// Writes them to the same rows of another dataset.
   void write_to(hid_t other) const;

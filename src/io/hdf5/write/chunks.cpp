@@ -4,17 +4,78 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
+#include "core/buffer.hpp"
 #include "core/parallel.hpp"
+#include "io/hdf5/wrapper/filters.hpp"
+#include "io/hdf5/write/gzip.hpp"
 
 namespace kinfill::io {
+namespace {
 
 using h5::check;
 using h5::Id;
 
-ChunkCutter::ChunkCutter(const Dataset& like, const Path& rows)
+/// Cuts a matrix into a dataset's chunks, which are numbered row by row.
+class ChunkCutter {
+ public:
+  ChunkCutter(const Dataset& like, NewRows rows);
+
+  [[nodiscard]] const Dataset& like() const { return like_; }
+  [[nodiscard]] std::uint64_t count() const;
+  [[nodiscard]] std::uint64_t chunk_bytes() const {
+    return shape_[0] * shape_[1] * like_.element_size();
+  }
+  /// The first row and column of a chunk.
+  [[nodiscard]] h5::Extent corner_of(std::uint64_t number) const;
+  /// How many of its rows and columns lie within the matrix.
+  [[nodiscard]] h5::Extent extent_of(std::uint64_t number) const;
+
+  /// The cells of some chunks, one chunk after another. Beyond the matrix's edges they hold the
+  /// dataset's fill value, which is what they must read as if the dataset grows.
+  [[nodiscard]] Buffer<std::byte> cut(Range chunks) const;
+
+ private:
+  const Dataset& like_;
+  NewRows rows_;
+  h5::Extent shape_;
+  std::vector<std::byte> fill_value_;
+};
+
+/// Puts chunks through their dataset's filters, apart from any file.
+class ChunkEncoder {
+ public:
+  explicit ChunkEncoder(const ChunkCutter& cutter);
+
+  [[nodiscard]] std::vector<EncodedChunk> encode(Range chunks) const;
+
+ private:
+  const ChunkCutter& cutter_;
+  LibraryEncoder library_;
+  std::optional<GzipFilters> gzip_;
+};
+
+/// Replaces all the chunks of a dataset. Only one process may do that to a file.
+class ChunkWriter {
+ public:
+  /// `copy` is a copy of the file that holds the cutter's dataset.
+  ChunkWriter(const Path& copy, const ChunkCutter& cutter);
+
+  void write(std::uint64_t number, std::uint32_t skipped_filters,
+             std::span<const std::byte> encoded) const;
+  void close();
+
+ private:
+  const ChunkCutter& cutter_;
+  h5::Id file_;
+  h5::Id dataset_;
+};
+
+ChunkCutter::ChunkCutter(const Dataset& like, NewRows rows)
     : like_(like),
-      rows_(rows, File::Mode::read),
+      rows_(std::move(rows)),
       shape_(like.chunk().value()),
       fill_value_(h5::fill_value_of(like.id(), like.type())) {}
 
@@ -53,9 +114,9 @@ Buffer<std::byte> ChunkCutter::cut(Range chunks) const {
     const Range beside = rest.take(across - rest.begin % across);
     const hsize_t top = corner_of(beside.begin)[0];
     for (Range band = Range{top, like_.rows()}.take(shape_[0]); !band.empty();) {
-      const Range part = band.take(fit_count(kMiB, row_bytes));
+      const Range part = band.take(rows_.most_at_once);
       buffer.resize(part.size() * row_bytes);
-      rows_.read(part.begin * row_bytes, buffer);
+      rows_.read(part, buffer);
       for (std::uint64_t number = beside.begin; number < beside.end; ++number) {
         const std::size_t left = number % across * piece_bytes;
         std::byte* chunk = start_of(number);
@@ -104,6 +165,8 @@ void ChunkWriter::close() {
   file_.close();
 }
 
+/// Throws h5::Error unless these chunks of the closed file `copy` read back, through the dataset's
+/// own filters, as the cells that they were made from.
 void verify_chunks(const Path& copy, const ChunkCutter& cutter,
                    std::span<const std::uint64_t> numbers) {
   const Dataset& like = cutter.like();
@@ -129,6 +192,59 @@ void verify_chunks(const Path& copy, const ChunkCutter& cutter,
       "a chunk of {} did not read back as it was written through the filters {}; use another build "
       "of their plugins, or write to a CSV file",
       like.path(), fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+bool can_rewrite_chunks(const Dataset& dataset) {
+  if (!dataset.chunk() || !dataset.is_rewritable() || !dataset.has_plain_cells() ||
+      dataset.is_turned())
+    return false;
+  unsigned options = 0;  // The only one leaves partial chunks unfiltered.
+  check(H5Pget_chunk_opts(Id(H5Dget_create_plist(dataset.id())), &options));
+  return options == 0;
+}
+
+void rewrite_chunks(const Collectives& comm, const Dataset& dataset, const NewRows& rows,
+                    const Path& copy, const Tick& tick) {
+  const auto cutter = together(comm, [&] { return ChunkCutter(dataset, rows); });
+  const auto encoder = together(comm, [&] { return ChunkEncoder(cutter); });
+  std::optional<ChunkWriter> writer;
+  on_root(comm, [&] { writer.emplace(copy, cutter); });
+
+  constexpr std::uint64_t kBytesPerRound = 24 * kMiB;
+  constexpr std::uint64_t kBytesPerChunkBesides = 128;
+  const std::uint64_t per_rank =
+      fit_count(kBytesPerRound, cutter.chunk_bytes() + kBytesPerChunkBesides);
+  std::vector<std::uint64_t> samples;  // One from every rank, since each loads its own plugins.
+  for (Range rest{0, cutter.count()}; !rest.empty();) {
+    const Range round = rest.take(per_rank * comm.size());
+    const Bytes encoded = together(comm, [&] {
+      tick();
+      MessageWriter message;
+      for (const EncodedChunk& chunk : encoder.encode(round.part(comm.rank(), comm.size()))) {
+        message.put(chunk.skipped_filters);
+        message.put_array(chunk.bytes);
+      }
+      return message.finish();
+    });
+    FirstException failure;
+    std::uint64_t next = round.begin;
+    comm.gather_each(encoded, [&](const Bytes& message) {
+      failure.guard([&] {
+        if (round.begin == 0 && !message.empty()) samples.push_back(next);
+        for (MessageReader reader(message); !reader.done(); ++next) {
+          const auto skipped_filters = reader.get<std::uint32_t>();
+          writer->write(next, skipped_filters, reader.get_array<std::byte>());
+        }
+      });
+    });
+    together(comm, [&] { failure.rethrow(); });
+  }
+  on_root(comm, [&] {
+    writer->close();
+    verify_chunks(copy, cutter, samples);
+  });
 }
 
 }  // namespace kinfill::io

@@ -12,8 +12,10 @@
 #include "io/hdf5/conventions/netcdf_cells.hpp"
 #include "io/hdf5/conventions/pandas.hpp"
 #include "io/hdf5/wrapper/filters.hpp"
+#include "io/hdf5/write/chunks.hpp"
 #include "io/hdf5/write/replace.hpp"
 #include "io/number.hpp"
+#include "io/shared_file.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::io {
@@ -92,6 +94,9 @@ TableWriter::Remarks Patch::plan(const Collectives& comm, const Fills& fills, co
   together(comm, [&] {
     for (Step& step : steps_) {
       plan_step(step, targets, remarks);
+      // The other ways have a cost for each dataset, which sharing the work must make up for.
+      constexpr std::size_t kMostDatasetsPerRank = 16;
+      if (steps_.size() <= kMostDatasetsPerRank * comm.size()) step.way = way_for(step);
       warn_of_lost_filters(step.part->dataset, remarks.warnings);
       if (!step.widens) continue;
       check_widens_exactly(sheet_, *step.part,
@@ -99,6 +104,16 @@ TableWriter::Remarks Patch::plan(const Collectives& comm, const Fills& fills, co
     }
   });
   return remarks;
+}
+
+Patch::Way Patch::way_for(const Step& step) {
+  const Dataset& dataset = step.part->dataset;
+  if (step.widens || step.part->mask) return Way::library;
+  if (dataset.has_filters() && can_rewrite_chunks(dataset) &&
+      dataset.rows_at_once() >= dataset.band())
+    return Way::chunks;
+  const bool lies_in_rows = dataset.offset() && !dataset.is_turned() && dataset.has_plain_cells();
+  return lies_in_rows && dataset.is_rewritable() ? Way::in_place : Way::library;
 }
 
 void Patch::plan_step(Step& step, std::span<const Fills::Target> targets, Remarks& remarks) const {
@@ -136,25 +151,67 @@ void Patch::write(const Collectives& comm, const Fills& fills, const Path& /*sta
                   const Path& draft, const Tick& tick) const {
   copy_file(comm, sheet_.files().front(), draft, tick);
   on_root(comm, [&] { apply(draft, fills, tick); });
+  for (const Step& step : steps_) {
+    if (step.way == Way::chunks) write_chunks(comm, step, fills, draft, tick);
+  }
+  together(comm, [&] { write_in_place(comm, fills, draft, tick); });
 }
 
-void Patch::write_rows(const Step& step, const Fills& fills, Range rows, TableView block,
-                       hid_t copy, hid_t dataset) const {
-  const Layout::Part& part = *step.part;
+std::uint64_t Patch::rows_at_once(Way way, const Fills& fills) const {
+  if (std::ranges::count(steps_, way, &Step::way) == 0) return 0;
+  std::uint64_t rows = fit_count(32 * kMiB, fills.targets.size() * sizeof(double));
+  for (const Step& step : steps_) {
+    if (step.way == way) rows = std::min(rows, step.part->dataset.rows_at_once());
+  }
+  return rows;
+}
+
+void Patch::write_chunks(const Collectives& comm, const Step& step, const Fills& fills,
+                         const Path& copy, const Tick& tick) const {
+  const Dataset& dataset = step.part->dataset;
+  const std::uint64_t at_once = rows_at_once(Way::chunks, fills);
+  const auto read = [&](Range rows, std::span<std::byte> cells) {
+    Elements elements(dataset, rows);
+    while (!rows.empty()) {
+      const Range some = rows.take(at_once);
+      put_fills(step, fills, some, fills.read(some).view(), elements);
+    }
+    std::ranges::copy(elements.bytes(), cells.begin());
+  };
+  rewrite_chunks(comm, dataset, {read, dataset.band()}, copy, tick);
+}
+
+void Patch::write_in_place(const Collectives& comm, const Fills& fills, const Path& copy,
+                           const Tick& tick) const {
+  const std::uint64_t at_once = rows_at_once(Way::in_place, fills);
+  if (at_once == 0) return;
+  SharedFile file(copy, comm.size());
+  for (Range rest = Range{0, sheet_.rows()}.part(comm.rank(), comm.size()); !rest.empty();) {
+    tick();
+    const Range rows = rest.take(at_once);
+    const Table block = fills.read(rows);
+    for (const Step& step : steps_) {
+      if (step.way != Way::in_place) continue;
+      const Dataset& dataset = step.part->dataset;
+      Elements elements(dataset, rows);
+      if (put_fills(step, fills, rows, block.view(), elements))
+        file.write(dataset.offset().value() + rows.begin * dataset.row_bytes(), elements.bytes());
+    }
+  }
+  file.sync();
+}
+
+bool Patch::put_fills(const Step& step, const Fills& fills, Range rows, TableView block,
+                      Elements& elements, std::span<double> wide, Elements* mask) const {
   const auto field_of = [&](std::size_t target) {
     return sheet_.layout().fields[fills.targets[target].column];
   };
-  Elements elements(part.dataset, rows);
-  std::optional<Elements> mask;
-  if (part.mask) mask.emplace(*part.mask, rows);
-
-  std::vector<double> wide(step.widens ? elements.size() : 0);
   Codec wide_codec = *field_of(step.targets.front()).codec;
   for (std::size_t i = 0; i < wide.size(); ++i)
     wide[i] = wide_codec.number.value().load(elements.at(i));
   wide_codec.number = CellType{};
 
-  bool must_write = !part.dataset.is_rewritable() || part.dataset.has_filters();
+  bool has_fills = false;
   for (RowNumber row = rows.begin; row < rows.end; ++row) {
     for (const std::size_t target : step.targets) {
       const double fill = block[row - rows.begin][target];
@@ -172,14 +229,26 @@ void Patch::write_rows(const Step& step, const Fills& fills, Range rows, TableVi
                         sheet_.label(), cite(sheet_.name_of(fills.targets[target].column)),
                         is_level ? cite(fills.level(target, fill)) : format_number(fill), row));
       }
-      if (mask) *mask->at(position) = std::byte{0};
-      must_write = true;
+      if (mask != nullptr) *mask->at(position) = std::byte{0};
+      has_fills = true;
     }
   }
+  return has_fills;
+}
+
+void Patch::write_rows(const Step& step, const Fills& fills, Range rows, TableView block,
+                       hid_t copy, hid_t dataset) const {
+  const Layout::Part& part = *step.part;
+  Elements elements(part.dataset, rows);
+  std::optional<Elements> mask;
+  if (part.mask) mask.emplace(*part.mask, rows);
+  std::vector<double> wide(step.widens ? elements.size() : 0);
+  const bool has_fills =
+      put_fills(step, fills, rows, block, elements, wide, mask ? &*mask : nullptr);
   if (step.widens) {
     check(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, part.dataset.space_for(rows),
                    part.dataset.select(rows), H5P_DEFAULT, wide.data()));
-  } else if (must_write) {
+  } else if (has_fills || !part.dataset.is_rewritable() || part.dataset.has_filters()) {
     elements.write_to(dataset);
   }
   if (!mask) return;
@@ -191,7 +260,6 @@ void Patch::write_rows(const Step& step, const Fills& fills, Range rows, TableVi
 void Patch::apply(const Path& copy, const Fills& fills, const Tick& tick) const {
   Id file = h5::open_file(copy, H5F_ACC_RDWR);
   std::vector<Id> datasets;
-  std::uint64_t at_once = fit_count(32 * kMiB, fills.targets.size() * sizeof(double));
   for (const Step& step : steps_) {
     const Dataset& old = step.part->dataset;
     const Codec* widened =
@@ -210,15 +278,17 @@ void Patch::apply(const Path& copy, const Fills& fills, const Tick& tick) const 
       if (!old.is_matrix())
         pandas::mark_index_stale(file, old.path(), sheet_.name_of(fills.targets[target].column));
     }
-    at_once = std::min(at_once, old.rows_at_once());
   }
 
-  for (Range rest{0, steps_.empty() ? 0 : sheet_.rows()}; !rest.empty();) {
+  const std::uint64_t at_once = rows_at_once(Way::library, fills);
+  for (Range rest{0, at_once == 0 ? 0 : sheet_.rows()}; !rest.empty();) {
     tick();
     const Range rows = take_rows(sheet_.band(), rest, at_once);
     const Table block = fills.read(rows);
-    for (std::size_t i = 0; i < steps_.size(); ++i)
-      write_rows(steps_[i], fills, rows, block.view(), file, datasets[i]);
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      if (steps_[i].way == Way::library)
+        write_rows(steps_[i], fills, rows, block.view(), file, datasets[i]);
+    }
   }
   for (Id& dataset : datasets) dataset.close();
   file.close();
