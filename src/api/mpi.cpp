@@ -16,8 +16,13 @@
 namespace kinfill {
 namespace {
 
-constexpr mpi::SearchBuffers kBuffers{
-    .wave_bytes = 64 * kMiB, .serving_bytes = 32 * kMiB, .message_bytes = 16 * kMiB};
+mpi::SearchBuffers buffers_for(TableView own_rows) {
+  return {
+      .wave_bytes = 64 * kMiB,
+      .serving_bytes = 32 * kMiB,
+      .message_bytes = 16 * kMiB,
+      .spare_rows = own_rows.rows / 2 + fit_count(64 * kMiB, own_rows.columns * sizeof(double))};
+}
 
 void check_communicator(MPI_Comm comm) {
   int started = 0;
@@ -63,7 +68,8 @@ void check_alike(const mpi::Communicator& comm, const Options& options, std::str
 struct DistributedImputer::Fitted {
   Fitted(const mpi::Communicator& own, TableView own_rows, const Options& options)
       : comm(own),
-        index(comm, together(own, [&] { return copy_of(own_rows); }), Backend{}, kBuffers),
+        index(comm, together(own, [&] { return copy_of(own_rows); }), Backend{},
+              buffers_for(own_rows)),
         imputer(index, options, Roles(own_rows.columns)) {}
 
   /// Each call puts its own duplicate here, since the destructor could not free one that was kept.
@@ -103,8 +109,9 @@ struct DistributedModel::Fitted {
   template <class... Source>
   explicit Fitted(mpi::Communicator own, const Source&... source)
       : comm(std::move(own)), imputer(comm, source..., [&](Table& own_rows) {
+          const mpi::SearchBuffers buffers = buffers_for(own_rows.view());
           return std::make_unique<mpi::DistributedIndex>(comm, std::move(own_rows), Backend{},
-                                                         kBuffers);
+                                                         buffers);
         }) {}
 
   mutable mpi::Communicator comm;  ///< As in DistributedImputer.

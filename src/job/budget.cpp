@@ -14,8 +14,11 @@
 namespace kinfill::job {
 namespace {
 
-/// The libraries, the threads' batches, and the other ranks' outlines.
-constexpr double kFixedBytes = 88 * kMiB;
+/// The libraries, and what a rank knows of the other ranks' shards.
+constexpr double kFixedBytes = 56 * kMiB;
+/// A thread's batch of queries and its pieces of text. More than a few threads get smaller ones.
+constexpr std::uint64_t kBytesPerThread = 12 * kMiB;
+constexpr std::uint64_t kBytesForAllThreads = 32 * kMiB;
 /// Its fallback and the range of its fills, three factors in the Metric, its entries in the
 /// ColumnOrder, and a leaf's note of who observes it.
 constexpr double kBytesPerColumn = 3 * sizeof(double) + 3 * sizeof(double) + sizeof(Spread) +
@@ -57,8 +60,9 @@ Budget plan_budget(const Shape& shape, std::size_t indexed_columns, std::uint64_
   budget.shard_rows = divide_up(shape.train_rows, shape.ranks);
   const auto rows = static_cast<double>(budget.shard_rows);
   const auto row_bytes = static_cast<double>(shape.columns * sizeof(double));
+  const std::uint64_t for_threads = std::min(kBytesPerThread * shape.threads, kBytesForAllThreads);
   const double fixed = kFixedBytes + kBytesPerColumn * static_cast<double>(shape.columns) +
-                       static_cast<double>(extra_bytes);
+                       static_cast<double>(for_threads + extra_bytes);
   const double per_row = resident_bytes_per_row(indexed_columns);
   const double resident = fixed + rows * per_row;
   const auto allowed = static_cast<double>(limit.for_each_rank());
@@ -74,9 +78,8 @@ Budget plan_budget(const Shape& shape, std::size_t indexed_columns, std::uint64_
   const double bound = 2.5 * rows * row_bytes + 256 * kMiB;
   const double room = std::max(std::min(bound, 0.95 * allowed) - resident, kLeastWorkingBytes);
   // Larger shards spare the queries visits, and let the ranks share the work more evenly.
-  constexpr double kMostForSpareRows = 0.65;
   budget.buffers.spare_rows = std::min(
-      static_cast<std::uint64_t>(kMostForSpareRows * (room - kLeastWorkingBytes) / per_row),
+      static_cast<std::uint64_t>(room / 2 / per_row),
       mpi::Layout::best_shard_rows(shape.train_rows, shape.rows, shape.ranks) - budget.shard_rows);
   budget.shard_rows += budget.buffers.spare_rows;
   const double spare = static_cast<double>(budget.buffers.spare_rows) * per_row;

@@ -93,16 +93,17 @@ std::vector<Cut> cut_evenly(const RunningWork& work, std::size_t ranks, RowNumbe
 }  // namespace
 
 RowNumber Layout::best_shard_rows(RowNumber rows, RowNumber queries, std::size_t ranks) {
+  const auto all = static_cast<double>(rows);
+  const auto asked = static_cast<double>(queries);
   // With c copies, c * rows are dealt and some share of queries * ranks / c is sent. The sum is
-  // least near this c, and a little more of it leaves room to even out the work.
-  constexpr double kRoomToEvenOut = 1.3;
-  const auto count = static_cast<double>(ranks);
-  const double best =
-      kRoomToEvenOut * std::sqrt(static_cast<double>(rows) * static_cast<double>(queries) / count);
+  // least near this size.
+  const double least_sent = 1.3 * std::sqrt(all * asked / static_cast<double>(ranks));
   // A shard that is nearly the whole table may as well be, since queries then go nowhere.
-  constexpr double kNearlyAll = 0.8;
-  if (best > kNearlyAll * static_cast<double>(rows)) return rows;
-  return std::max(static_cast<RowNumber>(best), divide_up(rows, ranks));
+  if (least_sent > 0.8 * all) return rows;
+  // Even work needs uneven shards. That is worth it once searching takes longer than indexing.
+  const RowNumber share = divide_up(rows, ranks);
+  const RowNumber to_even_out = share + std::min(share / 4 * 3, 10 * queries / ranks);
+  return std::min(rows, std::max(static_cast<RowNumber>(least_sent), to_even_out));
 }
 
 Layout::Layout(std::span<const Stretch> line, std::size_t ranks, RowNumber most_rows) {

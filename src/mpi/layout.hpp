@@ -20,8 +20,8 @@ class Layout {
     double work_per_row;  ///< Above zero.
   };
 
-  /// The size of shard with which the least is sent. Copies of the rows grow with it, and the
-  /// shards that a query visits fall. It is never under an even share.
+  /// The largest shard that is worth having, which is never under an even share. Larger ones take
+  /// longer to deal and index, but a query visits fewer.
   [[nodiscard]] static RowNumber best_shard_rows(RowNumber rows, RowNumber queries,
                                                  std::size_t ranks);
 

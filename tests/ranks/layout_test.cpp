@@ -65,7 +65,8 @@ TEST(Layout, EvensOutTheWorkWhereShardsMayBeLarger) {
 }
 
 TEST(Layout, CopiesRowsOnlyForEnoughQueries) {
-  EXPECT_EQ(Layout::best_shard_rows(6400, 10, 64), 100U);
+  EXPECT_EQ(Layout::best_shard_rows(6400, 0, 64), 100U);
+  EXPECT_EQ(Layout::best_shard_rows(6400, 640, 4), 2800U);
   EXPECT_EQ(Layout::best_shard_rows(6400, 6400, 64), 1040U);
   EXPECT_EQ(Layout::best_shard_rows(6400, 1'000'000, 64), 6400U);
 }
