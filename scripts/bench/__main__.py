@@ -67,7 +67,7 @@ def scale_out(args: argparse.Namespace) -> None:
 
 def estimate_billion(args: argparse.Namespace) -> None:
     print("kNN")
-    scaling.estimate(args.seed, 5, [32, 64, 128], 256)
+    scaling.estimate(args.seed, 5, [16, 32, 64], 256)
     print("Learned")
     scaling.estimate(args.seed, None, [8, 16], 32)
 

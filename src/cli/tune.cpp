@@ -38,7 +38,7 @@ void tune(const mpi::Communicator& comm, const Arguments& arguments, Console& co
   const job::Setup setup(comm, job, console);
   setup.announce(console);
   const tune::Evaluation evaluation =
-      job::LoadedTables(comm, setup, job, console).evaluate(setup, job, console);
+      job::LoadedTables(comm, setup, job, console, tune::kMostTrials).evaluate(setup, job, console);
   const schema::Source& input = setup.tables.input();
   const std::string command = arguments.carry_to_impute(train_options().add(table_options())) +
                               " " + report::spell_out(evaluation.chosen.options);

@@ -12,7 +12,7 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
   together(comm,
            [&] { model::check_fittable(train.rows(), train.columns(), train.sheet().label()); });
   Workspace workspace(comm, job.output, job.force, setup.tables.files());
-  LoadedTables loaded(comm, setup, job, observer);
+  LoadedTables loaded(comm, setup, job, observer, tune::kMostTrials);
   together(comm, [&] { train.sheet().check_unchanged(); });
   const std::vector<std::uint64_t> gaps = loaded.gaps_to_fill();
   std::optional<tune::Evaluation> evaluation;

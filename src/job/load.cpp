@@ -35,7 +35,7 @@ std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_on
 }  // namespace
 
 LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, const Job& job,
-                           Observer& observer) {
+                           Observer& observer, RowNumber most_queries) {
   const schema::Tables& tables = setup.tables;
   const std::size_t columns = setup.shape.columns;
   const auto share_of = [&](const schema::Source& source) {
@@ -107,7 +107,7 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
   }
   comm.sum_words(contents);
   index.emplace(comm, std::move(slice), setup.backend, setup.budget.buffers,
-                std::min(setup.shape.rows, profile.gaps() - left.total()));
+                std::min({most_queries, setup.shape.rows, profile.gaps() - left.total()}));
 }
 
 std::vector<std::uint64_t> LoadedTables::gaps_to_fill() const {

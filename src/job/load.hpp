@@ -13,9 +13,9 @@ namespace kinfill::job {
 /// What one pass over a job's tables gives.
 struct LoadedTables {
   /// Collective on `comm`. Checks every cell of both tables, stops if any would be misread, and
-  /// passes on any hints.
+  /// passes on any hints. The index is laid out for `most_queries` at a time.
   LoadedTables(const mpi::Communicator& comm, const Setup& setup, const Job& job,
-               Observer& observer);
+               Observer& observer, RowNumber most_queries);
 
   /// Collective. Tries settings for the job, which must come before any other use of the index. For
   /// the learned method, it calls `fit` to do so.

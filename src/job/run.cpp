@@ -34,7 +34,7 @@ class Run {
   }
 
   RunStats go(const AddFiles& add_files) {
-    LoadedTables loaded(comm_, setup_, job_, observer_);
+    LoadedTables loaded(comm_, setup_, job_, observer_, setup_.shape.rows);
     std::vector<std::uint64_t> gaps = loaded.gaps_to_fill();
     outputs_.plan(gaps, observer_);
     stats_.cells_out_of_range = loaded.cells_out_of_range;

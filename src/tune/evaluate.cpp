@@ -9,8 +9,6 @@
 namespace kinfill::tune {
 namespace {
 
-constexpr std::uint64_t kMostTrials = 16'000;
-
 /// As many as a few seconds allow, or for a long table, a small part of what imputing it takes.
 std::size_t trial_count(const Task& task) {
   constexpr std::uint64_t kCellPairs = 24'000'000'000;

@@ -13,6 +13,8 @@ namespace kinfill::tune {
 
 /// With fewer hidden cells, the settings stay as they were given.
 inline constexpr std::size_t kFewestToChoose = 40;
+/// The most rows that one search of the tuning has as queries.
+inline constexpr std::uint64_t kMostTrials = 16'000;
 
 /// Every error here is from the held-out cells.
 struct Evaluation {
