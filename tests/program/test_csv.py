@@ -237,6 +237,10 @@ def test_many_words_for_no_answer_are_not_levels():
         (b"CDF\1", "netCDF-3"),
         (bytes(100), "neither HDF5 nor"),
         (gzip.compress(b"a,b\n" + b"1,2\n" * 9999, mtime=0)[:-9], "damaged or unfinished"),
+        *(
+            (gzip.compress(b"a,b\n1,2\n", mtime=0) + tail, "its last part is not gzip")
+            for tail in [b"\x1f", b"3,4\n", bytes(16) + gzip.compress(b"3,4\n", mtime=0)]
+        ),
     ],
 )
 def test_other_files_are_named(content, cause):

@@ -88,7 +88,7 @@ TEST_F(TextFiles, CanBeEnteredAtTheAccessPointsOfAGzip) {
                                Wrapper::gzip, 1);
     packed.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
-  write(packed + "padding");
+  write(packed + std::string(9, '\0'));
   TextFile first(path);
   first.gzip()->note_points();
   EXPECT_TRUE(first.read({0, 8 * kMiB}) == text);

@@ -19,6 +19,7 @@ struct Cutting {
   const Path& path;
   TextFile& file;  ///< Open on `path`.
   char separator;
+  // Any thread may call these two.
   std::function<Footer(std::string_view)> footer_in;  ///< Given the text of the last piece.
   std::function<void()> tick;
   std::uint64_t section_bytes = 16 * kMiB;

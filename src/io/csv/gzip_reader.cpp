@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <new>
 #include <utility>
 
@@ -99,12 +100,19 @@ std::size_t GzipReader::unpack(std::span<char> bytes) {
   return unpacked_ - first;
 }
 
-/// As for the gzip program, anything but another member ends the text.
 void GzipReader::begin_next_member() {
   constexpr std::uint64_t kTrailerBytes = 8;
   if (std::exchange(is_raw_, false)) move_input_to(packed() + kTrailerBytes);
   has_ended_ = !has_gzip_at(file_, packed());
   inflateReset2(&stream_, kWithWrapper);
+  if (!has_ended_) return;
+  // Tapes and some archivers pad with zeros. Anything else may be a damaged member, with rows.
+  for (Range rest{packed(), size_}; !rest.empty();) {
+    const Range some = rest.take(input_.size());
+    const auto padding = std::span(input_).first(some.size());
+    file_.read(some.begin, std::as_writable_bytes(padding));
+    if (std::ranges::any_of(padding, std::identity())) refuse("its last part is not gzip");
+  }
 }
 
 void GzipReader::note_point() {
