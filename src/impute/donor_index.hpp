@@ -48,7 +48,7 @@ class DonorSearch {
 /// Says that a search's queries will be the training table's own rows, which an index may then
 /// search for all at once, before any is asked for.
 struct OwnRows {
-  RowNumber count = 0;  ///< Over all ranks; zero if the queries will be others.
+  RowNumber count = 0;  ///< About how many, over all ranks; zero if the queries will be others.
   double most_seconds = kInfinity;
 
   /// Does that where it pays, as ShardIndex::for_own_rows. It counts as most of the progress.

@@ -156,7 +156,8 @@ FittedImputer::Result FittedImputer::fill(TableSpan table, const GapMask* gaps,
   Expected expected;
   // A few rows should not pay to map the memory that many would use.
   if (table.cells().size() < kMiB) expected.most_gaps = count_gaps(table.cells());
-  if (seem_equal(table, index_.shard().cells)) expected.own_rows.count = table.rows;
+  if (seem_equal(table, index_.shard().cells))
+    expected.own_rows.count = table.rows * index_.comm().size();
   const SearchStats stats = fill_blocks(on_progress, work, expected);
   return {tally, stats};
 }

@@ -51,7 +51,7 @@ MixturePlan::MixturePlan(const Encoding& encoding, Rows<const float> sample, Row
   // A long table takes long to fill, beside which a longer fit costs little.
   constexpr double kWorkPerFit = 6e8;
   const double budget = kWorkPerFit * std::clamp(static_cast<double>(rows) / 50'000, 1.0, 4.0);
-  const double passes = Mixture::kPasses + 6;
+  const double passes = MixtureTask::kPasses + 6;
   const auto parts = static_cast<double>(settings_.parts);
   settings_.batch_rows = static_cast<std::size_t>(
       std::max(2 * size, std::min(budget / work / parts / passes, std::max(2000.0, count / 4))));
@@ -66,8 +66,8 @@ MixturePlan::MixturePlan(const Encoding& encoding, Rows<const float> sample, Row
   settings_.prior.shrinkage = static_cast<float>(size / (size + count));
 }
 
-Mixture::Settings MixturePlan::settings(std::size_t mixture) const {
-  Mixture::Settings settings = settings_;
+MixtureTask::Settings MixturePlan::settings(std::size_t mixture) const {
+  MixtureTask::Settings settings = settings_;
   settings.prior.floors = floors_;
   if (mixture % 2 == 1) settings.prior.shrinkage += 0.1F * (1 - settings.prior.shrinkage);
   return settings;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "learn/encoding.hpp"
-#include "learn/mixture.hpp"
+#include "learn/mixture_fit.hpp"
 
 /// How much is spent on learning. It follows from the table alone, never from a clock or a machine,
 /// and it is bounded.
@@ -34,10 +34,10 @@ class MixturePlan {
   MixturePlan(const Encoding& encoding, Rows<const float> sample, RowNumber rows);
 
   /// They differ from one mixture to the next, since unlike ones gain more from being averaged.
-  [[nodiscard]] Mixture::Settings settings(std::size_t mixture) const;
+  [[nodiscard]] MixtureTask::Settings settings(std::size_t mixture) const;
 
  private:
-  Mixture::Settings settings_;
+  MixtureTask::Settings settings_;
   std::vector<float> floors_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "core/random.hpp"
 #include "impute/fitted_imputer.hpp"
+#include "learn/mixture_fit.hpp"
 #include "learn/record.hpp"
 #include "method/cholesky.hpp"
 #include "support/reference.hpp"
@@ -69,8 +70,8 @@ TEST(Mixture, FindsTwoLinesThatCross) {
       cells.push_back(static_cast<float>(random.uniform() < 0.2 ? kGap : cell));
   }
   const std::array floors{1e-5F, 1e-5F, 1e-5F};
-  const Mixture mixture({cells.data(), 3000, 3}, {1, 3000, 3000, {1, 0, floors}}, random, kKernels,
-                        [] {});
+  const MixtureTask task{{cells.data(), 3000, 3}, {1, 3000, 3000, {1, 0, floors}}, random};
+  const Mixture mixture = fit_mixtures(kAlone, {&task, 1}, kKernels, [] {}).front();
   for (const float side : {-1.F, 1.F}) {
     Posterior posterior;
     kKernels.condition(mixture.parts(), std::array{0.8F, static_cast<float>(kGap), side},

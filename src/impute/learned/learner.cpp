@@ -5,8 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "core/parallel.hpp"
 #include "core/select.hpp"
-#include "core/share_out.hpp"
 #include "impute/learned/pool_search.hpp"
 #include "impute/learned/row_predictor.hpp"
 #include "learn/effort.hpp"
@@ -110,13 +110,12 @@ class Learner {
       encoding_.encode(sample_.view()[row], encoded[i]);
     });
     const learn::MixturePlan plan(encoding_, encoded, rows_);
-    return share_out<learn::Mixture>(comm_, learn::Effort::kMixtures, [&](std::size_t m) {
+    std::vector<learn::MixtureTask> tasks;
+    for (std::size_t m = 0; m < learn::Effort::kMixtures; ++m) {
       const std::size_t rows = m < effort_.blind_mixtures() ? split_.training.size() : encoded.rows;
-      return learn::Mixture(encoded.slice(0, rows), plan.settings(m),
-                            Random(seed_, kFirstMixture + m), kernels_, [&] {
-                              if (thread_number() == 0) tick_();
-                            });
-    });
+      tasks.push_back({encoded.slice(0, rows), plan.settings(m), Random(seed_, kFirstMixture + m)});
+    }
+    return learn::fit_mixtures(comm_, tasks, kernels_, tick_);
   }
 
   /// Each rank takes its share of the trials with these numbers.

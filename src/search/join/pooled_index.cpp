@@ -93,10 +93,10 @@ ShardIndex::Prepared PooledIndex::make(const Plain& plain, const SelfJoin& join,
 
   Pools pools = together(holders, [&] { return Pools(table.rows, depth); });
   const SharedJoin shared = join_together(join, pools, holders, allowance.seconds, poll);
-  if (!shared.is_complete) return prepared;
   prepared.work += shared.work;
-  prepared.bytes = bytes_at(depth);
   prepared.bytes_sent = shared.bytes_sent;
+  if (!shared.is_complete) return prepared;
+  prepared.bytes = bytes_at(depth);
   prepared.index =
       std::make_unique<PooledIndex>(plain.index, join.shard, std::move(pools), std::move(by_bytes));
   return prepared;

@@ -13,8 +13,9 @@ struct SharedJoin {
   std::uint64_t bytes_sent = 0;
 };
 
-/// Collective on `holders`, which all have the same shard. They share the pairs, and each ends with
-/// all the pools. They give up as soon as the pace shows that it would take over `seconds`.
+/// Collective on `holders`, which all have the same shard and so the same tree. They share the
+/// pairs, and each ends with all the pools. They give up as soon as the pace shows that it would
+/// take over `seconds`.
 [[nodiscard]] SharedJoin join_together(const SelfJoin& join, Pools& pools,
                                        const Collectives& holders, double seconds,
                                        const Poll& poll);
