@@ -52,7 +52,7 @@ def test_dry_run_writes_nothing():
     save("in.h5", gappy())
     before = snapshot()
     plan = run("impute", "in.h5", "out.h5", "--dry-run", ranks=3).stdout
-    assert re.search(r"Shards: +3 of up to 100 .*\nMemory: .*MiB.*\nTime: ", plan)
+    assert re.search(r"Shards: +3 of up to 225 .*\nMemory: .*MiB.*\nTime: ", plan)
     assert snapshot() == before
 
 

@@ -109,9 +109,9 @@ TableWriter::Remarks Patch::plan(const Collectives& comm, const Fills& fills, co
 Patch::Way Patch::way_for(const Step& step) {
   const Dataset& dataset = step.part->dataset;
   if (step.widens || step.part->mask) return Way::library;
-  if (dataset.has_filters() && can_rewrite_chunks(dataset) &&
-      dataset.rows_at_once() >= dataset.band())
-    return Way::chunks;
+  // A band of chunks is held twice, besides those that are being encoded.
+  const bool band_fits = dataset.band() <= fit_count(32 * kMiB, dataset.row_bytes());
+  if (dataset.has_filters() && band_fits && can_rewrite_chunks(dataset)) return Way::chunks;
   const bool lies_in_rows = dataset.offset() && !dataset.is_turned() && dataset.has_plain_cells();
   return lies_in_rows && dataset.is_rewritable() ? Way::in_place : Way::library;
 }
