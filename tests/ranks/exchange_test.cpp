@@ -132,6 +132,7 @@ TEST_F(Ranks, CountEachRowOnceEvenOfEqualRows) {
 }
 
 TEST_F(Ranks, ShareTheWorkOfOnesQueries) {
+  if (comm.size() == 1) GTEST_SKIP() << "it needs several ranks";
   Table train(12000, 6);
   SyntheticTable(6, 0.2, 5).make(0, train.span());
   Table expected = copy_of(train.view());
