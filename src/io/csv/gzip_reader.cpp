@@ -55,10 +55,14 @@ void GzipReader::seek(std::uint64_t offset) {
 void GzipReader::restart(const AccessPoint* point) {
   has_ended_ = false;
   is_raw_ = point != nullptr;
-  inflateReset2(&stream_, is_raw_ ? kBlocksAlone : kWithWrapper);
-  unpacked_ = is_raw_ ? point->unpacked : 0;
-  move_input_to(is_raw_ ? point->packed : 0);
-  if (!is_raw_) return;
+  if (point == nullptr) {
+    inflateReset2(&stream_, kWithWrapper);
+    unpacked_ = 0;
+    return move_input_to(0);
+  }
+  inflateReset2(&stream_, kBlocksAlone);
+  unpacked_ = point->unpacked;
+  move_input_to(point->packed);
   std::byte last{};
   file_.read(point->packed - 1, {&last, 1});
   inflatePrime(&stream_, static_cast<int>(point->bits),

@@ -81,7 +81,7 @@ class Builder {
     const std::size_t low = cut(node.split, scored, even, by_group ? 1 : leaf_rows_ / 4);
     const std::size_t high = scored.size() - low;
     const std::span<Entry> others = entries.subspan(low);
-    std::ranges::rotate(others, others.begin() + static_cast<std::ptrdiff_t>(high));
+    std::rotate(others.begin(), others.begin() + static_cast<std::ptrdiff_t>(high), others.end());
     return {entries.first(low), others.first(others.size() - high), others.last(high)};
   }
 
