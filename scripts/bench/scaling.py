@@ -94,6 +94,11 @@ def estimate(seed: int, k: int | None, small_ranks: Sequence[int], checked_ranks
             f"{getattr(checked, name):.2f} measured; at {ranks}, {predicted[name]:.2f}",
         )
 
+    # A falling line must not make the largest run more even than the one that was checked.
+    predicted["busiest"] = max(
+        predicted["busiest"], predicted["pairs"] * checked.busiest / checked.pairs
+    )
+
     pairs = {n: pairs_per_query(seed, n, k) for n in (10**6, 10**7)}
     growth = power_law(pairs, rows) / pairs[10**6]
     search = seconds_per_query(problem)
