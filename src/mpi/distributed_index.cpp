@@ -27,6 +27,8 @@ void DistributedIndex::recode(std::size_t columns, const Recode& recode) {
 }
 
 void DistributedIndex::deal(const Metric& metric) {
+  // A rank sizes its queries by its own room for serving, so all must have the same.
+  buffers_.serving_bytes = comm_.min(buffers_.serving_bytes);
   const RowNumber rows = comm_.sum(RowNumber{shard_.cells.view().rows});
   const RowNumber most_rows = comm_.min(
       std::min({Layout::best_shard_rows(rows, queries_.value_or(rows), comm_.size()),

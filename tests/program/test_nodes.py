@@ -82,6 +82,19 @@ def test_each_node_may_have_its_own_copy_threads_and_instruction_set():
     assert same_bits(load(), load("one.h5"))
 
 
+def test_ranks_with_more_threads_can_serve_the_others_longest_queries():
+    table = np.random.default_rng(0).normal(size=(1003, 800))
+    table[:3, 10:] = np.nan
+    save("in.h5", table[:3])
+    save("train.h5", table[3:])
+    options = ["-k", 1000, "--threads", 1]
+    run("impute", "in.h5", "one.h5", "--train", "train.h5", *options)
+    words = command("impute", "in.h5", "out.h5", "--train", "train.h5", *options[:-1])
+    line = [LAUNCH, 1, *words, 1, ":", "-n", 1, *words, 3]
+    subprocess.run(list(map(str, line)), capture_output=True, timeout=60, check=True)
+    assert same_bits(load(), load("one.h5"))
+
+
 @pytest.mark.usefixtures("_nodes")
 def test_options_that_differ():
     assert "different options" in on_two_nodes("impute", "../in.h5", "../out.h5", more=("-k", 4))
