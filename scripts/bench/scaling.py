@@ -34,7 +34,8 @@ def query_count(problem: Problem) -> int:
 
 def count(problem: Problem, ranks: Sequence[int]) -> dict[int, Counts]:
     """Runs on one rank, and on each of `ranks`, which must give the same bits."""
-    runs = {n: program.run(problem, ranks=n, checked=False) for n in sorted({1, *ranks})}
+    is_knn = problem.k is not None
+    runs = {n: program.run(problem, ranks=n, checked=is_knn) for n in sorted({1, *ranks})}
     alone = runs[1]
     if any(run["filled"].tobytes() != alone["filled"].tobytes() for run in runs.values()):
         raise SystemExit("the ranks give different fills")
