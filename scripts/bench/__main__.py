@@ -15,6 +15,7 @@ from bench import (
     peers,
     plot,
     program,
+    real_gaps,
     scaling,
     tables,
     text,
@@ -125,6 +126,27 @@ def time_text(args: argparse.Namespace) -> None:
     print_row(*text.measure(args.seed, args.scale))
 
 
+def compare_in_time(args: argparse.Namespace) -> None:
+    print_head("Series", *real_gaps.SERIES_TITLES, "Expected over measured")
+    files = ((file.name, real_gaps.series_in(file)) for file in args.files)
+    for name, series in files if args.files else real_gaps.public_series():
+        estimates = real_gaps.compare_estimates(series) if args.files else ""
+        print_row(name, *real_gaps.compare_series(series, args.seed), estimates)
+
+
+def compare_below_limit(args: argparse.Namespace) -> None:
+    print_head("Table", *real_gaps.LOW_TITLES)
+    files = ((file.name, real_gaps.amounts_in(file, args.drop)) for file in args.files)
+    for name, amounts in files if args.files else real_gaps.public_amounts():
+        print_row(name, *real_gaps.compare_low_values(amounts, args.seed))
+
+
+def time_series(args: argparse.Namespace) -> None:
+    print_head("Shape", *real_gaps.COST_TITLES)
+    for rows, columns in [(100_000, 20), (100_000, 4), (round(1e7 * args.scale), 4)]:
+        print_row(f"{rows:,} x {columns}", *real_gaps.time_series(rows, columns, args.seed))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     names = ", ".join(tables.USUAL | tables.AWKWARD).replace("%", "%%")
@@ -141,14 +163,26 @@ def main() -> None:
         ("--accuracy", compare_errors, "compare errors on CSV files"),
         ("--unseen", compare_on_unseen, "compare errors with --auto's on 70 public tables"),
         ("--growth", compare_sizes, "measure the error as the donors grow"),
+        (
+            "--series",
+            compare_in_time,
+            "compare --time with interpolation, on public series or files",
+        ),
+        ("--series-cost", time_series, "time a run with and without --time"),
+        (
+            "--low-values",
+            compare_below_limit,
+            "compare --below-limit with the usual rules, likewise",
+        ),
     ]:
         parser.add_argument(flag, dest="task", action="store_const", const=task, help=purpose)
-    parser.add_argument("--drop", nargs="+", default=[], help="columns for --accuracy to leave out")
+    parser.add_argument("--drop", nargs="+", default=[], help="columns of the files to leave out")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the row counts")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plot", type=Path, help="draw the race, or the ranks, in this image file")
     parser.set_defaults(task=race)
     args = parser.parse_args()
+    args.files = list(map(Path, args.tables))
     args.tables = args.tables or list(tables.AWKWARD if args.awkward else tables.USUAL)
     (scale_out if args.ranks else args.task)(args)
 

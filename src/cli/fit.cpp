@@ -36,13 +36,15 @@ void fit(const mpi::Communicator& comm, const Arguments& arguments, Console& con
 
   const auto add_findings = [&](const std::optional<tune::Evaluation>& evaluation,
                                 const std::optional<learn::ExpectedError>& expected_error,
+                                const std::optional<series::Outage>& outage,
                                 io::Publication& publication) {
     if (expected_error) console.say(expected_text(*expected_error));
     if (job.report) {
       publication.add_text(
-          *job.report, report::make_page(
-                           evaluation.value(), train,
-                           {arguments.command_line(), KINFILL_VERSION, {}, setup.structural_gaps}));
+          *job.report,
+          report::make_page(
+              evaluation.value(), train,
+              {arguments.command_line(), KINFILL_VERSION, {}, setup.structural_gaps, outage}));
     }
     if (!job.summary) return;
     nlohmann::ordered_json summary = shape_json(setup.shape);

@@ -57,8 +57,8 @@ void take_model(const mpi::Communicator& comm, const Arguments& arguments, job::
   job.model = std::make_shared<model::ModelFile>(comm, file, host::obey_stop_request);
   job.options = job.model->description().options;
   job.tables.train = {file, ""};
-  std::vector<std::string> settled{"train", "train-dataset", "categorical",
-                                   "round", "group-by",      "transpose"};
+  std::vector<std::string> settled{"train",     "train-dataset", "categorical", "round", "group-by",
+                                   "transpose", "time",          "below-limit", "log"};
   // Transposed, these choose the input's samples.
   if (!job.model->description().columns.transposed)
     settled.insert(settled.end(), {"columns", "ignore"});
@@ -94,7 +94,7 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
       publication.add_text(
           *job.report, report::make_page(stats.evaluation.value(), input,
                                          {arguments.command_line(), KINFILL_VERSION, stats.tally,
-                                          setup.structural_gaps}));
+                                          setup.structural_gaps, stats.outage}));
     }
     if (!job.summary) return;
     nlohmann::ordered_json summary = stats_json(stats, input);

@@ -32,9 +32,12 @@ std::string left_lines(const job::RunStats& stats) {
 std::string expected_lines(const job::Job& job, const job::RunStats& stats) {
   if (!stats.expected_error) return {};
   std::string text = expected_text(*stats.expected_error) + "\n";
+  if (stats.expected_error->is_withheld) return text;
+  if (stats.filled_below_limit > 0) text += "  That is for the gaps that are not below a limit\n";
   if (job.tables.train)
     text += "  That holds only for rows and patterns of gaps like the training table's\n";
-  if (9 * stats.tally.from_mean > stats.tally.from_donors)
+  if (9 * (stats.tally.from_mean - stats.filled_below_limit) > stats.tally.from_donors &&
+      is_gap(stats.expected_error->error_of_interpolation))
     text += "  The gaps that had no donors may be much further off\n";
   return text;
 }
@@ -42,11 +45,17 @@ std::string expected_lines(const job::Job& job, const job::RunStats& stats) {
 }  // namespace
 
 std::string expected_text(const learn::ExpectedError& expected) {
+  if (expected.is_withheld)
+    return "Expected error: unknown, as no cell that was seen can stand for a low one that was not";
   if (expected.cells == 0) return "Expected error: unknown, as no cell could be hidden";
   std::vector<std::string> parts;
   if (!is_gap(expected.error)) {
-    parts.push_back(fmt::format("{:#.3g} standard deviations (the column mean's is {:#.3g})",
-                                expected.error, expected.error_of_mean));
+    parts.push_back(fmt::format(
+        "{:#.3g} standard deviations (the column mean's is {:#.3g}{})", expected.error,
+        expected.error_of_mean,
+        is_gap(expected.error_of_interpolation)
+            ? ""
+            : fmt::format(", and interpolation's {:#.3g}", expected.error_of_interpolation)));
   }
   if (!is_gap(expected.share_right)) {
     parts.push_back(fmt::format("{:.1f}% of levels wrong (the most frequent level: {:.1f}%)",
@@ -62,6 +71,7 @@ std::string expected_text(const learn::ExpectedError& expected) {
 nlohmann::ordered_json expected_json(const learn::ExpectedError& expected) {
   return {{"estimated_error", expected.error},
           {"estimated_error_of_mean", expected.error_of_mean},
+          {"estimated_error_of_interpolation", expected.error_of_interpolation},
           {"estimated_share_right", expected.share_right},
           {"estimated_share_right_of_mode", expected.share_right_of_mode},
           {"estimated_from_cells", expected.cells}};
@@ -76,12 +86,14 @@ std::string stats_text(const job::Job& job, const job::RunStats& stats) {
                                 "constant", "models alone"};
   const Tally& tally = stats.tally;
   return fmt::format(
-      "{}: {} filled from donors, {} from the {}, {} left missing\n{}{}"
+      "{}: {} filled from donors, {} from the {}, {}{} left missing\n{}{}"
       "Wrote {} in {}{}; peak memory {} a rank",
-      counted(tally.gaps(), "gap"), counted(tally.from_donors), counted(tally.from_mean),
-      kSources.at(static_cast<std::size_t>(stats.options.strategy)), counted(tally.left_missing),
-      left_lines(stats), expected_lines(job, stats), job.output.string(),
-      format_seconds(total_seconds(stats)),
+      counted(tally.gaps(), "gap"), counted(tally.from_donors),
+      counted(tally.from_mean - stats.filled_below_limit),
+      kSources.at(static_cast<std::size_t>(stats.options.strategy)),
+      stats.filled_below_limit > 0 ? counted(stats.filled_below_limit) + " as below a limit, " : "",
+      counted(tally.left_missing), left_lines(stats), expected_lines(job, stats),
+      job.output.string(), format_seconds(total_seconds(stats)),
       phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
       size_of(stats.peak_memory_bytes));
 }
@@ -123,7 +135,8 @@ nlohmann::ordered_json stats_json(const job::RunStats& stats, const schema::Sour
                   {"outside_valid_range", stats.cells_out_of_range},
                   {"gaps", stats.tally.gaps()},
                   {"filled_from_donors", stats.tally.from_donors},
-                  {"filled_from_mean", stats.tally.from_mean},
+                  {"filled_from_mean", stats.tally.from_mean - stats.filled_below_limit},
+                  {"filled_below_limit", stats.filled_below_limit},
                   {"left_missing", stats.tally.left_missing},
                   {"left_by_reason", left},
                   {"resumed_rows", stats.resumed_rows},

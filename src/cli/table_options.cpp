@@ -67,6 +67,9 @@ po::options_description table_options() {
       ("categorical", values("LIST"), "compare as equal or not, and fill by vote")
       ("round", values("LIST"), "fill with whole numbers")
       ("group-by", values("COLUMN"), "take donors from a row's own group")
+      ("time", values("COLUMN[,COLUMN]"), "the rows are a series, or one for each group")
+      ("below-limit", values("LIST"), "gaps here are values too low to measure")
+      ("log", values("LIST"), "work on the logarithms of these")
       ("fill", values("LIST"), "fill only these; the others still count")
       ("leave", values("RULE"), "gaps that do not apply: 'LIST if COLUMN=VALUE', or with < or >")
       ("max-missing", real("FRACTION", 0, 1), "leave a row with more gaps than this")
@@ -113,6 +116,9 @@ schema::Choices table_choices(const Arguments& arguments) {
   choices.categorical = arguments.texts("categorical");
   choices.round = arguments.texts("round");
   choices.group_by = arguments.texts("group-by");
+  choices.time = arguments.texts("time");
+  choices.log = arguments.texts("log");
+  choices.set_below_limit(arguments.texts("below-limit"));
   choices.transpose = arguments.has("transpose");
   return choices;
 }

@@ -25,6 +25,7 @@ struct Range {
 
   [[nodiscard]] constexpr std::uint64_t size() const { return end - begin; }
   [[nodiscard]] constexpr bool empty() const { return begin == end; }
+  [[nodiscard]] constexpr bool holds(std::uint64_t number) const { return number - begin < size(); }
 
   /// One of `parts` consecutive pieces, whose sizes differ by at most one.
   [[nodiscard]] constexpr Range part(std::uint64_t index, std::uint64_t parts) const {

@@ -7,7 +7,6 @@
 
 #include "core/select.hpp"
 #include "impute/check.hpp"
-#include "impute/learned/learner.hpp"
 #include "method/option_table.hpp"
 
 namespace kinfill {
@@ -70,7 +69,7 @@ Learned fit_learned(DonorIndex& index, const Method& method, const FitRequest& r
   const auto model = std::make_shared<learn::Model>(
       request.saved.learned
           ? *request.saved.learned
-          : learn_model(index, roles, method.options, request.seed, request.tick));
+          : learn_model(index, roles, method.options, request.seed, request.tick, request.judge));
   if (request.saved.learned) index_for(*model, index, request.tick);
   return {model, learn::SearchSpace(*model), learn::kernels_for(index.isa()), std::move(places)};
 }

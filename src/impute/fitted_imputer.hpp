@@ -6,6 +6,7 @@
 #include "impute/block.hpp"
 #include "impute/donor_index.hpp"
 #include "impute/learned/learned_filler.hpp"
+#include "impute/learned/learner.hpp"
 
 namespace kinfill {
 
@@ -24,6 +25,7 @@ class Filler {
 
   /// Fills the `gaps` of `block` in place. It must not be the training table's memory.
   Tally fill(TableSpan block, const GapMask& gaps, const Audit& audit = {});
+  [[nodiscard]] bool is_learned() const { return learned_.has_value(); }
 
  private:
   const Method& method_;
@@ -48,6 +50,7 @@ struct FitRequest {
   std::uint64_t seed = 1;
   /// Called often. It may throw to give up.
   std::function<void()> tick = [] {};
+  JudgeModel judge{};  ///< Shown a model while it is being learned.
 };
 
 /// Options fitted to a training table, and the index that finds donors in it. The program, the

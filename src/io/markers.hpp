@@ -8,12 +8,15 @@
 
 #include "core/bits.hpp"
 #include "core/buffer.hpp"
+#include "io/number.hpp"
 
 namespace kinfill::io {
 
 /// What the user says stands for a gap, and in which columns.
 struct Markers {
   static constexpr std::size_t kMost = bits::kPerWord;
+  /// As a marker, this stands for any cell such as "<0.5".
+  static constexpr std::string_view kUnderLimit = "<*";
 
   struct Value {
     std::string text;
@@ -29,7 +32,9 @@ struct Markers {
     return any(column, [&](const Value& value) { return value.number == number; });
   }
   [[nodiscard]] bool match(std::size_t column, std::string_view text) const {
-    return any(column, [&](const Value& value) { return value.text == text; });
+    return any(column, [&](const Value& value) {
+      return value.text == kUnderLimit ? !limit_in(text).empty() : value.text == text;
+    });
   }
 
  private:

@@ -177,6 +177,11 @@ bool is_bound(std::string_view text) {
          text.find('>') == std::string_view::npos;
 }
 
+std::string_view limit_in(std::string_view text) {
+  if (!is_bound(text) || !drop_front(text, std::array{"<="sv, "<"sv, "\u2264"sv})) return {};
+  return text.substr(std::min(text.size(), text.find_first_not_of(' ')));
+}
+
 bool equal_but_for_case(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
 }

@@ -37,6 +37,9 @@ void append_number(std::string& text, double number, char mark = '.');
 /// Whether it gives only a bound on a value: "<0.5", "<LOD" or ">100".
 [[nodiscard]] bool is_bound(std::string_view text);
 
+/// What follows the sign in a bound such as "<0.5" or "< LOD". It is empty for any other text.
+[[nodiscard]] std::string_view limit_in(std::string_view text);
+
 [[nodiscard]] bool equal_but_for_case(std::string_view a, std::string_view b);
 
 }  // namespace kinfill::io

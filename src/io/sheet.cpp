@@ -35,6 +35,10 @@ void Sheet::check_decimals_beside(const Sheet& other) const {
                   other.label_, label_, flags_.decimal));
 }
 
+void Sheet::read_limits(RowNumber /*first*/, ColumnNumbers /*columns*/, TableSpan block) const {
+  std::ranges::fill(block.cells(), kGap);
+}
+
 std::string Sheet::place_of(RowNumber row) const { return fmt::format("row {}", row); }
 
 Range Sheet::take_text_rows(Range& rest, std::size_t columns) const {

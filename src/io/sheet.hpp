@@ -37,6 +37,7 @@ struct Column {
   bool mixed = false;           ///< Numbers, but not all. The sheet has an objection to it.
   bool is_coordinate = false;   ///< The file says that it gives a row's time or place.
   bool is_flag = false;         ///< The file says that its numbers are the codes of states.
+  bool holds_times = false;     ///< It is of Kind::other, but `read` gives its seconds since 1970.
 };
 
 /// Why a column cannot be used as numbers as it stands. Until then, what is no number reads as a
@@ -46,6 +47,7 @@ struct Objection {
   /// Its cells that are not numbers, if they are a few words that likely mark gaps.
   std::vector<std::string> gap_words{};
   bool is_unreadable = false;  ///< Its numbers are in doubt too, and `finding` says what to add.
+  bool has_limits = false;     ///< Some of its cells are such as "<0.5".
 };
 
 using ColumnNumbers = std::span<const std::uint32_t>;
@@ -109,6 +111,8 @@ class Sheet {
 
   /// Fills `block` with these columns of numbers, from row `first` on. A gap is NaN.
   virtual void read(RowNumber first, ColumnNumbers columns, TableSpan block) const = 0;
+  /// The same shape, with 0.5 for a cell that says "<0.5", and otherwise NaN.
+  virtual void read_limits(RowNumber first, ColumnNumbers columns, TableSpan block) const;
   /// The cells of any columns, row after row.
   [[nodiscard]] virtual std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
                                                            Wording wording) const = 0;

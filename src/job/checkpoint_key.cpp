@@ -36,6 +36,14 @@ std::uint64_t checkpoint_key(const Setup& setup, const Job& job, Options options
     for (const auto& [feature, levels] : input.features().levels)
       text += fmt::format("{}", levels.all());
   }
+  if (const auto& stages = loaded.stages.fitted()) {
+    MessageWriter writer;
+    stages->save(writer);
+    const Bytes bytes = writer.finish();
+    text += fmt::format(" stages {} {} {} {}", io::fingerprint(bytes, bytes.size(), 0),
+                        loaded.staged_input.value().checksum, input.features().logged,
+                        setup.tables.train().feature_places());
+  }
   if (!loaded.imputer) return io::fingerprint(text, 0);
   if (const Learned* learned = loaded.imputer->learned()) {
     MessageWriter writer;

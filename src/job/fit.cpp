@@ -27,12 +27,14 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
   if (options.strategy == Strategy::learned) {
     const FittedImputer& imputer = loaded.fit(setup, job, options, observer);
     description.parts = imputer.parts();
-    expected_error = imputer.learned()->expected_error(gaps);
+    expected_error = loaded.expected_error(gaps, observer);
     // Learning has replaced the rows, and there may be no room for both.
     loaded.imputer.reset();
     loaded.index.reset();
+    const model::Share share = loaded.staged_input.value().share;
+    const Range own = share.rows;
+    loaded.staged_input.reset();
     together(comm, [&] {
-      const Range own = Range{0, train.rows()}.part(comm.rank(), comm.size());
       rows = Table(own.size(), train.columns());
       train.read_blocks(own, [&](RowNumber first, TableView block) {
         host::obey_stop_request();
@@ -40,10 +42,12 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
       });
       train.sheet().check_unchanged();
     });
+    loaded.stages.prepare(share, rows);
     shard = {rows.view()};
   } else {
     description.parts.predictor = fit_predictor(options, shard, train.features().roles, comm);
   }
+  description.stages = loaded.stages.fitted();
 
   std::optional<io::File> draft;
   on_root(comm, [&] { draft.emplace(workspace.draft_file(), io::File::Mode::create_new); });
@@ -55,7 +59,7 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
   on_root(comm, [&] {
     draft.value().sync();
     io::Publication publication(setup.tables.files());
-    add_findings(evaluation, expected_error, publication);
+    add_findings(evaluation, expected_error, loaded.stages.outage(), publication);
     workspace.hand_over(workspace.draft_file(), publication);
     publication.commit();
     workspace.forget_checkpoint();

@@ -71,7 +71,7 @@ Profile profile_of(const mpi::Communicator& comm, const schema::Source& source, 
 
 void measure_numbers(const mpi::Communicator& comm, const io::Sheet& sheet, const Columns& columns,
                      Progress& progress, Inspection& result) {
-  const schema::Features features{{}, Roles(columns.size()), {}};
+  const schema::Features features{{}, Roles(columns.size()), {}, {}, {}};
   const Profile profile = profile_of(comm, {sheet, features, columns, false}, progress);
   if (const std::uint64_t cells = comm.sum(sheet.cells_out_of_range()); cells > 0)
     result.remarks.push_back("Note that " + schema::out_of_range_text(cells));

@@ -13,6 +13,7 @@
 #include "model/model_file.hpp"
 #include "schema/choices.hpp"
 #include "schema/gap_rules.hpp"
+#include "series/outage.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::job {
@@ -61,6 +62,8 @@ struct RunStats {
   Options options;  ///< As given, or as chosen.
   std::optional<tune::Evaluation> evaluation;
   std::optional<learn::ExpectedError> expected_error;  ///< Of the learned method.
+  std::optional<series::Outage> outage;
+  std::uint64_t filled_below_limit = 0;  ///< The tally has them among those from the mean.
   std::uint64_t empty_lines = 0;
   std::uint64_t cells_out_of_range = 0;  ///< Gaps only because of the input's valid range.
   Tally tally;                           ///< Of every gap in the file.

@@ -5,6 +5,7 @@
 #include "core/collectives.hpp"
 #include "host/signals.hpp"
 #include "io/fingerprint.hpp"
+#include "model/logarithms.hpp"
 #include "schema/hints.hpp"
 
 namespace kinfill::job {
@@ -35,7 +36,10 @@ std::uint64_t scan(const schema::Source& source, Range rows, std::uint64_t at_on
 }  // namespace
 
 LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, const Job& job,
-                           Observer& observer, RowNumber most_queries) {
+                           Observer& observer, RowNumber most_queries)
+    : stages(comm, setup.tables.features(), job.options,
+             job.model ? job.model->description().stages : nullptr,
+             setup.tables.train().feature_places()) {
   const schema::Tables& tables = setup.tables;
   const std::size_t columns = setup.shape.columns;
   const auto share_of = [&](const schema::Source& source) {
@@ -69,7 +73,8 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
     topics.scale &= &source == &tables.train();
     for (io::Hint& hint : schema::find_hints(source, profile, topics))
       hints.emplace_back(source.sheet().label(), std::move(hint));
-    if (job.model && &source == &tables.train()) return schema::widen(real, profile);
+    if (job.model && &source == &tables.train())
+      return schema::widen(real, profile, tables.features().logged);
     if (!as_is)
       review.add_codes(source, schema::find_gap_codes(comm, source, profile, scan_rows, real),
                        profile);
@@ -84,8 +89,10 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
   contents[0] = read(train, fit_count(1024 * kMiB, columns * sizeof(double)), &slice, {});
   examine(train, [&](const auto& visit) { visit(slice.view()); });
   evidence.emplace(comm, slice.view(), tables.features(), profile);
+  const schema::Source& input = tables.input();
+  Profile train_profile;
   if (tables.has_separate_train()) {
-    const schema::Source& input = tables.input();
+    if (model::Stages::are_needed(input)) train_profile = std::move(profile);
     contents[1] = read(input, setup.budget.block_rows, nullptr, count_left);
     examine(input, [&](const auto& visit) {
       input.read_blocks(share_of(input), [&](RowNumber /*first*/, TableSpan block) {
@@ -106,12 +113,38 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
       observer.warn(label + ": " + hint.text());
   }
   comm.sum_words(contents);
-  index.emplace(comm, std::move(slice), setup.backend, setup.budget.buffers,
+
+  const model::Share own(comm, train, share_of(train), host::obey_stop_request);
+  if (tables.has_separate_train()) {
+    together(comm, [&] { model::check_loggable(input, profile); });
+    static_cast<void>(stages.fit(own, slice, train_profile, job.seed, false));
+    staged_input.emplace(
+        stages.read_input({comm, input, share_of(input), host::obey_stop_request}));
+  } else {
+    if (const auto hint = model::find_low_gaps(comm, train, slice.view(), profile)) {
+      observer.warn(train.sheet().label() + ": " + hint->text());
+      has_low_gaps_ = true;
+    }
+    if (job.options.strategy == Strategy::learned) series_signs_.emplace(comm, train, slice.view());
+    staged_input.emplace(stages.fit(own, slice, profile, job.seed, true));
+  }
+  budget = setup.plan(comm, comm.max(staged_input->estimates.bytes()));
+  index.emplace(comm, std::move(slice), setup.backend, budget.buffers,
                 std::min({most_queries, setup.shape.rows, profile.gaps() - left.total()}));
 }
 
 std::vector<std::uint64_t> LoadedTables::gaps_to_fill() const {
   return left.taken_from(profile.gaps_by_column());
+}
+
+learn::ExpectedError LoadedTables::expected_error(const std::vector<std::uint64_t>& gaps,
+                                                  Observer& observer) const {
+  const Learned& learned = *imputer.value().learned();
+  learn::ExpectedError expected = stages.expected_error(learned, gaps);
+  if (has_low_gaps_) expected.withhold();
+  if (const auto hint = series_signs_ ? series_signs_->hint(learned, gaps) : std::nullopt)
+    observer.note("Note: " + hint->text());
+  return expected;
 }
 
 tune::Evaluation LoadedTables::evaluate(const Setup& setup, const Job& job, Observer& observer) {
@@ -131,12 +164,16 @@ tune::Evaluation LoadedTables::evaluate(const Setup& setup, const Job& job, Obse
                                        visit);
     };
   }
+  task.has_separate_input = setup.tables.has_separate_train();
+  stages.adapt(task, staged_input.value());
   const auto learn = [&]() -> const FittedImputer& {
     return fit(setup, job, job.options, observer);
   };
   tune::Evaluation evaluation = job.options.strategy == Strategy::learned
                                     ? tune::evaluate_learned(index.value(), task, learn)
                                     : tune::evaluate(index.value(), task);
+  stages.annotate(evaluation, imputer ? imputer->learned() : nullptr);
+  evaluation.is_withheld |= has_low_gaps_;
   observer.evaluated(job, evaluation);
   return evaluation;
 }
@@ -150,7 +187,8 @@ const FittedImputer& LoadedTables::fit(const Setup& setup, const Job& job, const
   if (job.model) request.saved = job.model->description().parts;
   if (options.strategy == Strategy::learned && !job.model)
     observer.note("Learning which columns inform which");
-  return imputer.emplace(index.value(), options, train.features().roles, request);
+  stages.fit_method(imputer, index.value(), options, request);
+  return imputer.value();
 }
 
 }  // namespace kinfill::job

@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "job/setup.hpp"
+#include "model/gap_signs.hpp"
+#include "model/stages.hpp"
 #include "mpi/distributed_index.hpp"
 #include "stats/profile.hpp"
 
@@ -28,6 +30,13 @@ struct LoadedTables {
   /// For each feature, how many of the input's gaps are to be filled. It needs `profile`.
   [[nodiscard]] std::vector<std::uint64_t> gaps_to_fill() const;
 
+  /// After `fit`, for the learned method. It also passes on any hint that needs the model.
+  [[nodiscard]] learn::ExpectedError expected_error(const std::vector<std::uint64_t>& gaps,
+                                                    Observer& observer) const;
+
+  model::Stages stages;
+  std::optional<model::Stages::Input> staged_input;
+  Budget budget;  ///< With room for that.
   std::optional<schema::Evidence> evidence;
   schema::LeftGaps left;                       ///< In the input's features.
   std::optional<mpi::DistributedIndex> index;  ///< The training table. Reset it to free the memory.
@@ -36,6 +45,10 @@ struct LoadedTables {
   std::uint64_t cells_out_of_range = 0;  ///< Of the input.
   /// The fingerprints of the training table, and of the input if that is another.
   std::array<std::uint64_t, 2> contents{};
+
+ private:
+  bool has_low_gaps_ = false;
+  std::optional<model::SeriesSigns> series_signs_;
 };
 
 }  // namespace kinfill::job

@@ -43,6 +43,7 @@ class Run {
     all_gaps_ = loaded.profile.gaps() + stats_.left[schema::kUnusedColumn];
     const bool has_gaps = loaded.profile.gaps() > loaded.left.total();
     const bool learns = job_.options.strategy == Strategy::learned;
+    for (const std::uint32_t j : input_.features().censored) stats_.filled_below_limit += gaps[j];
     if (!learns) gaps = std::vector<std::uint64_t>();
     loaded.left.by_feature = std::vector<std::uint64_t>();
     end_phase("read");
@@ -58,8 +59,9 @@ class Run {
       // Rows that are only to be copied are not worth learning from.
       const Options options =
           learns && !has_gaps ? Options{.strategy = Strategy::mean} : stats_.options;
-      const Learned* learned = loaded.fit(setup_, job_, options, observer_).learned();
-      if (learned != nullptr) stats_.expected_error = learned->expected_error(gaps);
+      if (loaded.fit(setup_, job_, options, observer_).learned() != nullptr)
+        stats_.expected_error = loaded.expected_error(gaps, observer_);
+      stats_.outage = loaded.stages.outage();
     }
     Checkpoint checkpoint(outputs_,
                           checkpoint_key(setup_, job_, stats_.options, loaded, outputs_.staging()),
@@ -70,7 +72,11 @@ class Run {
           "some checkpointed rows are damaged, or from other cells or options; they will be done "
           "again");
     }
-    if (resumed.rows > 0) observer_.resumed(resumed.rows);
+    if (resumed.rows > 0) {
+      observer_.resumed(resumed.rows);
+      loaded.staged_input.value().estimates.move_to_fillers(
+          comm_, resumed.own_share.empty() ? setup_.shape.rows : resumed.own_share.front().begin);
+    }
     end_phase(learns && !job_.model ? "learn" : "index");
 
     const auto tick = [&] {
@@ -86,6 +92,7 @@ class Run {
       if (imputer) fill(*imputer, loaded, resumed, checkpoint, tick);
       imputer.reset();
       loaded.index.reset();
+      loaded.staged_input.reset();
       end_phase("search", checkpoint.seconds_spent());
       finish(resumed, checkpoint, tick, add_files);
     } catch (const AgreedFailure& failure) {
@@ -129,7 +136,7 @@ class Run {
     };
     const auto work = [&](Filler& filler) {
       if (shape.columns == 0) return;
-      const std::uint64_t block_rows = setup_.budget.block_rows;
+      const std::uint64_t block_rows = loaded.budget.block_rows;
       Table buffer(std::min(block_rows, shape.rows), shape.columns);
       Pacer pacer(shape, job_.checkpoint_seconds);
       for (Range rest : resumed.own_share) {
@@ -140,8 +147,7 @@ class Run {
           const GapMask gaps =
               setup_.gap_rules.value().gaps_to_fill(rows.begin, block, loaded.evidence.value());
           pacer.in_pieces(gaps, [&](Range part) {
-            fill_piece(imputer.method(), filler, checkpoint,
-                       {rows.begin + part.begin, rows.begin + part.end},
+            fill_piece(loaded, filler, checkpoint, {rows.begin + part.begin, rows.begin + part.end},
                        block.slice(part.begin, part.size()), {gaps, part});
           });
         }
@@ -163,7 +169,7 @@ class Run {
 
   void read_block(TableView shard, Range rows, TableSpan block) const {
     if (comm_.size() > 1 || setup_.tables.has_separate_train() ||
-        job_.options.strategy == Strategy::learned)
+        job_.options.strategy == Strategy::learned || model::Stages::are_needed(input_))
       return input_.read(rows.begin, block);
     // The one shard is the input, already read and decoded.
     parallel_for(block.rows, block.columns, [&](std::size_t row) {
@@ -172,18 +178,21 @@ class Run {
   }
 
   /// Fills some rows, stages them, and notes them for the checkpoint.
-  void fill_piece(const Method& method, Filler& filler, Checkpoint& checkpoint, Range rows,
+  void fill_piece(const LoadedTables& loaded, Filler& filler, Checkpoint& checkpoint, Range rows,
                   TableSpan piece, const GapMask& gaps) {
     Audit audit;
     DonorLog* donor_log = outputs_.donor_log();
     if (donor_log != nullptr) {
       donor_log->begin_page(rows);
       audit = [&](Queries& wave, std::span<const LocalRow> filled) {
-        donor_log->add(method, wave, piece, filled);
+        donor_log->add(loaded.imputer.value().method(), wave, piece, filled);
       };
     }
     StagingFile& staging = outputs_.staging();
-    const Tally tally = filler.fill(piece, gaps, audit);
+    const Tally tally =
+        loaded.stages.fitted()
+            ? loaded.stages.fill(filler, loaded.staged_input.value(), rows.begin, piece, gaps)
+            : filler.fill(piece, gaps, audit);
     if (donor_log != nullptr) donor_log->end_page();
     if (!staging.has_whole_rows()) gaps.erase_observed(piece);
     checkpoint.add(rows, tally, staging.write(rows.begin, piece));

@@ -9,7 +9,9 @@
 #include "impute/learned/learner.hpp"
 #include "job/destination.hpp"
 #include "job/open.hpp"
+#include "kinfill/error.hpp"
 #include "method/regression.hpp"
+#include "model/stages.hpp"
 #include "schema/structural_gaps.hpp"
 #include "tune/evaluate.hpp"
 
@@ -67,6 +69,11 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
   const Roles& roles = tables.features().roles;
   together(comm, [&] {
     check_options(job.options, roles);
+    model::Stages::check(input, job.options.strategy);
+    if (job.donors && model::Stages::are_needed(input))
+      throw InputError(
+          "--donors does not go with --time, --below-limit or --log, as a fill is then more than "
+          "what its donors lend");
     static_cast<void>(list_length(job.options, tables.train().rows()));
   });
   shape = {input.rows(),          tables.train().rows(),
@@ -74,7 +81,7 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
            thread_count(),        backend.kernels->isa,
            input.sheet().label(), group_column(roles).has_value()};
 
-  const host::MemoryLimit limit = host::tightest_memory_limit(comm, mates);
+  limit_ = host::tightest_memory_limit(comm, mates);
   const bool may_regress =
       (job.options.regression > 0 || job.free.regression) && Regression::objection(roles).empty();
   const std::uint64_t regression = may_regress ? Regression::bytes_for(shape.columns) : 0;
@@ -84,22 +91,13 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
   const std::uint64_t learning = learns ? learning_bytes(shape.train_rows, shape.columns) +
                                               PoolSearch::bytes_for(shape.columns, shape.threads)
                                         : 0;
-  const std::size_t indexed_columns =
-      shape.columns + (learns ? learn::PoolPlan::most_anchors(shape.columns) : 0);
-  const auto plan = [&] {
-    const std::uint64_t decoded =
-        std::max(input.sheet().decoded_bytes(), tables.train().sheet().decoded_bytes());
-    return together(comm, [&] {
-      return plan_budget(shape, indexed_columns,
-                         3 * decoded + tables.resident_bytes() + regression + tuning + learning,
-                         limit);
-    });
-  };
-  plan();  // A table that cannot fit is not worth reading for its levels.
+  indexed_columns_ = shape.columns + (learns ? learn::PoolPlan::most_anchors(shape.columns) : 0);
+  fitting_bytes_ = regression + tuning + learning + model::Stages::bytes_for(tables.input());
+  budget = plan(comm, 0);  // A table that cannot fit is not worth reading for its levels.
   together(comm, [&] { input.sheet().check_is_stored(); });
   tables.find_levels(comm, host::obey_stop_request);
   if (job.model) warn_of_new_levels(tables, job.model->description().columns, observer);
-  budget = plan();
+  budget = plan(comm, 0);
   together(comm, [&] {
     gap_rules.emplace(input, job.options.strategy, job.tables.gaps,
                       job.model ? &job.model->description().columns : nullptr);
@@ -110,6 +108,19 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
                                                    host::obey_stop_request);
   }
   seconds = started.seconds();
+}
+
+Budget Setup::plan(const Collectives& comm, std::uint64_t more_bytes) const {
+  const std::uint64_t decoded =
+      std::max(tables.input().sheet().decoded_bytes(), tables.train().sheet().decoded_bytes());
+  Budget planned = together(comm, [&] {
+    return plan_budget(shape, indexed_columns_,
+                       3 * decoded + tables.resident_bytes() + fitting_bytes_ + more_bytes, limit_);
+  });
+  // The stages work on a copy of each block.
+  if (model::Stages::are_needed(tables.input()))
+    planned.block_rows = divide_up(2 * planned.block_rows, 5);
+  return planned;
 }
 
 schema::Review Setup::begin_review(const Job& job) const {

@@ -22,6 +22,9 @@ struct Setup {
   /// It has the mixed columns of both tables.
   [[nodiscard]] schema::Review begin_review(const Job& job) const;
 
+  /// Collective on `comm`. The budget, if each rank is to hold this much more.
+  [[nodiscard]] Budget plan(const Collectives& comm, std::uint64_t more_bytes) const;
+
   Stopwatch started;
   std::vector<Rank> mates;
   Backend backend;
@@ -31,6 +34,11 @@ struct Setup {
   Shape shape;
   Budget budget;
   double seconds = 0;  ///< What all this took.
+
+ private:
+  host::MemoryLimit limit_;
+  std::size_t indexed_columns_ = 0;
+  std::uint64_t fitting_bytes_ = 0;
 };
 
 }  // namespace kinfill::job

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
 #include "core/bits.hpp"
+#include "core/random.hpp"
 #include "core/table.hpp"
 #include "learn/kernels/components.hpp"
 
@@ -36,6 +38,34 @@ class ColumnGaps {
   }
   [[nodiscard]] bool has(std::size_t row, std::size_t column) const {
     return bits::test(&sets_[column * words_], row);
+  }
+  /// Whether to hide `other` too, in a trial of `column` that copies a real row which lacks both.
+  ///
+  /// The trial's row has gaps of its own already. So this is true only with the chance that brings
+  /// the two rates level. Where gaps are independent, that is none.
+  [[nodiscard]] bool goes_with(std::size_t column, std::size_t other, Random& random) const {
+    const auto lacking = static_cast<double>(in(column));
+    const auto both = static_cast<double>(in_both(column, other));
+    const auto all = static_cast<double>(in(other));
+    const double by_chance = all * lacking / static_cast<double>(rows_);
+    if (both - 1 < by_chance + 3 * std::sqrt(by_chance)) return false;
+    const double beside_gap = both / lacking;
+    const double beside_value = (all - both) / (static_cast<double>(rows_) - lacking);
+    return random.uniform() * beside_gap * (1 - beside_value) < beside_gap - beside_value;
+  }
+  /// The consecutive rows that lack `column`, around one that does.
+  [[nodiscard]] Range run_at(std::size_t row, std::size_t column) const {
+    Range run{row, row + 1};
+    // A whole word at a time, where it is all gaps.
+    const auto stride = [&](std::size_t edge, std::size_t next) {
+      const bool is_full = edge % bits::kPerWord == 0 &&
+                           sets_[column * words_ + next / bits::kPerWord] == ~bits::Word{0};
+      return is_full ? bits::kPerWord : 1;
+    };
+    while (run.begin > 0 && has(run.begin - 1, column))
+      run.begin -= stride(run.begin, run.begin - 1);
+    while (run.end < rows_ && has(run.end, column)) run.end += stride(run.end, run.end);
+    return run;
   }
   /// `n` is below `in(column)`.
   [[nodiscard]] std::size_t nth_row_lacking(std::size_t column, std::size_t n) const {

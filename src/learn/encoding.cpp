@@ -13,6 +13,7 @@
 #include "kinfill/error.hpp"
 #include "method/scale.hpp"
 #include "stats/order_statistics.hpp"
+#include "stats/robust_spread.hpp"
 
 namespace kinfill::learn {
 namespace {
@@ -68,14 +69,6 @@ std::vector<Codes> codes_in(TableView train, std::span<const Margin> margins,
     std::erase_if(codes[j], [&](std::uint32_t code) { return occurs[starts[j] + code] == 0; });
   }
   return codes;
-}
-
-std::vector<double> observed_cells(TableView sample, std::size_t column) {
-  std::vector<double> cells;
-  for (std::size_t row = 0; row < sample.rows; ++row) {
-    if (!is_gap(sample[row][column])) cells.push_back(sample[row][column]);
-  }
-  return cells;
 }
 
 void find_common_levels(std::span<const double> cells, const Codes& all, std::size_t most,

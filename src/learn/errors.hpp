@@ -23,12 +23,20 @@ struct ExpectedError {
   ExpectedError(const Encoding& encoding, std::span<const ColumnError> errors,
                 std::span<const std::uint64_t> gaps);
 
+  /// For gaps that are unlike any cell that could be hidden.
+  void withhold() {
+    error = error_of_mean = error_of_interpolation = share_right = share_right_of_mode = kGap;
+    is_withheld = true;
+  }
+
+  bool is_withheld = false;
   /// How many hidden cells the figures are worth (Kish's effective number). It is small if most
   /// gaps are in a column that has few.
   std::uint64_t cells = 0;
   double error;  ///< The root mean square, in each column's standard deviations.
   double error_of_mean;
-  double share_right;  ///< Of categories.
+  double error_of_interpolation = kGap;  ///< Known only for series.
+  double share_right;                    ///< Of categories.
   double share_right_of_mode;
 };
 

@@ -23,6 +23,9 @@ struct Candidates {
 struct Exclusion {
   RowNumber row = 0;
   bool with_copies = false;
+  /// A trial passes over either the rows of its run, if it has one, or else as many of its nearest
+  /// as a cluster has.
+  Range run{};
   const GapClusters* clusters = nullptr;
 };
 

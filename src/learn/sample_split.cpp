@@ -10,27 +10,6 @@ namespace {
 
 using Order = std::vector<std::uint32_t>;
 
-/// Whether in some column, a gap makes one in the next row far likelier.
-bool has_runs_of_gaps(TableView sample) {
-  constexpr double kFewestGaps = 20;
-  std::vector<double> gaps(sample.columns);
-  std::vector<double> followed(sample.columns);
-  for (std::size_t row = 1; row < sample.rows; ++row) {
-    for (std::size_t j = 0; j < sample.columns; ++j) {
-      gaps[j] += is_gap(sample[row - 1][j]) ? 1 : 0;
-      followed[j] += is_gap(sample[row - 1][j]) && is_gap(sample[row][j]) ? 1 : 0;
-    }
-  }
-  const auto rows = static_cast<double>(sample.rows);
-  for (std::size_t j = 0; j < sample.columns; ++j) {
-    const double by_chance = gaps[j] * gaps[j] / rows;
-    if (std::min(gaps[j], rows - gaps[j]) >= kFewestGaps &&
-        followed[j] - by_chance > 0.4 * (gaps[j] - by_chance))
-      return true;
-  }
-  return false;
-}
-
 Order shuffled_in_stretches(std::size_t rows, std::size_t length, Random& random) {
   Order order;
   for (const std::size_t stretch : shuffled(divide_up(rows, length), random)) {
@@ -52,6 +31,26 @@ void gather_copies(TableView sample, Order& order) {
 }
 
 }  // namespace
+
+bool has_runs_of_gaps(TableView sample) {
+  constexpr double kFewestGaps = 20;
+  std::vector<double> gaps(sample.columns);
+  std::vector<double> followed(sample.columns);
+  for (std::size_t row = 1; row < sample.rows; ++row) {
+    for (std::size_t j = 0; j < sample.columns; ++j) {
+      gaps[j] += is_gap(sample[row - 1][j]) ? 1 : 0;
+      followed[j] += is_gap(sample[row - 1][j]) && is_gap(sample[row][j]) ? 1 : 0;
+    }
+  }
+  const auto rows = static_cast<double>(sample.rows);
+  for (std::size_t j = 0; j < sample.columns; ++j) {
+    const double by_chance = gaps[j] * gaps[j] / rows;
+    if (std::min(gaps[j], rows - gaps[j]) >= kFewestGaps &&
+        followed[j] - by_chance > 0.4 * (gaps[j] - by_chance))
+      return true;
+  }
+  return false;
+}
 
 SampleSplit::SampleSplit(TableView sample, const Encoding& encoding, std::size_t held_out_rows,
                          Random random)

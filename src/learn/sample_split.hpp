@@ -8,6 +8,9 @@
 
 namespace kinfill::learn {
 
+/// Whether in some column, a gap makes one in the next row far likelier.
+[[nodiscard]] bool has_runs_of_gaps(TableView sample);
+
 /// The rows of a sample, divided at random. Rows that would give each other's cells away stay
 /// together, as far as that can be told: copies, and neighbours in a table whose gaps come in runs.
 struct SampleSplit {

@@ -8,8 +8,13 @@
 namespace kinfill::learn {
 
 Trials::Trials(const Encoding& encoding, TableView sample, const ColumnGaps& gaps,
-               std::span<const std::uint32_t> rows, Turns turns, Random random)
-    : encoding_(encoding), sample_(sample), gaps_(gaps), turns_(turns), seed_(random.next()) {
+               std::span<const std::uint32_t> rows, Turns turns, bool hides_runs, Random random)
+    : encoding_(encoding),
+      sample_(sample),
+      gaps_(gaps),
+      turns_(turns),
+      hides_runs_(hides_runs),
+      seed_(random.next()) {
   for (const std::uint32_t j : shuffled(encoding.columns(), random)) {
     if (!encoding[j].varies()) continue;
     std::vector<std::uint16_t> observing;
@@ -61,26 +66,23 @@ Trial Trials::operator()(std::size_t number) const {
   return trial;
 }
 
-// The row has gaps of its own already. So a gap of a real row that lacks `column` is copied only
-// with the chance that brings the two rates level. Where gaps are independent, that is none.
 void Trials::add_companions(std::uint32_t column, Random& random, Trial& trial) const {
   const std::size_t lacking = gaps_.in(column);
   if (lacking == 0) return;
-  const std::span<const double> pattern =
-      sample_[gaps_.nth_row_lacking(column, random.next() % lacking)];
-  for (std::uint32_t j = 0; j < pattern.size(); ++j) {
-    if (!is_gap(pattern[j]) || j == column || !encoding_[j].varies()) continue;
-    const auto both = static_cast<double>(gaps_.in_both(column, j));
-    const auto all = static_cast<double>(gaps_.in(j));
-    const double by_chance = all * static_cast<double>(lacking) / static_cast<double>(sample_.rows);
-    if (both - 1 < by_chance + 3 * std::sqrt(by_chance)) continue;
-    const double beside_gap = both / static_cast<double>(lacking);
-    const double beside_value = (all - both) / static_cast<double>(sample_.rows - lacking);
-    if (random.uniform() * beside_gap * (1 - beside_value) >= beside_gap - beside_value) continue;
+  const std::size_t real = gaps_.nth_row_lacking(column, random.next() % lacking);
+  if (hides_runs_ && trial.run.empty()) {
+    const Range run = gaps_.run_at(real, column);
+    trial.run = {trial.row - std::min<std::size_t>(trial.row, real - run.begin),
+                 std::min(sample_.rows, trial.row + run.end - real)};
+  }
+  for (std::uint32_t j = 0; j < sample_.columns; ++j) {
+    if (!gaps_.has(real, j) || j == column || !encoding_[j].varies()) continue;
+    if (!gaps_.goes_with(column, j, random)) continue;
     trial.hidden.push_back(j);
     // This is a fair test of `j` only if its own gaps are mostly like these. But a wide table's
     // searches are too dear to be spent on so few cells.
-    if (both >= 0.8 * all || encoding_.is_wide()) trial.scored.push_back(j);
+    if (5 * gaps_.in_both(column, j) >= 4 * gaps_.in(j) || encoding_.is_wide())
+      trial.scored.push_back(j);
   }
 }
 

@@ -17,6 +17,8 @@ struct Trial {
   /// Those of them that are to be predicted, ascending. Empty if there is nothing to try.
   std::vector<std::uint32_t> scored{};
   std::size_t turn = 0;  ///< How many its column has had before.
+  /// The rows around it that are taken to lack those cells too, if any are.
+  Range run{};
 };
 
 /// A sequence of trials, each of which depends only on its number.
@@ -34,9 +36,9 @@ class Trials {
   static constexpr std::size_t kMostSampleRows = 1 << 16;
 
   /// Hides cells of these `rows` of the sample, which are in a random order. All arguments but
-  /// `rows` must outlive it.
+  /// `rows` must outlive it. If it `hides_runs`, each trial has a run as long as a real gap's.
   Trials(const Encoding& encoding, TableView sample, const ColumnGaps& gaps,
-         std::span<const std::uint32_t> rows, Turns turns, Random random);
+         std::span<const std::uint32_t> rows, Turns turns, bool hides_runs, Random random);
 
   /// How many trials hide about this many cells of each column.
   [[nodiscard]] std::size_t count_for(std::size_t cells) const;
@@ -50,6 +52,7 @@ class Trials {
   TableView sample_;
   const ColumnGaps& gaps_;
   Turns turns_;
+  bool hides_runs_;
   std::uint64_t seed_;
   std::vector<std::uint32_t> columns_;
   std::vector<std::vector<std::uint16_t>>

@@ -9,14 +9,14 @@ namespace {
 
 using LossSums = FixedPoint<32>;
 
+}  // namespace
+
 double loss_of(double fill, double truth, const Margin& margin) {
   if (!is_number(margin.role)) return fill == truth ? 0 : 1;
   constexpr double kLargestMiss = 256;
   const double miss = std::abs(fill - truth) / margin.deviation;
   return miss < kLargestMiss ? miss * miss : kLargestMiss * kLargestMiss;
 }
-
-}  // namespace
 
 void choose_blends(std::span<const Outcome> own, const Options& options, const Collectives& comm,
                    Model& model) {

@@ -16,6 +16,9 @@ struct Outcome {
   Prediction prediction;
 };
 
+/// For a number the squared miss, in the column's variances, and for a category 1 if it is wrong.
+[[nodiscard]] double loss_of(double fill, double truth, const Margin& margin);
+
 /// Collective on `comm`, whose ranks have the other outcomes. Sets the model's blends and errors.
 ///
 /// For the errors, each half is filled by the blends that the other chooses, so no cell judges a

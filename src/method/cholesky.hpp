@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -40,6 +41,14 @@ class Cholesky {
       subtract(x.subspan(k + 1), x[k], a[k].subspan(k + 1));
     }
     for (std::size_t k = size_; k-- > 1;) subtract(x.first(k), x[k], a[k]);
+  }
+
+  void invert(TableSpan inverse) const {
+    std::ranges::fill(inverse.cells(), 0);
+    for (std::size_t i = 0; i < size_; ++i) {
+      inverse[i][i] = 1;
+      solve(inverse[i]);
+    }
   }
 
  private:

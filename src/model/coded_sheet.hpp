@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,15 +16,16 @@ struct CodedColumn {
   std::vector<std::string> dictionary{};
   /// The bits of precision that its numbers had before they became float64.
   int precision = std::numeric_limits<double>::digits;
+  /// By row: the number that a gap is known to be under, or NaN. It is empty if none is.
+  std::vector<double> limits{};
 };
 
 /// A table of float64, row by row, with NaN for a gap and a dictionary for each column of text.
 class CodedSheet : public io::Sheet {
  public:
-  void settle(const Collectives& /*comm*/, io::Markers markers, const io::Tick& /*tick*/) final {
-    markers_ = std::move(markers);
-  }
+  void settle(const Collectives& comm, io::Markers markers, const io::Tick& tick) final;
   void read(RowNumber first, io::ColumnNumbers columns, TableSpan block) const final;
+  void read_limits(RowNumber first, io::ColumnNumbers columns, TableSpan block) const final;
   [[nodiscard]] std::vector<std::string> read_text(Range rows, io::ColumnNumbers columns,
                                                    io::Wording wording) const final;
 
@@ -40,6 +42,7 @@ class CodedSheet : public io::Sheet {
 
   std::vector<std::vector<std::string>> dictionaries_;
   std::vector<int> precisions_;
+  std::map<std::size_t, std::vector<double>> limits_;
   io::Markers markers_;
 };
 

@@ -24,7 +24,8 @@ static_assert(std::endian::native == std::endian::little);
 
 using Word = std::uint64_t;
 constexpr auto kMagic = std::bit_cast<Word>(std::array{'\0', 'K', 'F', 'M', 'O', 'D', 'E', 'L'});
-constexpr Word kFormat = 1;
+/// A model with no stages is written in format 1, which is the same without them.
+constexpr Word kFormat = 2;
 /// The magic, the format, and the length of the description.
 constexpr std::size_t kHeadBytes = 3 * sizeof(Word);
 constexpr std::uint64_t kBytesAtOnce = 16 * kMiB;
@@ -76,11 +77,16 @@ Bytes pack(const Description& description) {
   for (const auto& [feature, levels] : columns.features.levels) put_texts(writer, levels.all());
   if (description.parts.predictor) description.parts.predictor->save(writer);
   if (description.parts.learned) description.parts.learned->save(writer);
-  if (columns.as_is || columns.gaps != schema::GapChoices()) {
+  if (columns.as_is || columns.gaps != schema::GapChoices() || description.stages) {
     writer.put(std::array{Word{columns.as_is}, Word{columns.gaps.fill_all}});
     writer.put(columns.gaps.max_missing);
     put_texts(writer, columns.gaps.fill);
     put_texts(writer, columns.gaps.leave);
+  }
+  if (description.stages) {
+    for (const auto* list : {&columns.features.logged, &columns.features.censored, &columns.time})
+      writer.put_array(*list);
+    description.stages->save(writer);
   }
   return writer.finish();
 }
@@ -128,6 +134,17 @@ Description unpack(std::span<const std::byte> bytes) {
     require(columns.gaps.max_missing >= 0 && columns.gaps.max_missing <= 1);
     columns.gaps.fill = get_texts(reader);
     columns.gaps.leave = get_texts(reader);
+  }
+  if (!reader.done()) {
+    for (auto* list : {&columns.features.logged, &columns.features.censored}) {
+      *list = reader.get_vector<std::uint32_t>();
+      require(std::ranges::is_sorted(*list) && (list->empty() || list->back() < roles.size()));
+    }
+    columns.time = reader.get_vector<std::uint32_t>();
+    const FittedStages& stages =
+        *(description.stages = std::make_shared<FittedStages>(FittedStages::load(roles, reader)));
+    require(stages.series.has_value() != columns.time.empty() && columns.time.size() <= 2);
+    require(columns.time.empty() || std::ranges::max(columns.time) < columns.names.size());
   }
   require(reader.done());
   if (schema::merges_spellings(description.options.strategy, columns.as_is)) {
@@ -188,7 +205,7 @@ void write_model(const Collectives& comm, const Description& description, ShardV
   Table buffer;
   on_root(comm, [&] {
     const Bytes packed = pack(description);
-    const std::array head{kMagic, kFormat, Word{packed.size()}};
+    const std::array head{kMagic, description.stages ? kFormat : Word{1}, Word{packed.size()}};
     append(std::as_bytes(std::span(head)));
     append(packed);
     buffer = Table(std::min(at_once, description.rows), columns);

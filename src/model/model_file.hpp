@@ -9,6 +9,7 @@
 #include "impute/fitted_imputer.hpp"
 #include "kinfill/options.hpp"
 #include "model/coded_sheet.hpp"
+#include "model/fitted_stages.hpp"
 #include "schema/fitted_columns.hpp"
 
 /// A model's file, whose format is in docs/models.md.
@@ -20,6 +21,7 @@ struct Description {
   schema::FittedColumns columns;
   RowNumber rows = 0;
   FittedParts parts{};
+  std::shared_ptr<const FittedStages> stages{};  ///< If it has any, its rows are prepared ones.
 };
 
 /// Throws InputError unless a model can be fitted to a table of this shape.

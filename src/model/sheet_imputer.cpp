@@ -12,6 +12,8 @@
 #include "io/number.hpp"
 #include "io/publication.hpp"
 #include "kinfill/error.hpp"
+#include "model/gap_signs.hpp"
+#include "model/logarithms.hpp"
 #include "schema/hints.hpp"
 #include "schema/inferred_roles.hpp"
 #include "schema/review.hpp"
@@ -87,6 +89,7 @@ class NewRows {
     const schema::Source& source =
         fitted.transposed ? source_.emplace(sheet_, fitted.features, samples_, true, places_)
                           : source_.emplace(sheet_, fitted.features, places_, false);
+    source_.value().set_time_columns(fitted.find_time_in(sheet_));
     coded_ = read_checked(source, {0, source.rows()});
 
     for (const auto& [feature, levels] : fitted.features.levels) {
@@ -194,6 +197,7 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
   const RowNumber rows = comm.sum(train.rows());
   together(comm, [&] {
     check_options(request.options, roles);
+    Stages::check(train, request.options.strategy);
     if (request.free != TunedOptions{} && request.options.strategy != Strategy::neighbors)
       throw InputError(fmt::format("the method '{}' has no settings to choose",
                                    name_of(request.options.strategy)));
@@ -206,7 +210,7 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
   own_rows_ = together(comm, [&] { return read_checked(train, {0, train.rows()}); });
   description_ = {request.options, schema::FittedColumns::of(train, request.tables), rows};
 
-  const Profile profile = take_evidence();
+  const Profile profile = take_evidence({});
   std::vector<io::Hint> hints;
   if (!request.tables.as_is) hints = check_gap_codes(train, own_rows_.view(), profile, {});
   std::optional<schema::GapRules> rules;
@@ -222,40 +226,57 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
     std::ranges::for_each(hints, request.on_hint);
     std::ranges::for_each(schema::find_hints(train, profile, topics), request.on_hint);
   }
+  const std::optional<io::Hint> low_gaps = find_low_gaps(comm, train, own_rows_.view(), profile);
+  if (low_gaps && request.on_hint) request.on_hint(*low_gaps);
+  std::optional<SeriesSigns> series_signs;
+  if (learns) series_signs.emplace(comm, train, own_rows_.view());
+  Stages& stages = stages_.emplace(comm, description_.columns.features, request.options, nullptr);
+  const Stages::Input input = stages.fit({comm, train, {0, train.rows()}, request.tick}, own_rows_,
+                                         profile, request.seed, request.wants_report);
   make_own_index(make_index);
-  const tune::Task task{.roles = roles,
-                        .train_rows = description_.rows,
-                        .input_rows = description_.rows,
-                        .gaps = profile.gaps_by_column(),
-                        .given = request.options,
-                        .free = request.free,
-                        .seed = request.seed,
-                        .wants_overview = request.wants_report,
-                        .tick = request.tick};
+  tune::Task task{.roles = roles,
+                  .train_rows = description_.rows,
+                  .input_rows = description_.rows,
+                  .gaps = profile.gaps_by_column(),
+                  .given = request.options,
+                  .free = request.free,
+                  .seed = request.seed,
+                  .wants_overview = request.wants_report,
+                  .tick = request.tick};
+  stages.adapt(task, input);
   const auto fit = [&]() -> const FittedImputer& {
-    return imputer_.emplace(*index_, description_.options, roles,
-                            FitRequest{.seed = request.seed, .tick = request.tick});
+    stages.fit_method(imputer_, *index_, description_.options,
+                      {.seed = request.seed, .tick = request.tick});
+    return imputer_.value();
   };
   if (request.wants_report || request.free != TunedOptions{}) {
-    const tune::Evaluation evaluation =
+    tune::Evaluation evaluation =
         learns ? tune::evaluate_learned(*index_, task, fit) : tune::evaluate(*index_, task);
+    stages.annotate(evaluation, learns ? imputer_.value().learned() : nullptr);
+    evaluation.is_withheld |= low_gaps.has_value();
     description_.options = evaluation.chosen.options;
     std::vector<io::Hint> structural_gaps;
     if (request.wants_report)
       structural_gaps =
           schema::find_structural_gaps(comm, tables, request.tables.gaps, kOwnTable, request.tick);
-    if (request.on_evaluation) request.on_evaluation(evaluation, train, std::move(structural_gaps));
+    if (request.on_evaluation)
+      request.on_evaluation(evaluation, train, std::move(structural_gaps), stages.outage());
   }
   description_.parts = (imputer_ ? *imputer_ : fit()).parts();
-  if (learns)
-    expected_error_ = imputer_.value().learned()->expected_error(left.taken_from(task.gaps));
+  description_.stages = stages.fitted();
+  if (!learns) return;
+  const Learned& learned = *imputer_.value().learned();
+  expected_error_ = stages.expected_error(learned, left.taken_from(task.gaps));
+  if (low_gaps) expected_error_->withhold();
+  const std::optional<io::Hint> as_series = series_signs.value().hint(learned, task.gaps);
+  if (as_series && request.on_hint) request.on_hint(*as_series);
 }
 
-Profile SheetImputer::take_evidence() {
+Profile SheetImputer::take_evidence(std::span<const std::uint32_t> logged) {
   Profile profile = profile_of(comm_, own_rows_.view());
   evidence_.emplace(comm_, own_rows_.view(), description_.columns.features, profile);
   train_ranges_.resize(profile.columns());
-  schema::widen(train_ranges_, profile);
+  schema::widen(train_ranges_, profile, logged);
   return profile;
 }
 
@@ -289,11 +310,11 @@ SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
     file.check_unchanged();
     return rows;
   });
-  take_evidence();
+  take_evidence(features.logged);
   make_own_index(make_index);
-  imputer_.emplace(*index_, description_.options, features.roles,
-                   FitRequest{.saved = description_.parts});
-  description_.parts = imputer_->parts();
+  stages_.emplace(comm, features, description_.options, description_.stages)
+      .fit_method(imputer_, *index_, description_.options, {.saved = description_.parts});
+  description_.parts = imputer_.value().parts();
 }
 
 SheetImputer::Outcome SheetImputer::transform(TableSpan cells, std::vector<CodedColumn>& columns,
@@ -309,9 +330,20 @@ SheetImputer::Outcome SheetImputer::transform(TableSpan cells, std::vector<Coded
     gaps = rules.gaps_to_fill(0, own.coded(), evidence_.value(), &left);
   });
   const TableSpan coded = rows.value().coded();
-  if (!choices.as_is && !description_.columns.as_is)
-    check_gap_codes(rows.value().source(), coded, profile_of(comm_, coded), train_ranges_);
-  Tally tally = imputer_.value().fill(coded, gaps.value(), on_progress).tally;
+  const schema::Source& source = rows.value().source();
+  const bool seeks_codes = !choices.as_is && !description_.columns.as_is;
+  if (seeks_codes || !source.features().logged.empty()) {
+    const Profile profile = profile_of(comm_, coded);
+    if (seeks_codes) check_gap_codes(source, coded, profile, train_ranges_);
+    together(comm_, [&] { check_loggable(source, profile); });
+  }
+  const io::Tick tick = [&] {
+    if (on_progress) on_progress(0);
+  };
+  const Stages& stages = stages_.value();
+  Tally tally =
+      stages.fill(imputer_.value(), stages.read_input({comm_, source, {0, source.rows()}, tick}),
+                  coded, gaps.value(), on_progress);
   tally.left_missing += left.total();
   Outcome outcome{comm_.sum(tally), rows.value().warnings()};
   together(comm_, [&] {

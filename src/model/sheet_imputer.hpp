@@ -7,6 +7,7 @@
 
 #include "impute/fitted_imputer.hpp"
 #include "model/model_file.hpp"
+#include "model/stages.hpp"
 #include "schema/gap_codes.hpp"
 #include "schema/gap_rules.hpp"
 #include "schema/tables.hpp"
@@ -33,7 +34,7 @@ class SheetImputer {
     /// If set, the settings are tried on hidden cells even when none is free, with an overview.
     bool wants_report = false;
     std::function<void(const tune::Evaluation&, const schema::Source&,
-                       std::vector<io::Hint> structural_gaps)>
+                       std::vector<io::Hint> structural_gaps, const std::optional<series::Outage>&)>
         on_evaluation{};
     std::function<void(const io::Hint&)> on_hint{};
     io::Tick tick = [] {};
@@ -69,8 +70,9 @@ class SheetImputer {
 
  private:
   void make_own_index(const MakeIndex& make_index);
-  /// Notes what the training rows can vouch for, before the index takes them.
-  Profile take_evidence();
+  /// Notes what the training rows can vouch for, before the index takes them. They have the
+  /// logarithms of the columns that are `logged`.
+  Profile take_evidence(std::span<const std::uint32_t> logged);
   /// Throws InputError if any of these rows' numbers very likely marks a gap, and returns a hint
   /// for each that only may.
   std::vector<io::Hint> check_gap_codes(const schema::Source& source, TableView own_rows,
@@ -79,7 +81,8 @@ class SheetImputer {
 
   const Collectives& comm_;
   Description description_;
-  Table own_rows_;
+  std::optional<Stages> stages_;
+  Table own_rows_;  ///< Prepared by the stages.
   std::optional<schema::Evidence> evidence_;
   std::vector<schema::ValueRange> train_ranges_;
   std::unique_ptr<DonorIndex> index_;

@@ -26,20 +26,22 @@ using model::SheetImputer;
 using Texts = std::vector<std::string>;
 using TableOptions = std::map<std::string, Texts>;
 
-/// A column's name, kind, dictionary and precision.
-using Described = std::tuple<std::string, std::string, Texts, int>;
+/// A column's name, kind, dictionary, precision and limits.
+using Described = std::tuple<std::string, std::string, Texts, int, std::vector<double>>;
 
 std::vector<model::CodedColumn> coded_columns(std::vector<Described>&& described) {
   std::vector<model::CodedColumn> columns;
-  for (auto& [name, kind, dictionary, precision] : described) {
-    auto& [column, texts, bits] = columns.emplace_back();
+  for (auto& [name, kind, dictionary, precision, limits] : described) {
+    auto& [column, texts, bits, own_limits] = columns.emplace_back();
     column.name = std::move(name);
     if (kind == "text") column.kind = io::Kind::text;
-    if (kind == "other") column.kind = io::Kind::other;
+    column.holds_times = kind == "time";
+    if (kind == "other" || kind == "time") column.kind = io::Kind::other;
     if (kind == "label") column.kind = io::Kind::label;
     column.beyond_doubles = kind == "large integer";
     texts = std::move(dictionary);
     bits = precision;
+    own_limits = std::move(limits);
   }
   return columns;
 }
@@ -52,6 +54,9 @@ schema::Choices choices_from(TableOptions given) {
   choices.round = given["round"];
   choices.categorical = given["categorical"];
   choices.group_by = given["group_by"];
+  choices.time = given["time"];
+  choices.log = given["log"];
+  choices.set_below_limit(given["below_limit"]);
   choices.transpose = given.contains("transpose");
   choices.as_is = given.contains("as_is");
   choices.gaps = {
@@ -88,15 +93,17 @@ FittedModel fit_model(const Array<const double>& cells, std::vector<Described> c
   io::Publication publication({});
   request.on_hint = [&](const io::Hint& hint) { fitted.warnings.push_back(hint.text()); };
   request.on_evaluation = [&](const tune::Evaluation& evaluation, const schema::Source& train,
-                              std::vector<io::Hint> structural_gaps) {
+                              std::vector<io::Hint> structural_gaps,
+                              const std::optional<series::Outage>& outage) {
     std::ranges::move(report::cautions_about(evaluation), std::back_inserter(fitted.warnings));
     fitted.errors = {{"chosen", evaluation.chosen.error},
                      {"defaults", evaluation.defaults.error},
                      {"mean", evaluation.baselines.front().error}};
     if (report)
       publication.add_text(
-          *report, report::make_page(evaluation, train,
-                                     {call, KINFILL_VERSION, {}, std::move(structural_gaps)}));
+          *report,
+          report::make_page(evaluation, train,
+                            {call, KINFILL_VERSION, {}, std::move(structural_gaps), outage}));
   };
   Working working(threads);
   request.tick = [&] { working.obey_signals(); };
@@ -108,6 +115,8 @@ FittedModel fit_model(const Array<const double>& cells, std::vector<Described> c
                      {"mean", expected->error_of_mean},
                      {"share_right", expected->share_right},
                      {"share_right_of_mode", expected->share_right_of_mode}};
+    if (!is_gap(expected->error_of_interpolation))
+      fitted.errors->emplace("interpolation", expected->error_of_interpolation);
   }
   return fitted;
 }
@@ -162,6 +171,15 @@ nb::dict gap_options_of(const FittedModel& fitted) {
   options["max_missing"] =
       columns.gaps.max_missing < 1 ? nb::cast(columns.gaps.max_missing) : nb::none();
   options["fill_all"] = columns.gaps.fill_all;
+  const auto listed = [&](const std::vector<std::uint32_t>& places) {
+    return or_none(places.empty() ? Texts() : Texts{schema::list_of(columns.names, places)});
+  };
+  options["time"] = listed(columns.time);
+  for (auto [name, places] :
+       {std::pair{"log", columns.features.logged}, {"below_limit", columns.features.censored}}) {
+    for (std::uint32_t& place : places) place = columns.used[place];
+    options[name] = listed(places);
+  }
   return options;
 }
 
@@ -218,7 +236,14 @@ void bind_model(nb::module_& module) {
       .def_ro("errors", &FittedModel::errors)
       .def_prop_ro("settings", &settings_of)
       .def_prop_ro("columns", &columns_of)
-      .def_prop_ro("missing", [=](const FittedModel& fitted) { return columns(fitted).missing; })
+      .def_prop_ro("missing",
+                   [=](const FittedModel& fitted) {
+                     Texts rules = columns(fitted).missing;
+                     std::erase_if(rules, [](const std::string& rule) {
+                       return rule.ends_with(io::Markers::kUnderLimit);
+                     });
+                     return rules;
+                   })
       .def_prop_ro("gap_options", &gap_options_of)
       .def_prop_ro("transposed",
                    [=](const FittedModel& fitted) { return columns(fitted).transposed; });

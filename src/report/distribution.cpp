@@ -68,9 +68,9 @@ std::string draw_distribution(const tune::TableOverview& overview, const schema:
   const bool category = input.features().roles[column] == Role::category;
   const auto collect = [&](const tune::FilledSample& sample, bool gaps) {
     std::vector<double> values;
-    for (std::size_t row = 0; row < sample.before.view().rows; ++row) {
+    for (std::size_t row = 0; row < sample.before.cells.view().rows; ++row) {
       const double value = sample.after.view()[row][column];
-      if (is_gap(sample.before.view()[row][column]) == gaps && !is_gap(value))
+      if (is_gap(sample.before.cells.view()[row][column]) == gaps && !is_gap(value))
         values.push_back(category ? category_level(value) : value);
     }
     return values;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "schema/source.hpp"
+#include "series/outage.hpp"
 #include "tune/evaluate.hpp"
 
 /// Each of these returns an SVG element.
@@ -19,6 +20,8 @@ namespace kinfill::report {
 /// One column's observed values, and over them its fills.
 [[nodiscard]] std::string draw_distribution(const tune::TableOverview& overview,
                                             const schema::Source& input, std::uint32_t column);
+
+[[nodiscard]] std::string draw_outage(const series::Outage& outage);
 
 /// Pearson's, for each pair of `columns`, over the rows that have both.
 [[nodiscard]] Table correlations(TableView table, std::span<const std::uint32_t> columns);

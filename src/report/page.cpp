@@ -55,9 +55,19 @@ class Page {
     add_overview(provenance.tally);
     add("<h2>Where the gaps are</h2>{}", draw_gaps(overview_.map, input_));
     add_structural_gaps(provenance.structural_gaps);
-    add_errors();
-    evaluation_.learned.empty() ? add_curve() : add_findings();
-    add_weak_columns();
+    if (evaluation_.is_withheld) {
+      add("<h2>How good the fills are</h2><p>No error can be given, as no cell that was seen can "
+          "stand for a low one that was not. {}</p>",
+          input_.features().censored.empty()
+              ? "<strong>Caution:</strong> the gaps go with low values, so their fills are likely "
+                "too high; see <code>--below-limit</code>."
+              : "Below, such fills should lie at the low end of their columns.");
+    } else {
+      add_errors();
+      if (provenance.outage) add_outage(*provenance.outage);
+      evaluation_.learned.empty() ? add_curve() : add_findings();
+      add_weak_columns();
+    }
     add_distributions();
     add_correlations();
     add("<h2>How this was made</h2><pre>{}</pre><p class=\"note\">kinfill {}</p></body></html>",
@@ -88,7 +98,7 @@ class Page {
   }
 
   [[nodiscard]] std::string sample_note() const {
-    const std::size_t rows = overview_.any_rows.before.view().rows;
+    const std::size_t rows = overview_.any_rows.before.cells.view().rows;
     return rows == input_.rows() ? ""
                                  : fmt::format(" From a random sample of {} rows.", counted(rows));
   }
@@ -147,7 +157,20 @@ class Page {
     if (evaluation_.donors_alone) row("kNN alone", *evaluation_.donors_alone);
     if (is_tuned) row("kNN's defaults", evaluation_.defaults);
     for (const Score& baseline : evaluation_.baselines) row("Baseline", baseline);
+    if (!is_gap(evaluation_.error_of_interpolation)) {
+      add("<tr><td>Baseline: interpolation in time</td><td>{}</td>{}</tr>",
+          format_figure(evaluation_.error_of_interpolation, false), categories ? "<td>-</td>" : "");
+    }
     add("</table>");
+    if (!input_.features().logged.empty())
+      add("<p class=\"note\">In the columns under <code>--log</code>, errors here and below are of "
+          "the natural logarithms.</p>");
+  }
+
+  void add_outage(const series::Outage& outage) {
+    add("<h2>A filled outage</h2><p class=\"note\">A run of {} was hidden, and filled from what "
+        "lies before and after it, and from the other columns.</p>{}",
+        escape(input_.name_of(outage.column), 80), draw_outage(outage));
   }
 
   void add_findings() {
@@ -223,7 +246,7 @@ class Page {
     for (const std::uint32_t j : gappiest(most, has_both)) {
       const bool category = roles_[j] == Role::category;
       const std::string quality =
-          evaluation_.held_out[j] < kFewestToJudge
+          evaluation_.held_out[j] < kFewestToJudge || evaluation_.is_withheld
               ? ""
               : fmt::format("; {}{}", category ? "" : "error ", figure_of(evaluation_.chosen, j));
       add("<figure><figcaption title=\"{}\">{}<small>{} gaps{}</small></figcaption>{}</figure>",
@@ -252,7 +275,7 @@ class Page {
             ? fmt::format(" These are {} of the columns, chosen by their gaps.", columns.size())
             : "",
         sample_note());
-    const Table raw = correlations(overview_.any_rows.before.view(), columns);
+    const Table raw = correlations(overview_.any_rows.before.cells.view(), columns);
     const auto panel = [&](const std::string& title, const Table& table) {
       const Table matrix = correlations(table.view(), columns);
       double change = 0;
@@ -265,12 +288,12 @@ class Page {
         }
       }
       add("<figure><figcaption>{}<small>{}</small></figcaption>{}</figure>", title,
-          &table == &overview_.any_rows.before
+          &table == &overview_.any_rows.before.cells
               ? "Pearson's r"
               : "Mean change " + format_figure(change / pairs, false),
           draw_correlations(matrix.view(), input_, columns));
     };
-    panel("Before imputation", overview_.any_rows.before);
+    panel("Before imputation", overview_.any_rows.before.cells);
     panel(fmt::format("After {}", method_), overview_.any_rows.after);
     panel("After mean filling", overview_.mean_filled);
     add("</div>");

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "schema/source.hpp"
+#include "series/outage.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::report {
@@ -14,6 +15,7 @@ struct Provenance {
   std::string version;
   std::optional<Tally> tally;  ///< If the table was imputed.
   std::vector<io::Hint> structural_gaps;
+  std::optional<series::Outage> outage{};
 };
 
 /// One HTML page that needs no other file, and runs no script. The evaluation has an overview.

@@ -33,11 +33,21 @@ struct Choices {
   Lists round;
   Lists categorical;
   Lists group_by;
+  Lists time;
+  Lists log;
+  Lists below_limit;  ///< Set by `set_below_limit`.
   bool transpose = false;
   bool as_is = false;  ///< Guess nothing about identifiers, spellings, and codes for gaps.
   GapChoices gaps;
   bool merges_spellings = false;
   std::vector<std::uint32_t> identifiers;  ///< The input's columns that were found to be, in order.
+
+  /// In those columns, a cell such as "<0.5" is a gap too.
+  void set_below_limit(Lists lists) {
+    below_limit = std::move(lists);
+    for (const std::string& list : below_limit)
+      missing.push_back(list + "=" + std::string(io::Markers::kUnderLimit));
+  }
 };
 
 }  // namespace kinfill::schema

@@ -14,6 +14,9 @@ struct Features {
   Names row_names;  ///< Only for a transposed table, whose features are its sheet's rows.
   Roles roles;
   std::map<std::uint32_t, Levels> levels;  ///< Of those that are not numbers.
+  // These two ascend.
+  std::vector<std::uint32_t> logged;    ///< The method works on their logarithms.
+  std::vector<std::uint32_t> censored;  ///< Their gaps are values too low to measure.
 };
 
 }  // namespace kinfill::schema

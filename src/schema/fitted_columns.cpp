@@ -18,7 +18,8 @@ FittedColumns FittedColumns::of(const Source& train, const Choices& choices) {
                        train.is_transposed(),
                        choices.missing,
                        choices.as_is,
-                       choices.gaps};
+                       choices.gaps,
+                       {train.time_columns().begin(), train.time_columns().end()}};
   if (fitted.transposed) {
     fitted.names = train.features().row_names;
     fitted.used = numbers_below(fitted.names.size());
@@ -35,13 +36,14 @@ io::Markers FittedColumns::markers_for(const io::Sheet& sheet, const Lists& more
   return markers;
 }
 
-std::vector<std::uint32_t> FittedColumns::find_in(const io::Sheet& sheet) const {
+std::vector<std::uint32_t> FittedColumns::counterparts_in(const io::Sheet& sheet,
+                                                          io::ColumnNumbers wanted) const {
   const Names own = transposed ? row_names(sheet) : names_of(sheet);
   const std::string_view noun = transposed ? "row" : "column";
   const auto pairs = pair_up(names, own);
   std::vector<std::uint32_t> found;
   std::vector<std::uint32_t> absent;
-  for (const std::uint32_t j : used) pairs[j] ? found.push_back(*pairs[j]) : absent.push_back(j);
+  for (const std::uint32_t j : wanted) pairs[j] ? found.push_back(*pairs[j]) : absent.push_back(j);
   if (!absent.empty()) {
     throw InputError(
         is_nameless(names) || is_nameless(own)
@@ -51,7 +53,15 @@ std::vector<std::uint32_t> FittedColumns::find_in(const io::Sheet& sheet) const 
             : fmt::format("{} has no {} {}, which the model uses", sheet.label(), noun,
                           mention(names, absent)));
   }
+  return found;
+}
 
+std::vector<std::uint32_t> FittedColumns::find_time_in(const io::Sheet& sheet) const {
+  return time.empty() ? time : counterparts_in(sheet, time);
+}
+
+std::vector<std::uint32_t> FittedColumns::find_in(const io::Sheet& sheet) const {
+  std::vector<std::uint32_t> found = counterparts_in(sheet, used);
   for (std::size_t feature = 0; feature < found.size() && !transposed; ++feature) {
     const io::Column& column = sheet.columns()[found[feature]];
     const bool is_numeric = is_number(features.roles[feature]);

@@ -18,7 +18,8 @@ struct FittedColumns {
   bool transposed = false;
   std::vector<std::string> missing;  ///< As in Choices. The lists pick from `names`.
   bool as_is = false;
-  GapChoices gaps{};  ///< So do these lists.
+  GapChoices gaps{};                  ///< So do these lists.
+  std::vector<std::uint32_t> time{};  ///< Places in `names`.
 
   /// For a table that was read by `choices`, and whose levels are settled.
   [[nodiscard]] static FittedColumns of(const Source& train, const Choices& choices);
@@ -29,6 +30,12 @@ struct FittedColumns {
   /// The column, or row, of `sheet` that holds each feature. Throws InputError if one is absent, or
   /// of the wrong kind.
   [[nodiscard]] std::vector<std::uint32_t> find_in(const io::Sheet& sheet) const;
+  /// The same for the columns of the time.
+  [[nodiscard]] std::vector<std::uint32_t> find_time_in(const io::Sheet& sheet) const;
+
+ private:
+  [[nodiscard]] std::vector<std::uint32_t> counterparts_in(const io::Sheet& sheet,
+                                                           io::ColumnNumbers wanted) const;
 };
 
 /// Tells the user of levels that a model never saw. They match no donor's, and are often another

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "schema/name_words.hpp"
+#include "stats/elementary.hpp"
 
 namespace kinfill::schema {
 namespace {
@@ -183,10 +184,13 @@ GapCodes find_gap_codes(const Collectives& comm, const Source& source, const Pro
   return codes;
 }
 
-void widen(std::span<ValueRange> ranges, const Profile& profile) {
+void widen(std::span<ValueRange> ranges, const Profile& profile,
+           std::span<const std::uint32_t> logged) {
   for (std::size_t j = 0; j < ranges.size(); ++j) {
-    ranges[j] = {std::min(ranges[j].lowest, profile[j].lowest),
-                 std::max(ranges[j].highest, profile[j].highest)};
+    ValueRange own{profile[j].lowest, profile[j].highest};
+    if (std::ranges::binary_search(logged, j))
+      own = {elementary::exp(own.lowest - 1e-12), elementary::exp(own.highest + 1e-12)};
+    ranges[j] = {std::min(ranges[j].lowest, own.lowest), std::max(ranges[j].highest, own.highest)};
   }
 }
 

@@ -30,7 +30,9 @@ struct GapCodes {
                                       const Profile& profile, const ScanRows& scan,
                                       std::span<ValueRange> real);
 
-/// Widens each of `ranges` to take in all the values of its column.
-void widen(std::span<ValueRange> ranges, const Profile& profile);
+/// Widens each of `ranges` to take in all the values of its column. The profile has the
+/// logarithms of those that are `logged`.
+void widen(std::span<ValueRange> ranges, const Profile& profile,
+           std::span<const std::uint32_t> logged = {});
 
 }  // namespace kinfill::schema

@@ -61,7 +61,11 @@ std::vector<std::uint64_t> LeftGaps::taken_from(std::vector<std::uint64_t> gaps)
 
 GapRules::GapRules(const Source& source, Strategy method, const GapChoices& given,
                    const FittedColumns* model)
-    : source_(source), method_(method), coordinates_(bits::words_for(source.columns())) {
+    : source_(source),
+      method_(method),
+      coordinates_(bits::words_for(source.columns())),
+      censored_(coordinates_) {
+  for (const std::uint32_t j : source.features().censored) bits::add(censored_.data(), j, true);
   for (std::size_t j = 0; j < source.columns() && !source.is_transposed(); ++j)
     bits::add(coordinates_.data(), j,
               is_fixed(source.sheet_columns()[j], source.features().roles[j]));
@@ -143,8 +147,10 @@ GapMask GapRules::gaps_to_fill(RowNumber first, TableView block, const Evidence&
       gaps.leave(kEmptyColumn, [&](std::size_t w) { return ~evidence.in_table()[w]; });
     if (fill_all_) return;
     if (const bits::Word* held = evidence.in_group_of(block[row]))
-      gaps.leave(kGroupLacksColumn, [&](std::size_t w) { return ~held[w]; });
-    if (method_ == Strategy::learned && !evidence.can_go_by(block[row]))
+      gaps.leave(kGroupLacksColumn, [&](std::size_t w) { return ~(held[w] | censored_[w]); });
+    // A row's time is something to go by, and so is a value's being too low to measure.
+    if (method_ == Strategy::learned && source_.time_columns().empty() && !bits::any(censored_) &&
+        !evidence.can_go_by(block[row]))
       gaps.leave_all(kNothingToGoBy);
   };
 

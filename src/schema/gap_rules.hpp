@@ -76,6 +76,7 @@ class GapRules {
   Strategy method_;
   FeatureSet chosen_;
   FeatureSet coordinates_;
+  FeatureSet censored_;
   std::vector<LeaveRule> rules_;
   double max_missing_ = 1;
   bool fill_all_ = false;

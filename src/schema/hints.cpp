@@ -86,7 +86,7 @@ std::vector<io::Hint> find_hints(const Source& source, const Profile& profile, H
                      ""});
   }
   constexpr double kNearlyAll = 0.9;
-  if (topics.scale && varying > 1 && profile.rows() >= kEnoughRows &&
+  if (topics.scale && features.logged.empty() && varying > 1 && profile.rows() >= kEnoughRows &&
       heaviest.first >= kNearlyAll * total_weight) {
     hints.push_back({fmt::format("{} makes up {:.0f}% of the distance, as its values are the most "
                                  "spread; to give each {} a say,",

@@ -107,11 +107,12 @@ Choices with_inferred_roles(const Collectives& comm, const io::Sheet& input, con
     const std::vector<bool> coded = pick(names, choices.categorical, "--categorical");
     const std::vector<bool> grouping = pick(names, choices.group_by, "--group-by");
     const std::vector<bool> filled = pick(names, choices.gaps.fill, "--fill");
+    const std::vector<bool> timing = pick(names, choices.time, "--time");
     const auto pairs = pair_up(names, train_names);
     for (std::uint32_t j = 0; j < names.size(); ++j) {
       const io::Column& own = input.columns()[j];
       if (!pairs[j] || ignored[j] || !(listed[j] || choices.columns.empty()) || rounded[j] ||
-          coded[j] || grouping[j] || own.kind > io::Kind::text)
+          coded[j] || grouping[j] || timing[j] || own.kind > io::Kind::text)
         continue;
       const io::Column& column = train.columns()[*pairs[j]];
       if (column.kind == io::Kind::text && learns) texts.add(j, *pairs[j]);

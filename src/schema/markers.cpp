@@ -22,7 +22,9 @@ void add_markers(io::Markers& markers, const io::Sheet& sheet, std::span<const s
       for (bits::Word& set : markers.by_column.span()) set |= bit;
       continue;
     }
-    const std::vector<bool> picked = pick(listed, {rule.substr(0, rule.rfind('='))}, "--missing");
+    const std::vector<bool> picked =
+        pick(listed, {rule.substr(0, rule.rfind('='))},
+             value == io::Markers::kUnderLimit ? "--below-limit" : "--missing");
     const auto pairs = pair_up(listed, names_of(sheet));
     for (std::size_t j = 0; j < picked.size(); ++j) {
       if (picked[j] && pairs[j]) markers.by_column[*pairs[j]] |= bit;

@@ -24,6 +24,7 @@ void Review::add_mixed_columns(const Source& table) {
       // A category may have the word as a level.
       words_[word].is_real_elsewhere = !table.features().levels.empty();
     }
+    if (objection.has_limits && !is_sample) with_limits_.insert(i);
     if (!objection.gap_words.empty()) continue;
     if (!may_ignore_) throw InputError(objection.finding + "; mend it");
     ignored_.insert(is_sample ? list_of(names_of(sheet), {&column, 1}) : list_for({i}));
@@ -117,8 +118,12 @@ void Review::check(const std::string& command) const {
   const bool has_markers = !words_.empty() || !codes_.empty() || !unusable_.empty();
   std::string text =
       fmt::format("some cells would be misread\n  {}\n", fmt::join(findings(), "\n  "));
-  const std::string if_real =
-      codes_.empty() ? "" : "\nIf those numbers are real values, add --as-is.";
+  std::string if_real = codes_.empty() ? "" : "\nIf those numbers are real values, add --as-is.";
+  if (!with_limits_.empty()) {
+    if_real += fmt::format(
+        "\nTo fill the values that were too low to measure, add --below-limit {} instead.",
+        io::shell_word(list_for(with_limits_)));
+  }
   if (options().empty())
     throw InputError(text + "Mend them, as no option can put them right." + if_real);
   text += !has_markers ? "Mend them or, to leave those columns as they are"

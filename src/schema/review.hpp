@@ -51,6 +51,7 @@ class Review {
   std::map<std::string, Marker> words_;
   std::set<double> unusable_;
   std::set<std::string> ignored_;  ///< Items of a list.
+  std::set<std::uint32_t> with_limits_;
 };
 
 }  // namespace kinfill::schema

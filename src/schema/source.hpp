@@ -30,6 +30,11 @@ class Source {
     return transposed_ ? rows_ : columns_;
   }
 
+  /// The sheet's columns that give each row's time. They are no features, and most tables have
+  /// none.
+  [[nodiscard]] io::ColumnNumbers time_columns() const { return time_columns_; }
+  void set_time_columns(std::vector<std::uint32_t> columns) { time_columns_ = std::move(columns); }
+
   /// The names of all the places where a feature could be.
   [[nodiscard]] Names place_names() const {
     return transposed_ ? row_names(sheet_) : names_of(sheet_);
@@ -80,6 +85,7 @@ class Source {
   std::vector<std::uint32_t> columns_;
   bool transposed_;
   std::vector<std::uint32_t> rows_;
+  std::vector<std::uint32_t> time_columns_;
 };
 
 }  // namespace kinfill::schema

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/collectives.hpp"
 #include "core/select.hpp"
@@ -38,9 +39,11 @@ Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Rol
   const std::vector<bool> ignored =
       pick(names, choices.ignore, "--ignore",
            other != nullptr && !choices.ignore.empty() ? names_of(*other) : Names());
+  const std::vector<bool> is_time = pick(names, choices.time, "--time");
   Columns used;
   for (std::uint32_t j = 0; j < names.size(); ++j) {
     const io::Column& column = sheet.columns()[j];
+    if (is_time[j]) continue;
     const bool wanted = is_number(roles[j])
                             ? column.kind == Kind::number && (listed[j] || choices.columns.empty())
                             : column.kind != Kind::other;
@@ -89,6 +92,33 @@ Columns counterparts(const io::Sheet& input, const Names& own, const Columns& wa
                        : ""));
 }
 
+/// The features that `lists` pick, where feature i is `names[used[i]]`. Each list must have some,
+/// and what else a pattern matches is passed over.
+Columns numbers_picked(const Names& names, const Columns& used, const Roles& roles,
+                       const Lists& lists, std::string_view option) {
+  std::set<std::uint32_t> features;
+  for (const std::string& list : lists) {
+    const std::vector<bool> picked = pick(names, {list}, option);
+    Columns some = numbers_below(used.size());
+    std::erase_if(some, [&](std::uint32_t i) { return !picked[used[i]] || !is_number(roles[i]); });
+    if (some.empty())
+      throw InputError(
+          fmt::format("{}: {} is not among the numbers in use", option, io::cite(list)));
+    features.insert(some.begin(), some.end());
+  }
+  return {features.begin(), features.end()};
+}
+
+Columns time_columns(const Names& names, const Roles& roles, const Choices& choices) {
+  const std::vector<bool> picked = pick(names, choices.time, "--time");
+  Columns columns = numbers_below(names.size());
+  std::erase_if(columns, [&](std::uint32_t j) { return !picked[j]; });
+  if (columns.size() > 2) throw InputError("--time takes one column, or a date's and a time's");
+  if (std::ranges::any_of(columns, [&](std::uint32_t j) { return roles[j] == Role::group; }))
+    throw InputError("--time and --group-by name the same column");
+  return columns;
+}
+
 }  // namespace
 
 Columns samples_in(const io::Sheet& sheet, const Choices& choices, const io::Sheet* other) {
@@ -118,6 +148,11 @@ Tables::Tables(const Collectives& comm, SharedSheet input, SharedSheet model,
     Columns used;
     for (const std::uint32_t feature : in_model) {
       used.push_back(places[feature]);
+      const auto place = static_cast<std::uint32_t>(features_.roles.size());
+      if (std::ranges::binary_search(fitted.features.logged, feature))
+        features_.logged.push_back(place);
+      if (std::ranges::binary_search(fitted.features.censored, feature))
+        features_.censored.push_back(place);
       add_feature(fitted.features.roles[feature]);
       if (fitted.transposed) features_.row_names.push_back(fitted.names[feature]);
     }
@@ -125,7 +160,8 @@ Tables::Tables(const Collectives& comm, SharedSheet input, SharedSheet model,
     if (fitted.transposed) {
       input_.emplace(*input_sheet_, features_, samples_in(*input_sheet_, choices), true, used);
     } else {
-      input_.emplace(*input_sheet_, features_, used, false);
+      input_.emplace(*input_sheet_, features_, used, false)
+          .set_time_columns(fitted.find_time_in(*input_sheet_));
     }
   });
 }
@@ -138,7 +174,14 @@ void Tables::add_feature(Role role) {
 void Tables::choose(const Choices& choices) {
   const io::Sheet& sheet = *input_sheet_;
   const Names names = choices.transpose ? row_names(sheet) : names_of(sheet);
+  if (choices.transpose && !choices.time.empty())
+    throw InputError("--time does not go with --transpose; give each time a row");
+  if (choices.transpose && !choices.below_limit.empty())
+    throw InputError(
+        "--below-limit does not go with --transpose; leave that out, as each of the file's columns "
+        "has its own limit");
   const Roles roles = cast_roles(names, choices);
+  const Columns time = time_columns(names, roles, choices);
   Columns used = choices.transpose ? numbers_below(names.size())
                                    : columns_in_use(sheet, train_sheet_.get(), roles, choices);
 
@@ -165,14 +208,20 @@ void Tables::choose(const Choices& choices) {
           io::shell_word(list_of(names, {&used[i], 1}))));
     }
     train_.emplace(*train_sheet_, features_, found, false);
+    if (!time.empty())
+      train_->set_time_columns(
+          counterparts(sheet, names, time, *train_sheet_, train_names, "column"));
   }
 
   for (const std::uint32_t j : used) add_feature(roles[j]);
+  features_.logged = numbers_picked(names, used, features_.roles, choices.log, "--log");
+  features_.censored =
+      numbers_picked(names, used, features_.roles, choices.below_limit, "--below-limit");
   if (choices.transpose) {
     features_.row_names = names;
     input_.emplace(sheet, features_, samples_in(sheet, choices, train_sheet_.get()), true, used);
   } else {
-    input_.emplace(sheet, features_, used, false);
+    input_.emplace(sheet, features_, used, false).set_time_columns(time);
   }
 }
 
@@ -251,6 +300,7 @@ std::vector<std::string> Tables::describe() const {
   std::array<Columns, titles.size()> lists;
   const io::ColumnNumbers used = input().sheet_columns();
   for (std::uint32_t j = 0, next = 0; j < sheet.columns().size(); ++j) {
+    if (std::ranges::count(input().time_columns(), j) > 0) continue;
     if (next == used.size() || used[next] != j) {
       const auto kind = static_cast<std::size_t>(sheet.columns()[j].kind);
       (std::ranges::binary_search(identifiers_, j) ? lists.back() : lists[3 + kind]).push_back(j);
@@ -265,6 +315,16 @@ std::vector<std::string> Tables::describe() const {
   for (std::size_t i = 0; i < lists.size(); ++i) {
     if (!lists[i].empty())
       lines.push_back(fmt::format("{}: {}", titles[i], mention(names, lists[i])));
+  }
+  if (!input().time_columns().empty())
+    lines.push_back("Time: " + mention(names, input().time_columns()));
+  for (const auto& [title, features] :
+       {std::pair{"Logarithms", &features_.logged}, {"Gaps below a limit", &features_.censored}}) {
+    Columns places;
+    for (const std::uint32_t feature : *features)
+      places.push_back(input().feature_places()[feature]);
+    if (!places.empty())
+      lines.push_back(fmt::format("{}: {}", title, mention(input().place_names(), places)));
   }
   for (const auto& [feature, levels] : features_.levels) {
     constexpr std::size_t kMostShown = 12;

@@ -24,7 +24,9 @@ Trials draw_trials(const Collectives& comm, TableView slice, RowNumber first_row
   for (std::size_t i = 0; i < slice.rows; ++i) sampler.offer(first_row + i, slice[i]);
   Sample pool = std::move(sampler).draw(comm);
   drop_copies(comm, slice, pool);
-  return make_trials(pool, patterns, task.roles, count, task.seed);
+  Trials trials = make_trials(pool, patterns, task.roles, count, task.seed);
+  add_runs(comm, slice, task, trials);
+  return trials;
 }
 
 }  // namespace
@@ -46,7 +48,7 @@ Evaluation evaluate(DonorIndex& index, const Task& task) {
 
   TableOverview overview(index, task);
   const Trials trials =
-      draw_trials(comm, slice, first_row, task, overview.rows_with_gaps.before.view());
+      draw_trials(comm, slice, first_row, task, overview.rows_with_gaps.before.cells.view());
   const Scorer scorer(comm, trials, task.roles, measure_spreads(slice, Scale::standard, comm).units,
                       task.gaps);
   Evaluation result;
@@ -54,7 +56,7 @@ Evaluation evaluate(DonorIndex& index, const Task& task) {
   result.hidden_cells = trials.cells.size();
   result.held_out = scorer.held_out();
   result.was_tuned = task.free != TunedOptions{};
-  result.has_separate_input = task.read_input != nullptr;
+  result.has_separate_input = task.has_separate_input;
 
   std::vector<Options> baselines{{.strategy = Strategy::mean},
                                  {.strategy = Strategy::median},
@@ -81,7 +83,7 @@ Evaluation evaluate_learned(DonorIndex& index, const Task& task,
                             const std::function<const FittedImputer&()>& fit) {
   Evaluation result;
   result.gaps = task.gaps;
-  result.has_separate_input = task.read_input != nullptr;
+  result.has_separate_input = task.has_separate_input;
   TableOverview& overview = result.overview.emplace(index, task);
   const FittedImputer& imputer = fit();
   overview.fill_with(imputer, index.comm(), task);

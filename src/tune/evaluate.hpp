@@ -32,6 +32,8 @@ struct Evaluation {
   std::size_t searches = 0;
   bool was_tuned = false;           ///< Some setting was free to be chosen.
   bool has_separate_input = false;  ///< The hidden cells are not from the table to be filled.
+  bool is_withheld = false;         ///< The real gaps are low values, so no error is to be shown.
+  double error_of_interpolation = kGap;  ///< A baseline for a series.
   std::optional<TableOverview> overview;
   /// By column, for the learned method. It has no `defaults` or `curve`, and only the first
   /// baseline.

@@ -9,8 +9,10 @@ namespace kinfill::tune {
 namespace {
 
 /// Every rank has the rows, fills a share of them, and gets all of the result.
-Table fill(const FittedImputer& imputer, TableView rows, const Collectives& comm,
+Table fill(const FittedImputer& imputer, const Sample& sample, const Collectives& comm,
            const Task& task) {
+  if (task.fill_sample) return task.fill_sample(imputer, sample);
+  const TableView rows = sample.cells.view();
   const Range own = Range{0, rows.rows}.part(comm.rank(), comm.size());
   Table part = copy_of(rows.slice(own.begin, own.size()));
   imputer.fill(part.span(), [&](RowNumber /*done*/) { task.tick(); });
@@ -41,17 +43,17 @@ TableOverview::TableOverview(DonorIndex& index, const Task& task)
   };
   together(comm, [&] { task.read_input ? task.read_input(visit) : visit(first_row, slice); });
   map.merge_all(comm);
-  any_rows.before = std::move(among_all).draw(comm).cells;
-  rows_with_gaps.before = std::move(among_gappy).draw(comm).cells;
+  any_rows.before = std::move(among_all).draw(comm);
+  rows_with_gaps.before = std::move(among_gappy).draw(comm);
   if (task.wants_overview)
     mean_filled =
-        fill({index, {.strategy = Strategy::mean}, task.roles}, any_rows.before.view(), comm, task);
+        fill({index, {.strategy = Strategy::mean}, task.roles}, any_rows.before, comm, task);
 }
 
 void TableOverview::fill_with(const FittedImputer& imputer, const Collectives& comm,
                               const Task& task) {
   for (FilledSample* sample : {&any_rows, &rows_with_gaps})
-    sample->after = fill(imputer, sample->before.view(), comm, task);
+    sample->after = fill(imputer, sample->before, comm, task);
 }
 
 }  // namespace kinfill::tune

@@ -8,7 +8,7 @@ namespace kinfill::tune {
 
 /// Some of the input's rows, before and after the chosen settings fill them.
 struct FilledSample {
-  Table before;
+  Sample before;
   Table after{};
 };
 

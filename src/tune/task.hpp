@@ -6,8 +6,10 @@
 
 #include "core/range.hpp"
 #include "core/table.hpp"
+#include "impute/fitted_imputer.hpp"
 #include "method/option_table.hpp"
 #include "method/role.hpp"
+#include "tune/row_sampler.hpp"
 
 namespace kinfill::tune {
 
@@ -19,8 +21,12 @@ struct Task {
   RowNumber train_rows = 0;
   RowNumber input_rows = 0;         ///< Of the table that is to be filled.
   std::vector<std::uint64_t> gaps;  ///< That table's, by column.
-  /// Shows this rank's share of that table. Empty if it is the training table itself.
+  /// Shows this rank's share of that table. Empty if the index has its rows as they are.
   std::function<void(const VisitBlock&)> read_input{};
+  bool has_separate_input = false;
+  /// Collective. Fills some of that table's rows, if an imputer alone would not do it as a run
+  /// does.
+  std::function<Table(const FittedImputer&, const Sample&)> fill_sample{};
 
   Options given{};
   TunedOptions free{};

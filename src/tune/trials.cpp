@@ -9,6 +9,10 @@
 
 #include "core/parallel.hpp"
 #include "core/random.hpp"
+#include "core/select.hpp"
+#include "learn/column_gaps.hpp"
+#include "learn/sample_split.hpp"
+#include "stats/shared_sample.hpp"
 
 namespace kinfill::tune {
 namespace {
@@ -120,6 +124,24 @@ Trials make_trials(const Sample& pool, TableView patterns, const Roles& roles, s
     trials.held_out.push_back(*row % kOneHeldOutIn == 1);
   }
   return trials;
+}
+
+void add_runs(const Collectives& comm, TableView slice, const Task& task, Trials& trials) {
+  const Table sample = SharedSample({slice}, task.rows_that_fit(1 << 16), {}, comm)
+                           .gather(numbers_below(slice.columns));
+  if (!learn::has_runs_of_gaps(sample.view())) return;
+  const learn::ColumnGaps gaps(sample.view());
+  const auto in_table = [&](std::size_t rows) { return rows * task.train_rows / gaps.rows(); };
+  parallel_for(trials.cells.size(), gaps.rows() / 16, [&](std::size_t i) {
+    Hidden& cell = trials.cells[i];
+    if (gaps.in(cell.column) == 0) return;
+    const std::size_t real =
+        gaps.nth_row_lacking(cell.column, Random(task.seed, i).next() % gaps.in(cell.column));
+    const Range run = gaps.run_at(real, cell.column);
+    const RowNumber origin = trials.origins[cell.trial];
+    cell.run = {origin - std::min(origin, in_table(real - run.begin)),
+                origin + 1 + in_table(run.end - 1 - real)};
+  });
 }
 
 void drop_copies(const Collectives& comm, TableView slice, Sample& pool) {

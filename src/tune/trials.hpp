@@ -7,6 +7,7 @@
 #include "core/random.hpp"
 #include "method/role.hpp"
 #include "tune/row_sampler.hpp"
+#include "tune/task.hpp"
 
 namespace kinfill::tune {
 
@@ -15,6 +16,7 @@ struct Hidden {
   std::uint32_t trial;
   std::uint32_t column;
   double truth;
+  Range run{};  ///< Training rows that are taken to lack the column too, and so must not lend.
 };
 
 /// Training rows with cells hidden. A row may be in several trials, but a cell is scored in one.
@@ -43,6 +45,10 @@ struct Trials {
 /// a few cells of any row, so that a few columns that are nearly all gaps do not decide alone.
 [[nodiscard]] Trials make_trials(const Sample& pool, TableView patterns, const Roles& roles,
                                  std::size_t count, std::uint64_t seed);
+
+/// Collective on `comm`. If the training table's gaps come in runs, puts each hidden cell in a run
+/// as long as one of its column's.
+void add_runs(const Collectives& comm, TableView slice, const Task& task, Trials& trials);
 
 /// Collective on `comm`. Drops from `pool` the rows that the training table has twice, unless most
 /// are such. A copy would give a hidden cell away, though it could never fill a real gap.

@@ -49,7 +49,7 @@ Table Workbench::lend_to_hidden(std::span<const Options> variants) {
   const auto lend = [&](std::size_t at, std::span<Donor> donors) {
     const RowNumber origin = trials.origins[cells[at].trial];
     donors = {donors.begin(), std::remove_if(donors.begin(), donors.end(), [&](const Donor& donor) {
-                return donor.row == origin;
+                return donor.row == origin || cells[at].run.holds(donor.row);
               })};
     sort_donors(donors);
     for (std::size_t v = 0; v < variants.size(); ++v) {
@@ -61,9 +61,14 @@ Table Workbench::lend_to_hidden(std::span<const Options> variants) {
     }
   };
 
-  // One more than the longest list, since a row finds itself.
+  // More than the longest list, since a row finds itself, and often the rest of its run.
+  constexpr std::size_t kMostPassedOver = 128;
+  std::size_t passed_over = 1;
+  for (const Hidden& cell : trials.cells)
+    passed_over = std::clamp(cell.run.size(), passed_over, kMostPassedOver);
   const std::size_t k =
-      list_length(std::ranges::max(variants, {}, &Options::neighbors), task_.train_rows) + 1;
+      list_length(std::ranges::max(variants, {}, &Options::neighbors), task_.train_rows) +
+      passed_over;
   const auto work = [&](DonorSearch& search) {
     Queries wave = search.make_wave(cells.size());
     for (std::size_t first = 0, next = 0; first < cells.size(); first = next) {

@@ -60,7 +60,7 @@ class Learner {
         split_(sample_.view(), encoding_, effort_.held_out_rows, Random(seed, kSplit)),
         clusters_(roles.size()) {}
 
-  Model run(const Options& options) {
+  Model run(const Options& options, const JudgeModel& judge) {
     std::vector<RowNumber> left_out;
     for (const std::uint32_t row : split_.held_out) left_out.push_back(number_of(row));
     std::ranges::sort(left_out);
@@ -82,6 +82,7 @@ class Learner {
     make_records(model, index_, tick_);
     train_metrics(model);
     validate(model, options);
+    if (judge) judge(blind_view(model));
     model.linear = final_linear;
     model.mixtures = std::move(mixtures);
     return model;
@@ -118,12 +119,17 @@ class Learner {
     return learn::fit_mixtures(comm_, tasks, kernels_, tick_);
   }
 
-  /// Each rank takes its share of the trials with these numbers.
-  template <class Trials>
-  void run_trials(const Model& model, const Trials& trials, Range numbers,
+  /// Each rank takes its share of the trials with these numbers, in the sample.
+  void run_trials(const Model& model, const learn::BlindModel::Draw& trials, Range numbers,
                   const VisitTrial& visit) const {
+    run_own_trials(model, {sample_.view(), std::bind_front(&Learner::number_of, this)}, trials,
+                   numbers.part(comm_.rank(), comm_.size()), visit);
+  }
+
+  void run_own_trials(const Model& model, const learn::TrialRows& table,
+                      const learn::BlindModel::Draw& trials, Range own,
+                      const VisitTrial& visit) const {
     const learn::SearchSpace space(model);
-    Range own = numbers.part(comm_.rank(), comm_.size());
     index_.search(
         [&](RowNumber /*done*/) { tick_(); }, {},
         [&](DonorSearch& search) {
@@ -136,16 +142,21 @@ class Learner {
             parallel_for(some.size(), 64 * roles_.size(), [&](std::size_t i) {
               const learn::Trial& trial = drawn[i] = trials(some.begin + i);
               if (!trial.scored.empty())
-                std::ranges::copy(sample_.view()[trial.row], rows.span()[i].begin());
+                std::ranges::copy(table.cells[trial.row], rows.span()[i].begin());
               requests[i].row = rows.view()[i].data();
               for (const std::uint32_t j : trial.hidden) rows.span()[i][j] = kGap;
               for (const std::uint32_t j : trial.scored)
                 requests[i].pools |= 1U << model.pools.pool_of[j];
             });
             pools.run(requests, {}, [&](std::size_t i, std::span<const learn::Candidates> found) {
-              if (!drawn[i].scored.empty())
-                visit(drawn[i], rows.view()[i], found,
-                      {number_of(drawn[i].row), encoding_.are_copies_repeats(), &clusters_});
+              const learn::Trial& trial = drawn[i];
+              if (trial.scored.empty()) return;
+              learn::Exclusion exclusion{
+                  table.number_of(trial.row), encoding_.are_copies_repeats(), {}, &clusters_};
+              if (!trial.run.empty())
+                exclusion.run = {table.number_of(trial.run.begin),
+                                 table.number_of(trial.run.end - 1) + 1};
+              visit(trial, rows.view()[i], found, exclusion);
             });
           }
         });
@@ -185,7 +196,8 @@ class Learner {
   /// Leaves the index built for the final metrics.
   void train_metrics(Model& model) {
     const learn::Trials trials(encoding_, sample_.view(), gaps_, split_.training,
-                               learn::Trials::Turns::endless, Random(seed_, kTraining));
+                               learn::Trials::Turns::endless, split_.is_by_stretches,
+                               Random(seed_, kTraining));
     const Range all{0, trials.count_for(effort_.training_cells)};
     const std::size_t steps = std::min(all.size(), effort_.steps);
     learn::MetricTrainer trainer(model.metrics);
@@ -199,7 +211,7 @@ class Learner {
     build(model, index_);
     for (std::size_t step = 0; step < steps; ++step) {
       if (step == 4 || step % 16 == 0) find_clusters(model);
-      run_trials(model, trials, all.part(step, steps), learn_from);
+      run_trials(model, std::cref(trials), all.part(step, steps), learn_from);
       trainer.step(effort_.rate * (1 - static_cast<double>(step) / static_cast<double>(steps)),
                    comm_);
       if (step == steps / 4 || step == 2 * steps / 3) {
@@ -211,12 +223,13 @@ class Learner {
 
   void validate(Model& model, const Options& options) {
     const learn::Trials trials(encoding_, sample_.view(), gaps_, split_.held_out,
-                               learn::Trials::Turns::once, Random(seed_, kValidation));
+                               learn::Trials::Turns::once, split_.is_by_stretches,
+                               Random(seed_, kValidation));
     find_clusters(model);
     std::vector<RowPredictor> predictors(thread_count(), {model, kernels_});
     std::vector<learn::Outcome> outcomes;
     std::mutex adding;
-    run_trials(model, trials, {0, trials.count_for(effort_.validation_cells)},
+    run_trials(model, std::cref(trials), {0, trials.count_for(effort_.validation_cells)},
                [&](const learn::Trial& trial, auto row, auto pools, learn::Exclusion exclusion) {
                  RowPredictor& predictor = predictors[thread_number()];
                  predictor.global.take(row, true);
@@ -243,6 +256,38 @@ class Learner {
         if (has_leaked(j)) blend[learn::kKriging] += std::exchange(blend[learn::kMixture], 0);
       }
     }
+  }
+
+  [[nodiscard]] learn::BlindModel blind_view(Model& model) const {
+    std::vector<RowNumber> seen;
+    for (const std::uint32_t row : split_.training) seen.push_back(number_of(row));
+    std::ranges::sort(seen);
+    const auto fill = [this, &model](const learn::TrialRows& table, std::size_t count,
+                                     const learn::BlindModel::Draw& draw,
+                                     const learn::BlindModel::TakeFill& take_fill) {
+      const auto numbered = [&](std::size_t number) {
+        learn::Trial trial = draw(number);
+        trial.turn = number;
+        return trial;
+      };
+      std::vector<RowPredictor> predictors(thread_count(), {model, kernels_});
+      run_own_trials(
+          model, table, numbered, {0, count},
+          [&](const learn::Trial& trial, auto row, auto pools, learn::Exclusion exclusion) {
+            RowPredictor& predictor = predictors[thread_number()];
+            predictor.global.take(row, true);
+            predictor.predict(row, trial.scored, pools, exclusion, [](std::size_t /*i*/) {});
+            const learn::Prediction& prediction = predictor.predictions[0];
+            const std::uint32_t j = trial.scored[0];
+            const double value =
+                learn::blended(prediction, model.blends[j][prediction.has_twins], encoding_[j]);
+            take_fill(trial.turn, learn::finished(value, encoding_[j], {.no_round = true}));
+          });
+    };
+    return {
+        model, 3 * effort_.validation_cells / 2,
+        [rows = std::move(seen)](RowNumber row) { return std::ranges::binary_search(rows, row); },
+        fill};
   }
 
   DonorIndex& index_;
@@ -272,8 +317,8 @@ std::uint64_t learning_bytes(RowNumber rows, std::size_t columns) {
 }
 
 Model learn_model(DonorIndex& index, const Roles& roles, const Options& options, std::uint64_t seed,
-                  const Tick& tick) {
-  return Learner(index, roles, seed, tick).run(options);
+                  const Tick& tick, const JudgeModel& judge) {
+  return Learner(index, roles, seed, tick).run(options, judge);
 }
 
 void index_for(Model& model, DonorIndex& index, const Tick& tick) {

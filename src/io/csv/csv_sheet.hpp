@@ -21,6 +21,7 @@ class CsvSheet final : public Sheet {
 
   void settle(const Collectives& comm, Markers markers, const Tick& tick) override;
   void read(RowNumber first, ColumnNumbers columns, TableSpan block) const override;
+  void read_limits(RowNumber first, ColumnNumbers columns, TableSpan block) const override;
   [[nodiscard]] std::vector<std::string> read_text(Range rows, ColumnNumbers columns,
                                                    Wording wording) const override;
   [[nodiscard]] Range take_text_rows(Range& rest, std::size_t columns) const override;

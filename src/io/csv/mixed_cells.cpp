@@ -101,6 +101,10 @@ std::vector<std::string> MixedCells::gap_words() const {
   return {words_.begin(), words_.end()};
 }
 
+bool MixedCells::has_limits() const {
+  return std::ranges::any_of(bounds_, [](const auto& bound) { return !limit_in(bound).empty(); });
+}
+
 std::string MixedCells::cite_others() const {
   std::vector<std::string> cited;
   for (const Texts* texts : {&bounds_, &words_})

@@ -24,6 +24,7 @@ class MixedCells {
   [[nodiscard]] bool is_of_numbers(const Census& census) const;
   /// Its words, if they are few and may well mark gaps; otherwise none.
   [[nodiscard]] std::vector<std::string> gap_words() const;
+  [[nodiscard]] bool has_limits() const;
   /// The first few of its words and bounds, for a message.
   [[nodiscard]] std::string cite_others() const;
 

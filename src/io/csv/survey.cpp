@@ -194,7 +194,8 @@ void CsvSheet::judge_columns(std::span<const Census> census,
       const bool has_one = others == nullptr || cells.texts() + cells.bounds() == 1;
       object(csv::kText,
              {fmt::format(" among numbers{}", has_one ? "" : "; in all, " + others->cite_others()),
-              others == nullptr ? std::vector<std::string>() : others->gap_words()});
+              others == nullptr ? std::vector<std::string>() : others->gap_words(), false,
+              others != nullptr && others->has_limits()});
     } else if (cells.has(contrary)) {
       object(contrary, {fmt::format(", but its decimal mark is '{}'", marks_.back())});
     } else if (!mark) {

@@ -17,7 +17,7 @@ def option_names() -> list[str]:
 
 File = str | PathLike[str]
 # Each column's name, kind, dictionary and precision. See _frames.Column.
-Described = list[tuple[str, str, list[str], int]]
+Described = list[tuple[str, str, list[str], int, list[float]]]
 # The lists of each option that names columns. The presence of "transpose" turns that on.
 TableOptions = dict[str, list[str]]
 

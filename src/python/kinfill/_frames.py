@@ -15,16 +15,19 @@ Cells = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 BOOLEANS = {"false": False, "true": True}
+SIGNS = ("<", "≤")
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    kind: Literal["number", "large integer", "text", "label", "other"]
+    kind: Literal["number", "large integer", "text", "label", "time", "other"]
     values: list[Any] = field(default_factory=list)
     """Of a column of text or labels, whose cells are positions in this list."""
     precision: int = 53
     """In bits, before its numbers became float64."""
+    limits: list[float] = field(default_factory=list)
+    """By row, if any cell was such as "<0.5": that number, or NaN."""
 
 
 def spell(value: object) -> str:
@@ -32,6 +35,17 @@ def spell(value: object) -> str:
     if isinstance(value, Real) and not isinstance(value, Integral):
         return repr(float(value) + 0.0).removesuffix(".0")
     return str(value)
+
+
+def _number_and_limit(text: str) -> tuple[float, float] | None:
+    """One or both are NaN. None if the text is neither a number nor such as "<0.5" or "<LOD"."""
+    text = text.strip()
+    try:
+        return (
+            (np.nan, float(text.lstrip("<=≤"))) if text.startswith(SIGNS) else (float(text), np.nan)
+        )
+    except ValueError:
+        return (np.nan, np.nan) if text.startswith(SIGNS) or not text else None
 
 
 def _read_like(level: str, known: list[Any]) -> object:
@@ -60,8 +74,23 @@ class Frame(ABC):
     cells: Cells
     columns: list[Column]
 
-    def described(self) -> list[tuple[str, str, list[str], int]]:
-        return [(c.name, c.kind, list(map(spell, c.values)), c.precision) for c in self.columns]
+    def described(self) -> list[tuple[str, str, list[str], int, list[float]]]:
+        return [
+            (c.name, c.kind, list(map(spell, c.values)), c.precision, c.limits)
+            for c in self.columns
+        ]
+
+    def read_limits(self) -> None:
+        """Makes numbers of each column that is text only because of cells such as "<0.5"."""
+        for j, column in enumerate(self.columns):
+            parsed = [_number_and_limit(spell(value)) for value in column.values]
+            pairs = [pair for pair in parsed if pair is not None]
+            has_limits = any(spell(value).lstrip().startswith(SIGNS) for value in column.values)
+            if column.kind != "text" or len(pairs) < len(parsed) or not has_limits:
+                continue
+            codes = np.nan_to_num(self.cells[:, j], nan=-1).astype(np.intp)
+            self.cells[:, j], limits = np.array([*pairs, (np.nan, np.nan)])[codes].T
+            self.columns[j] = Column(column.name, "number", limits=limits.tolist())
 
     def fills_of(self, j: int, filled: Flags, dictionary: list[str]) -> tuple[Rows, NDArray[Any]]:
         """The rows in which a column was filled, and its fills: objects for text, else float64."""
@@ -123,7 +152,9 @@ class Pandas(Frame):
         parts = [self.pd.DataFrame(self.cells[:, plain], copy=False)]
         for j in others.tolist():
             series = self.table.iloc[:, j].reset_index(drop=True)
-            if filled[:, j].any():
+            if self.columns[j].limits:
+                series = self.pd.Series(self.cells[:, j])
+            elif filled[:, j].any():
                 series = self.put(series, *self.fills_of(j, filled, dictionaries[j]))
             parts.append(series)
         table = self.pd.concat(parts, axis=1) if len(others) else parts[0]
@@ -148,6 +179,10 @@ class Pandas(Frame):
             return _numbers(
                 name, cells, np.dtype(int) if content == "integer" else self.stored(series)
             ), cells
+        if content in ("datetime64", "datetime", "date"):
+            times = self.pd.to_datetime(series, utc=True, errors="coerce")
+            since = (times - self.pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+            return Column(name, "time"), since.to_numpy(np.float64, na_value=np.nan)
         if content not in ("string", "boolean", "categorical", "mixed", "mixed-integer"):
             return Column(name, "other"), np.nan
         try:
@@ -188,7 +223,10 @@ class Polars(Frame):
     def with_fills(self, filled: Flags, dictionaries: list[list[str]]) -> Any:
         series = list(self.series)
         for j in np.flatnonzero(filled.any(axis=0)).tolist():
-            series[j] = self.put(series[j], *self.fills_of(j, filled, dictionaries[j]))
+            if self.columns[j].limits:
+                series[j] = self.pl.Series(series[j].name, self.cells[:, j], nan_to_null=True)
+            else:
+                series[j] = self.put(series[j], *self.fills_of(j, filled, dictionaries[j]))
         return self.pl.DataFrame(series)
 
     def stored(self, series: Any) -> np.dtype[Any]:
@@ -202,6 +240,9 @@ class Polars(Frame):
             return _numbers(series.name, cells, self.stored(series)), cells
         if dtype == pl.Boolean:
             return Column(series.name, "text", [False, True]), series.cast(pl.Float64).to_numpy()
+        if dtype in (pl.Date, pl.Datetime):
+            microseconds = series.dt.epoch("us").cast(pl.Float64).to_numpy()
+            return Column(series.name, "time"), microseconds / 1e6
         if dtype not in (pl.String, pl.Categorical, pl.Enum):
             return Column(series.name, "other"), np.nan
         text = series.cast(pl.String)
@@ -229,9 +270,14 @@ class Polars(Frame):
         return series.cast(dtype).clone().scatter(rows, values.cast(dtype))
 
 
-def frame_of(table: Any, *, transposed: bool) -> Frame:
+def frame_of(table: Any, *, transposed: bool, with_limits: bool = False) -> Frame:
+    frame: Frame
     if "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame):
-        return Pandas(table, transposed=transposed)
-    if "polars" in sys.modules and isinstance(table, sys.modules["polars"].DataFrame):
-        return Polars(table)
-    return Array(table)
+        frame = Pandas(table, transposed=transposed)
+    elif "polars" in sys.modules and isinstance(table, sys.modules["polars"].DataFrame):
+        frame = Polars(table)
+    else:
+        frame = Array(table)
+    if with_limits:
+        frame.read_limits()
+    return frame

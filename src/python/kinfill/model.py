@@ -24,7 +24,7 @@ from kinfill._settings import threads_of
 Columns = str | int | Iterable[str | int] | None
 File = str | os.PathLike[str]
 ROLES = ("categorical", "round", "group_by")
-LISTS = ("columns", "ignore", "fill", *ROLES)
+LISTS = ("columns", "ignore", "fill", "time", "below_limit", "log", *ROLES)
 SWITCHES = ("transpose", "as_is", "fill_all")
 
 
@@ -120,6 +120,13 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     columns, ignore, categorical, round, group_by : a name, pattern or position, or a list of them
         Text, categories and booleans are used and filled if `categorical` names them or, under
         "learned", if they have a few levels that repeat.
+    time : a name or position, or those of a date and a time of day
+        The rows are a series, or one for each group. A fill then also goes by the rows before and
+        after it, in the table that is being filled.
+    below_limit : a name, pattern or position, or a list of them
+        Gaps in these columns are values too low to measure. A cell may give its limit, as "<0.5".
+    log : a name, pattern or position, or a list of them
+        The method works on these columns' logarithms.
     missing : a value, a list of them, or a dict of either by column, or None for all
         What marks a gap, besides NaN, None and the like.
     as_is : bool, default=False
@@ -147,6 +154,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         After a fit that learns, or has `auto` or `report`: the error on held-out cells, in standard
         deviations, of the "chosen" method and of the column's "mean". "learned" adds the
         "share_right" of categories and the "share_right_of_mode"; others add kNN's "defaults".
+        With `time` there is that of "interpolation". They are NaN if the gaps are low values.
     n_features_in_ : int
     feature_names_in_ : ndarray of str, if the table had names
     """
@@ -171,6 +179,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         categorical: Columns = None,
         round: Columns = None,
         group_by: str | int | None = None,
+        time: Columns = None,
+        below_limit: Columns = None,
+        log: Columns = None,
         missing: object = None,
         as_is: bool = False,
         fill: Columns = None,
@@ -197,6 +208,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         self.categorical = categorical
         self.round = round
         self.group_by = group_by
+        self.time = time
+        self.below_limit = below_limit
+        self.log = log
         self.missing = missing
         self.as_is = as_is
         self.fill = fill
@@ -210,7 +224,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         """Keeps a copy of the columns in use, chooses any settings, and builds the index."""
         if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
             raise ValueError(f"seed must be a whole number from 0, not {self.seed!r}")
-        frame = frame_of(X, transposed=self.transpose)
+        frame = frame_of(X, transposed=self.transpose, with_limits=self.below_limit is not None)
         given = {name: getattr(self, name) for name in _core.option_names()}
         with _python_errors():
             model = _core.Model.fit(
@@ -235,7 +249,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     def transform(self, X: Any) -> Any:
         """Returns X with its gaps filled. It may lack the columns that were not used in `fit`."""
         model = self._model()
-        frame = frame_of(X, transposed=model.transposed)
+        with_limits = model.gap_options["below_limit"] is not None
+        frame = frame_of(X, transposed=model.transposed, with_limits=with_limits)
         self._check_names_for_set_output(frame)
         width = frame.cells.shape[1]
         if isinstance(frame, Array) and not model.transposed and width != self.n_features_in_:
@@ -279,7 +294,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             self._fitted = _core.Model.from_bytes(state["_fitted"], threads_of(self.n_jobs))
 
     def _table_options(self, frame: Frame) -> dict[str, list[str]]:
-        for name in ("columns", "fill"):
+        for name in ("columns", "fill", "time"):
             if getattr(self, name) is not None and not _items(getattr(self, name)):
                 raise ValueError(f"{name} is empty; name some, or give None for all")
         names = [column.name for column in frame.columns]
