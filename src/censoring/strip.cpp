@@ -40,12 +40,11 @@ double Strip::Axis::from_model(double value) const {
   return takes_logs != 0 ? elementary::exp(cell) : cell;
 }
 
-// No value shows the shape of the tail there, and real ones are often thinner than the model's.
 double Strip::Axis::hedged(double value, double edge, double gap_share) const {
   constexpr double kDeepest = 0.7;
   if (value >= edge) return value;
   const double depth = skew.restore(edge) - skew.restore(value);
-  const double excess = depth * gap_share / kDeepest;
+  const double excess = depth * gap_share * doubt / kDeepest;
   return skew.remove(skew.restore(edge) - depth / std::sqrt(1 + excess * excess));
 }
 
@@ -82,6 +81,9 @@ Strip::Strip(TableView sample, TableView bounds, std::span<const std::uint32_t> 
     const std::size_t cells =
         axis.is_censored != 0 ? std::max(sample.rows, seen[j].size()) : seen[j].size();
     axis.skew = Skew::fit(axis.to_model(seen[j]), static_cast<double>(cells), axis.detection);
+    const double unseen = 1 - static_cast<double>(seen[j].size()) / static_cast<double>(cells);
+    axis.doubt = std::min(
+        1.0, std::max({5 * unseen * unseen, -3 * axis.skew.bend, 50 / static_cast<double>(cells)}));
     axis.detection = {axis.skew.remove(axis.detection.limit),
                       std::max(axis.detection.softness, 0.05)};
   }

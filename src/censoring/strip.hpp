@@ -53,6 +53,9 @@ class Strip {
     double centre = 0;
     double unit = 1;
     Skew skew{};
+    /// From 0 to 1, that the tail which no value shows is as long as the model's. It is high if
+    /// nearly half of the column is unseen, the rest leans to the right, or there are few rows.
+    double doubt = 0;
     // These are in the model's units.
     double lowest = 0;  ///< Of those seen.
     double mean = 0;

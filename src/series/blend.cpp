@@ -18,6 +18,7 @@ struct BlendSums {
   /// So that each cell adds about 1 to the misses of the better model.
   void add_scaled(const BlendSums& other) {
     const auto& [first, second, misses] = other.sums;
+    cells += other.cells;
     const double of_row = misses[2] - 2 * misses[0] + first[0];
     const double unit = std::max(std::min(misses[2], of_row), 1e-6 * (first[0] + second[1]));
     for (std::size_t a = 0; a < sums.size() && unit > 0; ++a) {
@@ -25,14 +26,21 @@ struct BlendSums {
         sums[a][b] += other.sums[a][b] / unit * other.cells;
     }
   }
-  [[nodiscard]] Blend best(Blend prior, double pull) const {
+  /// Of scaled sums.
+  [[nodiscard]] Blend best(Blend prior) const {
     constexpr int kSweeps = 60;
+    constexpr double kPull = 12;  // In cells.
     const std::array<double, 2> start{prior.towards_row, prior.beyond_linear};
+    // A term that is far larger than the misses can do much harm and little good, so it is also
+    // drawn towards the better model alone.
+    const std::array<double, 2> better{2 * sums[0][2] > sums[0][0] ? 1.0 : 0.0, 0};
     std::array weights = start;
     for (int sweep = 0; sweep < 2 * kSweeps; ++sweep) {
       const std::size_t a = sweep % 2;
-      const double slope = sums[a][2] - sums[a][1 - a] * weights[1 - a] + pull * start[a];
-      weights[a] = std::clamp(slope / (sums[a][a] + pull), 0.0, 1.0);
+      const double caution = kPull * std::max(0.0, sums[a][a] / (cells + 1e-9) - 2);
+      const double slope =
+          sums[a][2] - sums[a][1 - a] * weights[1 - a] + kPull * start[a] + caution * better[a];
+      weights[a] = std::clamp(slope / (sums[a][a] + kPull + caution), 0.0, 1.0);
     }
     return {static_cast<float>(weights[0]), static_cast<float>(weights[1])};
   }
@@ -63,7 +71,6 @@ std::vector<ByKind<Blend>> fit_blends(std::span<const Outcome> outcomes, const R
     }
   }
 
-  constexpr double kPull = 12;  // In cells.
   std::vector<ByKind<Blend>> blends(roles.size());
   for (GapKind kind = 0; kind < Position::kKinds; ++kind) {
     for (const bool numbers : {false, true}) {
@@ -71,13 +78,12 @@ std::vector<ByKind<Blend>> fit_blends(std::span<const Outcome> outcomes, const R
       for (std::size_t j = 0; j < roles.size(); ++j) {
         if (is_number(roles[j]) == numbers) pooled.add_scaled(own[j][kind]);
       }
-      const Blend of_role =
-          pooled.best({numbers && Position::rows_alike(kind) < 4 ? 0 : 0.5F, 0}, kPull);
+      const Blend of_role = pooled.best({numbers && Position::rows_alike(kind) < 4 ? 0 : 0.5F, 0});
       for (std::size_t j = 0; j < roles.size(); ++j) {
         if (is_number(roles[j]) != numbers) continue;
         BlendSums scaled;
         scaled.add_scaled(own[j][kind]);
-        blends[j][kind] = scaled.best(of_role, kPull);
+        blends[j][kind] = scaled.best(of_role);
       }
     }
   }

@@ -52,7 +52,8 @@ float Cycles::Cycle::at(Place place, std::size_t column) const {
 }
 
 // The turns are dealt into two halves, and a profile counts only as far as they agree on it.
-double Cycles::Cycle::fit(const Timeline& timeline, Rows<const float> scores) {
+double Cycles::Cycle::fit(const Timeline& timeline, Rows<const float> scores, double step) {
+  double all_squares = 0;
   const std::size_t columns = scores.columns;
   std::array<std::vector<float>, 2> sums;
   sums.fill(std::vector<float>(knots * columns));
@@ -65,6 +66,7 @@ double Cycles::Cycle::fit(const Timeline& timeline, Rows<const float> scores) {
     for (std::size_t j = 0; j < columns; ++j) {
       const bool is_observed = !std::isnan(scores[row][j]);
       sums[half][first + j] += is_observed ? scores[row][j] : 0;
+      all_squares += is_observed ? scores[row][j] * scores[row][j] : 0;
       counts[half][first + j] += is_observed ? 1 : 0;
     }
   }
@@ -85,7 +87,9 @@ double Cycles::Cycle::fit(const Timeline& timeline, Rows<const float> scores) {
       profile[at] *= static_cast<float>(trust);
     gain += trust * trust * shared;
   }
-  return gain / static_cast<double>(scores.cells().size());
+  // With few turns, one of the many periods that are tried would fit this well by chance.
+  const double by_chance = 1.5 * period / step / static_cast<double>(scores.rows);
+  return (gain - by_chance * all_squares) / static_cast<double>(scores.cells().size());
 }
 
 // Times are seconds if they were dates, but numbers may be in any unit.
@@ -126,13 +130,14 @@ Cycles::Cycles(const Sample& sample, Rows<float> scores) {
     std::vector<double> gains(open.size());
     parallel_pieces(open.size(), 1, [&](Range one) {
       Cycle& cycle = open[one.begin];
-      gains[one.begin] =
-          cycle.fit(timeline, {drift_free(cycle, some).data(), some, scores.columns});
+      gains[one.begin] = cycle.fit(timeline, {drift_free(cycle, some).data(), some, scores.columns},
+                                   sample.step());
     });
     const auto best = std::ranges::max_element(gains);
     if (*best < kLeastGain) break;
     Cycle& cycle = cycles_.emplace_back(open[static_cast<std::size_t>(best - gains.begin())]);
-    cycle.fit(timeline, {drift_free(cycle, scores.rows).data(), scores.rows, scores.columns});
+    cycle.fit(timeline, {drift_free(cycle, scores.rows).data(), scores.rows, scores.columns},
+              sample.step());
     for (std::size_t row = 0; row < scores.rows; ++row) {
       const Cycle::Place place = cycle.place_of(timeline.time(row));
       for (std::size_t j = 0; j < scores.columns; ++j) scores[row][j] -= cycle.at(place, j);

@@ -40,8 +40,8 @@ class Cycles {
     };
     [[nodiscard]] Place place_of(double time) const;
     [[nodiscard]] float at(Place place, std::size_t column) const;
-    /// Sets the profile, and returns how much of the scores' variance it foretells.
-    double fit(const Timeline& timeline, Rows<const float> scores);
+    /// Sets the profile, and returns how much of the scores' variance it foretells beyond chance.
+    double fit(const Timeline& timeline, Rows<const float> scores, double step);
   };
 
   [[nodiscard]] static std::vector<Cycle> candidates(double step);

@@ -91,10 +91,9 @@ void Fit::fit_strip(const Strip& strip, const std::function<void()>& tick) {
     }
     return sums;
   });
-  model_.weights.push_back(fit_weights(products, Sample::kFolds));
-  auto& blind = blind_weights_.emplace_back();
-  for (std::size_t fold = 0; fold < Sample::kFolds; ++fold)
-    blind[fold] = fit_weights(products, fold);
+  FittedWeights fitted = fit_weights(products);
+  model_.weights.push_back(std::move(fitted.of_all));
+  blind_weights_.push_back(std::move(fitted.without_fold));
 }
 
 std::vector<Fit::HiddenRun> Fit::draw_runs(const learn::BlindModel& learned) const {

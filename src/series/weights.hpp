@@ -35,9 +35,16 @@ struct ColumnProducts {
   std::vector<ByKind<Products>> by_fold{Sample::kFolds};
 };
 
-/// Ridge regressions for each of a strip's columns, drawn towards those of all its columns at once.
-/// They leave out `fold`, if there is one of that number.
-[[nodiscard]] std::vector<Weights> fit_weights(std::span<const ColumnProducts> columns,
-                                               std::size_t fold);
+/// For each of a strip's columns.
+struct FittedWeights {
+  std::vector<Weights> of_all;
+  /// For each fold, those that the other folds choose.
+  std::array<std::vector<Weights>, Sample::kFolds> without_fold;
+};
+
+/// Ridge regressions, drawn towards those of all the columns at once. They are then scaled down as
+/// far as is best on folds that they were not fitted to, which leaves a straight line where they
+/// have learned only noise.
+[[nodiscard]] FittedWeights fit_weights(std::span<const ColumnProducts> columns);
 
 }  // namespace kinfill::series

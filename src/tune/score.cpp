@@ -34,7 +34,7 @@ Scorer::Scorer(const Collectives& comm, const Trials& trials, const Roles& roles
 
 std::uint64_t Scorer::loss_of(std::size_t own, const Options& options, FillParts parts,
                               Measure measure) const {
-  const auto [trial, j, truth] = own_[own];
+  const auto [trial, j, truth, run] = own_[own];
   const double fill =
       finish_fill(parts.lent[own], options.regression > 0 ? parts.predicted[own] : kGap,
                   options.regression, roles_[j]);
@@ -72,7 +72,7 @@ double Scorer::standard_error_of_square(const Options& options, FillParts parts,
   constexpr double kFiner = 0x1p15;  // A cell's share is small, and must not round to nothing.
   std::array<std::uint64_t, kBatches> excesses{};  // Signed, in two's complement.
   for (std::size_t i = 0; i < own_.size(); ++i) {
-    const auto [trial, j, truth] = own_[i];
+    const auto [trial, j, truth, run] = own_[i];
     if (!trials_.held_out[trial] || !is_number(roles_[j])) continue;
     const double excess = static_cast<double>(loss_of(i, options, parts)) - mean * kUnitsInOne;
     const double share = static_cast<double>(gaps_[j]) / weight / static_cast<double>(held_out_[j]);

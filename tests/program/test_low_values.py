@@ -32,6 +32,7 @@ def fill(frame, *options, method=None, **how):
 def test_low_values_are_filled_better_than_by_the_usual_rules(softness):
     truth = np.log(amounts())
     gaps = truth + softness * np.random.default_rng(1).normal(size=truth.shape) < 2.2
+    gaps["x4"] = False  # So that no row is empty, which leaves nothing to do better by.
     seen = truth.mask(gaps)
     filled, summary, _ = fill(np.exp(seen), "--below-limit", "x*")
     ours, *usual = (
@@ -39,7 +40,7 @@ def test_low_values_are_filled_better_than_by_the_usual_rules(softness):
         for fills in (np.log(filled), seen.min() - np.log(2), seen.mean() - 1.8 * seen.std())
     )
     assert ours < 0.85 * min(usual)
-    assert softness or (filled.where(gaps).max() < np.exp(seen).min()).all()
+    assert softness or not (filled.where(gaps) >= np.exp(seen).min()).any(axis=None)
     assert summary["filled_below_limit"] == summary["gaps"] == gaps.to_numpy().sum()
     assert summary["estimated_error"] is None
 

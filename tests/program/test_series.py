@@ -156,6 +156,6 @@ def test_tuning_is_not_flattered_by_neighbours_that_an_outage_lacks():
     for start in range(20, 2000, 110):
         frame.loc[start : start + 59, SENSORS[start % 3]] = NAN
     filled, summary, _ = fill(frame, "--auto", "--method", "knn", time=())
-    assert summary["tuning"]["chosen"]["error"] == pytest.approx(
+    assert summary["tuning"]["best"]["error"] == pytest.approx(
         error(filled, truth, frame), rel=0.3
     )
