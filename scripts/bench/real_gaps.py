@@ -130,7 +130,7 @@ def compare_series(series: pd.DataFrame, seed: int) -> Iterator[str]:
 
 
 def compare_estimates(series: pd.DataFrame) -> str:
-    """With the table's own gaps shifted in time and hidden: the expected error over the measured."""
+    """The expected error over the measured, with the table's own gaps shifted and hidden."""
     gaps = series.iloc[:, 2:].isna().to_numpy()
     shifts = (np.arange(SHIFTS) + 0.7) / (SHIFTS + 0.4) * len(gaps)
     mean = pd.DataFrame(_errors(series, np.roll(gaps, int(n), axis=0)) for n in shifts).mean()

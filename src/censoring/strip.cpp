@@ -31,7 +31,7 @@ struct Strip::Sums {
 double Strip::Axis::to_model(double cell) const {
   constexpr double kFarthest = 8;
   if (is_gap(cell)) return cell;
-  if (takes_logs != 0) cell = cell > 0 ? elementary::log(cell) : -kInfinity;
+  if (takes_logs != 0) cell = elementary::log(cell > 0 ? cell : least);
   return skew.remove(std::clamp((cell - centre) / unit, -kFarthest, kFarthest));
 }
 
@@ -66,10 +66,12 @@ Strip::Strip(TableView sample, TableView bounds, std::span<const std::uint32_t> 
   std::vector<std::vector<double>> seen;
   for (const std::uint32_t j : columns) {
     std::vector<double>& cells = seen.emplace_back(observed_cells(sample, j));
+    for (double& cell : cells) cell = std::max(cell, described[j].lowest);
     // The sample may lack the table's lowest value, which a hard limit cannot be above.
     if (std::ranges::count(cells, described[j].lowest) == 0) cells.push_back(described[j].lowest);
     std::ranges::sort(cells);
-    Axis& axis = axes_.emplace_back(Axis{j, described[j].is_censored, described[j].takes_logs});
+    Axis& axis = axes_.emplace_back(Axis{j, described[j].is_censored, described[j].takes_logs,
+                                         described[j].has_negatives, described[j].lowest});
     axis.measure(cells);
     axis.detection = {std::max(axis.to_model(cells.front()), -1.5), 0.3};
     precision_.span()[axes_.size() - 1][axes_.size() - 1] = 1;
@@ -189,7 +191,7 @@ void Strip::fill(std::span<double> row, std::span<const double> bounds,
     const double limit = own.softness > 0 ? kInfinity : axis.mean + own.limit;
     const double mean = std::min(axis.mean + scratch.posterior.mean(a), limit);
     const double fill = axis.from_model(axis.hedged(mean, std::min(axis.lowest, limit), gap_share));
-    row[place] = std::fmin(fill, bounds[place]);
+    row[place] = std::fmin(axis.has_negatives != 0 ? fill : std::max(fill, 0.0), bounds[place]);
   }
 }
 

@@ -14,8 +14,8 @@ namespace kinfill::censoring {
 /// What is known of a column before a model is fitted.
 struct Column {
   bool is_censored = false;  ///< Its gaps are values that were too low to be seen.
-  /// It is positive throughout, and is modelled by its logarithms.
-  bool takes_logs = false;
+  bool takes_logs = false;   ///< It is modelled by its logarithms. A zero then counts as `lowest`.
+  bool has_negatives = false;  ///< If not, no fill is negative.
   double lowest = 0;
 };
 
@@ -49,7 +49,9 @@ class Strip {
   struct Axis {
     std::uint32_t column = 0;
     std::uint16_t is_censored = 0;
-    std::uint16_t takes_logs = 0;
+    std::uint8_t takes_logs = 0;
+    std::uint8_t has_negatives = 0;
+    double least = 0;  ///< Column::lowest.
     double centre = 0;
     double unit = 1;
     Skew skew{};

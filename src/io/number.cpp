@@ -179,7 +179,15 @@ bool is_bound(std::string_view text) {
 
 std::string_view limit_in(std::string_view text) {
   if (!is_bound(text) || !drop_front(text, std::array{"<="sv, "<"sv, "\u2264"sv})) return {};
-  return text.substr(std::min(text.size(), text.find_first_not_of(' ')));
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));
+  const bool has_digit = text.find_first_of("0123456789") != std::string_view::npos;
+  return !has_digit || parse_number(text, '.') || parse_number(text, ',') ? text : "";
+}
+
+double parse_limit(std::string_view limit, char mark) {
+  const char other = mark == '.' ? ',' : '.';
+  const bool has_other = !parse_number(limit, mark) || limit.starts_with(std::string{'0', other});
+  return parse_number(limit, has_other ? other : mark).value_or(std::nan(""));
 }
 
 bool equal_but_for_case(std::string_view a, std::string_view b) {

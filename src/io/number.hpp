@@ -37,8 +37,11 @@ void append_number(std::string& text, double number, char mark = '.');
 /// Whether it gives only a bound on a value: "<0.5", "<LOD" or ">100".
 [[nodiscard]] bool is_bound(std::string_view text);
 
-/// What follows the sign in a bound such as "<0.5" or "< LOD". It is empty for any other text.
+/// What follows the sign in a bound such as "<0.5" or "< LOD". It is empty for any other text,
+/// and if that has digits but is no number.
 [[nodiscard]] std::string_view limit_in(std::string_view text);
+/// Its number, or NaN. It may have the other decimal mark, as a column of whole numbers shows none.
+[[nodiscard]] double parse_limit(std::string_view limit, char mark);
 
 [[nodiscard]] bool equal_but_for_case(std::string_view a, std::string_view b);
 

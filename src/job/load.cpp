@@ -128,6 +128,7 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
     if (job.options.strategy == Strategy::learned) series_signs_.emplace(comm, train, slice.view());
     staged_input.emplace(stages.fit(own, slice, profile, job.seed, true));
   }
+  if (const auto hint = stages.hint()) observer.warn(train.sheet().label() + ": " + hint->text());
   budget = setup.plan(comm, comm.max(staged_input->estimates.bytes()));
   index.emplace(comm, std::move(slice), setup.backend, budget.buffers,
                 std::min({most_queries, setup.shape.rows, profile.gaps() - left.total()}));
@@ -142,7 +143,8 @@ learn::ExpectedError LoadedTables::expected_error(const std::vector<std::uint64_
   const Learned& learned = *imputer.value().learned();
   learn::ExpectedError expected = stages.expected_error(learned, gaps);
   if (has_low_gaps_) expected.withhold();
-  if (const auto hint = series_signs_ ? series_signs_->hint(learned, gaps) : std::nullopt)
+  if (const auto hint = series_signs_ && !expected.is_withheld ? series_signs_->hint(learned, gaps)
+                                                               : std::nullopt)
     observer.note("Note: " + hint->text());
   return expected;
 }

@@ -21,17 +21,6 @@ void CodedSheet::set_columns(std::vector<CodedColumn> columns) {
   markers_.by_column = Buffer<bits::Word>(columns.size());
 }
 
-void CodedSheet::settle(const Collectives& /*comm*/, io::Markers markers,
-                        const io::Tick& /*tick*/) {
-  markers_ = std::move(markers);
-  for (const auto& [column, limits] : limits_) {
-    if (markers_.match(column, "<1")) continue;
-    throw InputError(
-        fmt::format("column {} has cells such as '<0.5', but is not named by --below-limit",
-                    io::cite(name_of(column))));
-  }
-}
-
 void CodedSheet::read_limits(RowNumber first, io::ColumnNumbers columns, TableSpan block) const {
   for (std::size_t j = 0; j < columns.size(); ++j) {
     const auto found = limits_.find(columns[j]);

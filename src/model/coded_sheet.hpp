@@ -23,7 +23,9 @@ struct CodedColumn {
 /// A table of float64, row by row, with NaN for a gap and a dictionary for each column of text.
 class CodedSheet : public io::Sheet {
  public:
-  void settle(const Collectives& comm, io::Markers markers, const io::Tick& tick) final;
+  void settle(const Collectives& /*comm*/, io::Markers markers, const io::Tick& /*tick*/) final {
+    markers_ = std::move(markers);
+  }
   void read(RowNumber first, io::ColumnNumbers columns, TableSpan block) const final;
   void read_limits(RowNumber first, io::ColumnNumbers columns, TableSpan block) const final;
   [[nodiscard]] std::vector<std::string> read_text(Range rows, io::ColumnNumbers columns,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "censoring/model.hpp"
+#include "schema/times.hpp"
 #include "series/model.hpp"
 
 namespace kinfill::model {
@@ -18,6 +19,7 @@ struct FittedStages {
   std::vector<std::uint8_t> is_whole;  ///< For each column: it has nothing but whole numbers.
   std::optional<censoring::Model> censoring{};
   std::optional<series::Model> series{};
+  schema::TimeStyle time_style{};
 };
 
 }  // namespace kinfill::model

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "core/select.hpp"
 #include "learn/column_gaps.hpp"
+#include "schema/outlying_codes.hpp"
 #include "schema/times.hpp"
 #include "stats/robust_spread.hpp"
 #include "stats/shared_sample.hpp"
@@ -36,6 +38,7 @@ struct Association {
   Association(std::span<const double> own, std::span<const double> other) {
     std::array<double, 2> counts{};
     std::array<double, 2> sums{};
+    std::array<schema::ValueRange, 2> ranges{};
     double own_sum = 0;
     double own_squares = 0;
     double squares = 0;
@@ -44,6 +47,9 @@ struct Association {
       if (is_gap(other[i])) continue;
       counts[is_gap(own[i]) ? 1 : 0] += 1;
       sums[is_gap(own[i]) ? 1 : 0] += other[i];
+      auto& [lowest, highest] = ranges[is_gap(own[i]) ? 1 : 0];
+      lowest = std::min(lowest, other[i]);
+      highest = std::max(highest, other[i]);
       if (is_gap(own[i])) continue;
       own_sum += own[i];
       own_squares += own[i] * own[i];
@@ -56,6 +62,7 @@ struct Association {
     const double spreads =
         (own_squares - own_sum * own_sum / n) * (squares - sums[0] * sums[0] / n);
     if (spreads > 0) correlation = (products - own_sum * sums[0] / n) / std::sqrt(spreads);
+    is_rule = ranges[1].highest <= ranges[0].lowest || ranges[0].highest <= ranges[1].lowest;
     shift = sums[1] / counts[1] - sums[0] / n;
     standard_error = std::sqrt(1 / counts[0] + 1 / counts[1]);
   }
@@ -63,6 +70,7 @@ struct Association {
   double correlation = 0;
   double shift = 0;  ///< The other's mean beside gaps, less that beside values.
   double standard_error = 1;
+  bool is_rule = false;  ///< The other decides where the gaps are, as age does for some questions.
 };
 
 /// Those of some columns in which a row with a gap is low in the column most like it.
@@ -73,6 +81,7 @@ Features lacking_in_low_rows(TableView sample, const Features& columns) {
     for (std::size_t i = 0; i < sample.rows; ++i) cells.push_back(sample[i][j]);
     scores.push_back(rank_scores(std::move(cells)));
   }
+  constexpr std::size_t kFewLevels = 20;
   Features found;
   for (std::size_t j = 0; j < scores.size(); ++j) {
     std::optional<Association> best;
@@ -81,7 +90,11 @@ Features lacking_in_low_rows(TableView sample, const Features& columns) {
       if (k != j && (!best || std::abs(each.correlation) > std::abs(best->correlation)))
         best = each;
     }
-    if (!best || std::abs(best->correlation) < 0.4) continue;
+    if (!best || std::abs(best->correlation) < 0.4 || best->is_rule) continue;
+    // An amount that can be too low to measure is positive, and is not a scale of a few levels.
+    const std::vector<double> seen = observed_cells(sample, j);
+    if (std::ranges::min(seen) <= 0 || std::set(seen.begin(), seen.end()).size() <= kFewLevels)
+      continue;
     const double fall = best->correlation > 0 ? -best->shift : best->shift;
     if (fall > std::max(0.75, 4 * best->standard_error)) found.push_back(columns[j]);
   }
@@ -214,12 +227,12 @@ std::optional<io::Hint> SeriesSigns::hint(const Learned& learned,
   }
   const double now = learned.expected_error(gaps).error;
   const double then = learn::ExpectedError(learned.model->encoding, errors, in_order).error;
-  if (is_gap(now)) return {};
+  if (!(then < 0.97 * now)) return {};
   return io::Hint{
-      fmt::format("the rows look like a series, and what lies before and after each gap might "
-                  "bring the error from {:.2f} to about {:.2f}; if later values may be used, and "
-                  "with --group-by if there are several series,",
-                  now, then),
+      fmt::format(
+          "the rows look like a series, and what lies before and after each gap might bring the "
+          "error from {:.2f} to about {:.2f} or less; if later values may be used,",
+          now, then),
       option_};
 }
 

@@ -233,6 +233,7 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
   Stages& stages = stages_.emplace(comm, description_.columns.features, request.options, nullptr);
   const Stages::Input input = stages.fit({comm, train, {0, train.rows()}, request.tick}, own_rows_,
                                          profile, request.seed, request.wants_report);
+  if (const auto hint = stages.hint(); hint && request.on_hint) request.on_hint(*hint);
   make_own_index(make_index);
   tune::Task task{.roles = roles,
                   .train_rows = description_.rows,
@@ -269,7 +270,7 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
   expected_error_ = stages.expected_error(learned, left.taken_from(task.gaps));
   if (low_gaps) expected_error_->withhold();
   const std::optional<io::Hint> as_series = series_signs.value().hint(learned, task.gaps);
-  if (as_series && request.on_hint) request.on_hint(*as_series);
+  if (as_series && !expected_error_->is_withheld && request.on_hint) request.on_hint(*as_series);
 }
 
 Profile SheetImputer::take_evidence(std::span<const std::uint32_t> logged) {

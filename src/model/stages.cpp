@@ -4,44 +4,19 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "core/select.hpp"
 #include "kinfill/error.hpp"
-#include "method/option_table.hpp"
 #include "model/logarithms.hpp"
+#include "model/low_values.hpp"
 #include "schema/times.hpp"
-#include "stats/elementary.hpp"
 
 namespace kinfill::model {
-namespace {
-
-std::vector<RowNumber> numbers_in(Range rows) {
-  std::vector<RowNumber> numbers(rows.size());
-  std::iota(numbers.begin(), numbers.end(), rows.begin);
-  return numbers;
-}
-
-std::uint64_t checksum_at(double value, std::uint64_t place) {
-  return is_gap(value) ? 0 : Random(std::bit_cast<std::uint64_t>(value), place).next();
-}
-
-std::uint64_t rows_at_once(std::size_t columns) {
-  return fit_count(8 * kMiB, (columns + 1) * sizeof(double));
-}
-
-}  // namespace
-
-Share::Share(const Collectives& comm, const schema::Source& table, Range own_rows, io::Tick on_tick)
-    : source(table), rows(own_rows), offset(own_rows.size()), tick(std::move(on_tick)) {
-  comm.sum_below({&offset, 1});
-  offset -= rows.begin;
-}
-
 void Stages::check(const schema::Source& input, Strategy method) {
   if (input.time_columns().empty()) return;
   if (method != Strategy::learned)
-    throw InputError(fmt::format("--time does not go with the method '{}'", name_of(method)));
+    throw InputError(
+        "only the learned method can use the rows' times; name no other, and tune none");
   if (input.columns() > series::Model::kMostColumns) {
     throw InputError(fmt::format("--time takes up to {} columns, and there are {}",
                                  series::Model::kMostColumns, input.columns()));
@@ -93,11 +68,14 @@ Stages::Input Stages::fit(const Share& train, Table& rows, const Profile& profil
   fitted_ = fitted;
   for (const std::uint32_t j : places_) fitted->is_whole.push_back(profile[j].is_whole ? 1 : 0);
   take_logs(rows.span(), logged_);
-  if (!features_.censored.empty()) fitted->censoring = fit_censoring(train, rows.view(), profile);
-  input.checksum =
-      comm_.sum(together(comm_, [&] { return fill_censored(train, train.rows, rows.span()); }));
+  if (!features_.censored.empty())
+    fitted->censoring = LowValues{logged_, places_}.fit(comm_, train, rows.view(), profile);
+  input.checksum = comm_.sum(
+      together(comm_, [&] { return fill_censored(train, train.rows.begin, rows.span()); }));
   if (!train.source.time_columns().empty()) {
-    series::TimedRows sorted = in_order_of_time(train, std::move(rows));
+    schema::Times times = read_times(train, {});
+    fitted->time_style = times.style;
+    series::TimedRows sorted = in_order_of_time(std::move(rows), std::move(times));
     Roles roles;
     for (const std::uint32_t j : places_) roles.push_back(features_.roles[j]);
     unfinished_ = std::make_unique<series::Fit>(
@@ -109,11 +87,18 @@ Stages::Input Stages::fit(const Share& train, Table& rows, const Profile& profil
   return input;
 }
 
+std::optional<io::Hint> Stages::hint() const {
+  if (!unfinished_ || !unfinished_->sample().repeats_times()) return {};
+  return io::Hint{"many rows share a time; if the table has several series, such as stations,",
+                  "--group-by COLUMN"};
+}
+
 void Stages::prepare(const Share& train, Table& rows) const {
   if (!fitted_) return;
   take_logs(rows.span(), logged_);
-  together(comm_, [&] { fill_censored(train, train.rows, rows.span()); });
-  if (fitted_->series) rows = in_order_of_time(train, std::move(rows)).cells;
+  together(comm_, [&] { fill_censored(train, train.rows.begin, rows.span()); });
+  if (fitted_->series)
+    rows = in_order_of_time(std::move(rows), read_times(train, fitted_->time_style)).cells;
 }
 
 Stages::Input Stages::read_input(const Share& share) const {
@@ -125,90 +110,30 @@ Stages::Input Stages::read_input(const Share& share) const {
     std::uint64_t checksum = 0;
     share.source.read_blocks(share.rows, [&](RowNumber first, TableSpan block) {
       take_logs(block, logged_);
-      checksum += fill_censored(share, {first, first + block.rows}, block);
+      checksum += fill_censored(share, first, block);
       if (fitted_->series)
         std::ranges::copy(block.cells(), rows.span()[first - share.rows.begin].data());
     });
     return checksum;
   }));
-  if (fitted_->series) add_estimates(in_order_of_time(share, std::move(rows)), input);
+  if (fitted_->series)
+    add_estimates(in_order_of_time(std::move(rows), read_times(share, fitted_->time_style)), input);
   return input;
 }
 
-Table Stages::read_limits(const Share& share, std::span<const RowNumber> numbers) const {
-  const schema::Source& source = share.source;
-  const std::span<const std::uint32_t> censored = features_.censored;
-  std::vector<std::uint32_t> columns;
-  for (const std::uint32_t j : censored) columns.push_back(source.sheet_columns()[j]);
-  Table limits(numbers.size(), roles_.size());
-  std::ranges::fill(limits.span().cells(), kGap);
-  for (std::size_t i = 0; i < numbers.size();) {
-    share.tick();
-    const RowNumber first = numbers[i];
-    const auto past = std::ranges::lower_bound(numbers, first + rows_at_once(columns.size()));
-    Table block(*std::prev(past) + 1 - first, columns.size());
-    source.sheet().read_limits(first, columns, block.span());
-    for (; i < static_cast<std::size_t>(past - numbers.begin()); ++i) {
-      for (std::size_t c = 0; c < censored.size(); ++c)
-        limits.span()[i][censored[c]] = block.view()[numbers[i] - first][c];
-    }
-  }
-  take_logs(limits.span(), logged_);
-  return limits;
+std::uint64_t Stages::fill_censored(const Share& share, RowNumber first, TableSpan rows) const {
+  if (!fitted_->censoring) return 0;
+  return LowValues{logged_, places_}.fill(fitted_->censoring.value(), share,
+                                          numbers_in({first, first + rows.rows}), rows);
 }
 
-censoring::Model Stages::fit_censoring(const Share& train, TableView rows,
-                                       const Profile& profile) const {
-  const std::size_t count = std::min(profile.rows(), censoring::Model::sample_rows(rows.columns));
-  std::vector<RowNumber> numbers;
-  for (std::size_t i = 0; i < count; ++i) {
-    const RowNumber number = sample_place(i, count, profile.rows()) - train.offset;
-    if (train.rows.holds(number)) numbers.push_back(number);
-  }
-  const Table limits = together(comm_, [&] { return read_limits(train, numbers); });
-  std::array<std::vector<double>, 2> sample;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    for (const std::uint32_t j : places_) {
-      sample[0].push_back(rows[numbers[i] - train.rows.begin][j]);
-      sample[1].push_back(limits.view()[i][j]);
-    }
-  }
-  for (std::vector<double>& cells : sample)
-    cells = comm_.concatenate(std::span<const double>(cells));
-
-  std::vector<std::uint32_t> usable;
-  std::vector<censoring::Column> columns;
-  for (const std::uint32_t j : places_) {
-    if (is_number(roles_[j]) && profile[j].observed > 0) usable.push_back(columns_[j]);
-    const bool is_logged = std::ranges::binary_search(logged_, j);
-    const double lowest = profile[j].lowest;
-    columns.push_back({std::ranges::binary_search(features_.censored, j), !is_logged && lowest > 0,
-                       is_logged && profile[j].observed > 0 ? elementary::log(lowest) : lowest});
-  }
-  return {comm_,
-          {sample[0].data(), count, rows.columns},
-          {sample[1].data(), count, rows.columns},
-          usable,
-          columns};
+schema::Times Stages::read_times(const Share& share, std::optional<schema::TimeStyle> style) const {
+  return schema::read_times(comm_, share.source.sheet(), share.source.time_columns(), share.rows,
+                            style, share.tick);
 }
 
-std::uint64_t Stages::fill_censored(const Share& share, Range numbers, TableSpan rows) const {
-  std::uint64_t checksum = 0;
-  for (Range rest = numbers; fitted_->censoring && !rest.empty();) {
-    const Range some = rest.take(rows_at_once(rows.columns));
-    const Table limits = read_limits(share, numbers_in(some));
-    fitted_->censoring->fill(rows.slice(some.begin - numbers.begin, some.size()), limits.view(),
-                             places_);
-    std::uint64_t place = (share.offset + some.begin) * rows.columns;
-    for (const double limit : limits.view().cells()) checksum += checksum_at(limit, place++);
-  }
-  return checksum;
-}
-
-series::TimedRows Stages::in_order_of_time(const Share& share, Table rows) const {
-  series::TimedRows sorted{
-      std::move(rows), schema::read_times(comm_, share.source.sheet(), share.source.time_columns(),
-                                          share.rows, share.tick)};
+series::TimedRows Stages::in_order_of_time(Table rows, schema::Times times) const {
+  series::TimedRows sorted{std::move(rows), std::move(times.values)};
   series::sort_by_time(comm_, sorted, group_column(roles_));
   return sorted;
 }
@@ -216,7 +141,7 @@ series::TimedRows Stages::in_order_of_time(const Share& share, Table rows) const
 void Stages::add_estimates(const series::TimedRows& rows, Input& input) const {
   std::uint64_t checksum = 0;
   for (std::size_t i = 0; i < rows.times.size(); ++i)
-    checksum += checksum_at(rows.times[i], ~rows.numbers[i]);
+    checksum += Random(std::bit_cast<std::uint64_t>(rows.times[i]), ~rows.numbers[i]).next();
   input.checksum += comm_.sum(checksum);
   input.estimates = fitted_->series.value().estimate(comm_, rows, places_, input.share.tick);
   input.estimates.move_to_fillers(comm_, input.share.offset + input.share.rows.begin);
@@ -262,9 +187,10 @@ double Stages::finished(double fill, std::uint32_t feature) const {
   const Role role = features_.roles[feature];
   if (!is_number(role)) return fill;
   if (std::ranges::binary_search(logged_, feature)) fill = from_log(fill);
-  // A whole number below the lowest that can be measured may well be no value at all.
-  const bool rounds_whole = options_.strategy == Strategy::learned && !options_.no_round &&
-                            !std::ranges::binary_search(features_.censored, feature);
+  // To round such a fill to the nearest whole number could take it over its limit.
+  if (std::ranges::binary_search(features_.censored, feature))
+    return (role == Role::rounded ? std::floor(fill) : fill) + 0.0;
+  const bool rounds_whole = options_.strategy == Strategy::learned && !options_.no_round;
   const bool rounds =
       role == Role::rounded || (rounds_whole && fitted_->is_whole[columns_[feature]] != 0);
   return (rounds ? std::nearbyint(fill) : fill) + 0.0;
@@ -280,11 +206,8 @@ Tally Stages::fill_rows(Filler& filler, const Input& input, std::span<const RowN
   Table prepared = copy_of(block);
   const TableSpan rows = prepared.span();
   take_logs(rows, logged_);
-  for (Range rest{0, fitted_->censoring ? rows.rows : 0}; !rest.empty();) {
-    const Range some = rest.take(rows_at_once(rows.columns));
-    const Table limits = read_limits(input.share, numbers.subspan(some.begin, some.size()));
-    fitted_->censoring.value().fill(rows.slice(some.begin, some.size()), limits.view(), places_);
-  }
+  if (const auto& model = fitted_->censoring)
+    LowValues{logged_, places_}.fill(*model, input.share, numbers, rows);
   const GapMask open(rows);
   GapMask for_method(gaps, {0, rows.rows});
   Tally tally;
@@ -321,7 +244,7 @@ Tally Stages::fill(const FittedImputer& imputer, const Input& input, TableSpan r
   Tally tally;
   const auto work = [&](Filler& filler) {
     for (Range rest{0, rows.rows}; !rest.empty();) {
-      const Range some = rest.take(8 * rows_at_once(rows.columns));
+      const Range some = rest.take(fit_count(64 * kMiB, (rows.columns + 1) * sizeof(double)));
       tally += fill(filler, input, input.share.rows.begin + some.begin,
                     rows.slice(some.begin, some.size()), {gaps, some});
     }
@@ -356,6 +279,7 @@ Table Stages::fill_sample(const FittedImputer& imputer, const Input& input, Tabl
 void Stages::adapt(tune::Task& task, const Input& input) const {
   if (!fitted_) return;
   task.roles = roles_;
+  task.prefilled = features_.censored;
   task.read_input = [&input](const tune::VisitBlock& visit) {
     input.share.source.read_blocks(input.share.rows, [&](RowNumber first, TableView block) {
       visit(input.share.offset + first, block);

@@ -8,23 +8,12 @@
 
 #include "impute/fitted_imputer.hpp"
 #include "model/fitted_stages.hpp"
-#include "schema/source.hpp"
+#include "model/share.hpp"
 #include "series/fit.hpp"
 #include "stats/profile.hpp"
 #include "tune/evaluate.hpp"
 
 namespace kinfill::model {
-
-/// One rank's rows of a table.
-struct Share {
-  /// Collective on `comm`, whose ranks' rows follow each other.
-  Share(const Collectives& comm, const schema::Source& table, Range own_rows, io::Tick on_tick);
-
-  const schema::Source& source;
-  Range rows;        ///< In the source.
-  RowNumber offset;  ///< What makes those their numbers in the whole table.
-  io::Tick tick;     ///< Called often while they are worked on.
-};
 
 /// What comes before and after the method, for `--log`, `--below-limit` and `--time`.
 ///
@@ -58,6 +47,8 @@ class Stages {
   /// If the table `is_input` too, the result is what `read_input` would give.
   Input fit(const Share& train, Table& rows, const Profile& profile, std::uint64_t seed,
             bool is_input);
+  /// What `fit` has noticed, until the method is fitted.
+  [[nodiscard]] std::optional<io::Hint> hint() const;
   /// Prepares the same rows once more.
   void prepare(const Share& train, Table& rows) const;
   /// For a series, this reads all of the share's rows.
@@ -93,12 +84,12 @@ class Stages {
   [[nodiscard]] Table fill_sample(const FittedImputer& imputer, const Input& input, TableView rows,
                                   std::span<const RowNumber> numbers) const;
   void set_up(std::span<const std::uint32_t> train_places);
-  [[nodiscard]] Table read_limits(const Share& share, std::span<const RowNumber> numbers) const;
-  [[nodiscard]] censoring::Model fit_censoring(const Share& train, TableView rows,
-                                               const Profile& profile) const;
-  /// For rows whose logarithms have been taken. Returns a checksum of their limits.
-  std::uint64_t fill_censored(const Share& share, Range numbers, TableSpan rows) const;
-  [[nodiscard]] series::TimedRows in_order_of_time(const Share& share, Table rows) const;
+  /// For rows from `first` on, whose logarithms have been taken. Returns a checksum of their
+  /// limits.
+  std::uint64_t fill_censored(const Share& share, RowNumber first, TableSpan rows) const;
+  [[nodiscard]] schema::Times read_times(const Share& share,
+                                         std::optional<schema::TimeStyle> style) const;
+  [[nodiscard]] series::TimedRows in_order_of_time(Table rows, schema::Times times) const;
   void add_estimates(const series::TimedRows& rows, Input& input) const;
   [[nodiscard]] double finished(double fill, std::uint32_t feature) const;
 

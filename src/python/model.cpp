@@ -198,6 +198,16 @@ std::vector<std::tuple<std::string, std::optional<std::string_view>>> columns_of
   return all;
 }
 
+/// What a cell of a column with limits holds, as the program would read it. Either or both are NaN.
+/// There is nothing for any other text.
+std::optional<std::tuple<double, double>> number_and_limit(std::string_view text) {
+  if (const std::string_view limit = io::limit_in(text); !limit.empty())
+    return {{kGap, io::parse_limit(limit, '.')}};
+  if (text.empty() || io::is_gap_word(text)) return {{kGap, kGap}};
+  if (const auto number = io::parse_number(text)) return {{*number, kGap}};
+  return {};
+}
+
 nb::bytes to_bytes(const FittedModel& fitted, int threads) {
   Bytes all;
   {
@@ -215,6 +225,10 @@ void bind_model(nb::module_& module) {
   const auto columns = [](const FittedModel& fitted) -> const schema::FittedColumns& {
     return fitted.imputer->description().columns;
   };
+  module.def("pick", [](const Texts& names, const Texts& lists, std::string_view option) {
+    return schema::pick(names, lists, option);
+  });
+  module.def("number_and_limit", &number_and_limit);
   nb::class_<FittedModel>(module, "Model")
       .def_static("fit", &fit_model, "cells"_a.noconvert(), "columns"_a, "table"_a, "options"_a,
                   "tunes"_a, "seed"_a, "report"_a.none(), "call"_a, "threads"_a)

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <ctime>
 #include <string_view>
+#include <utility>
 
 #include "io/number.hpp"
 
@@ -20,7 +21,7 @@ constexpr std::array<const char*, kTimeSpellings> kDateFormats{
     "%m/%d/%Y",     "%d-%m-%Y",  "%m-%d-%Y", "%d.%m.%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%y",
     "%m-%d-%y",     "%d.%m.%y",  "%y/%m/%d", "%y-%m-%d", "%d-%b-%Y", "%d %b %Y", "%d-%b-%y",
     "%d/%b/%Y",     "%b %d, %Y", "%b %d %Y", "%Y-%b-%d", "%Y-%m",    "%Y/%m",    "%m/%Y",
-    "%b %Y",        "%b-%Y",     "%Y %b"};
+    "%b %Y",        "%b-%Y",     "%y.%m.%d"};
 constexpr std::array kClockFormats{"%H:%M:%S", "%H:%M", "%H.%M.%S", "%H"};
 constexpr double kDay = 86400;
 
@@ -46,7 +47,11 @@ bool take_word(const char*& text, std::string_view word) {
 std::optional<double> parse_clock(const char* text) {
   std::tm fields{};
   const char* rest = nullptr;
-  if (std::string_view(text).starts_with("24:00")) {
+  const std::size_t digits = std::strspn(text, "0123456789");
+  if (digits == 4 || digits == 6) {
+    rest = strptime(text, digits == 4 ? "%H%M" : "%H%M%S", &fields);
+    if (rest != text + digits) return {};
+  } else if (std::string_view(text).starts_with("24:00") || std::string_view(text) == "24") {
     rest = skip(text + 2, ":0");
     fields.tm_hour = 24;
   }
@@ -78,9 +83,7 @@ std::optional<double> parse_clock(const char* text) {
 
 }  // namespace
 
-bool starts_with_short_year(std::size_t spelling) {
-  return std::string_view(kDateFormats.at(spelling)).starts_with("%y");
-}
+std::string_view time_format(std::size_t spelling) { return kDateFormats.at(spelling); }
 
 std::optional<double> parse_time(const std::string& text, std::size_t spelling) {
   const char* format = kDateFormats.at(spelling);
@@ -102,9 +105,16 @@ std::optional<double> parse_time(const std::string& text, std::size_t spelling) 
 }
 
 std::optional<double> date_in_digits(double number) {
-  if (!(number >= 1800'01'01 && number <= 2200'12'31) || number != std::trunc(number)) return {};
-  const auto digits = static_cast<int>(number);
-  return seconds_of(digits / 10000, digits / 100 % 100, digits % 100);
+  if (!(number >= 1800'01 && number < 1e14) || number != std::trunc(number)) return {};
+  auto digits = static_cast<std::int64_t>(number);
+  if (digits < 1800'01'01) digits = 100 * digits + 1;
+  while (digits < 1800'01'01'00'00'00) digits *= 100;
+  const auto take = [&] { return static_cast<int>(std::exchange(digits, digits / 100) % 100); };
+  const std::array fields{take(), take(), take(), take(), take()};
+  const auto [second, minute, hour, day, month] = fields;
+  const auto date = seconds_of(static_cast<int>(digits), month, day);
+  if (!date || digits > 2200 || hour > 24 || minute > 59 || second > 60) return {};
+  return *date + 3600.0 * hour + 60.0 * minute + second;
 }
 
 }  // namespace kinfill::schema

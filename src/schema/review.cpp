@@ -24,7 +24,9 @@ void Review::add_mixed_columns(const Source& table) {
       // A category may have the word as a level.
       words_[word].is_real_elsewhere = !table.features().levels.empty();
     }
-    if (objection.has_limits && !is_sample) with_limits_.insert(i);
+    if (objection.has_limits && !is_sample &&
+        !std::ranges::binary_search(table.features().censored, i))
+      with_limits_.insert(i);
     if (!objection.gap_words.empty()) continue;
     if (!may_ignore_) throw InputError(objection.finding + "; mend it");
     ignored_.insert(is_sample ? list_of(names_of(sheet), {&column, 1}) : list_for({i}));

@@ -43,8 +43,8 @@ double time_in(std::span<const std::string> cells, Reading reading) {
   for (const std::string& cell : sheet.read_text({row, row + 1}, columns, io::Wording::as_is))
     text += (text.empty() ? "" : " ") + cell;
   throw InputError(fmt::format(
-      "{}: {}: {} in {} is not a time like the others; --time needs a number, a date, or a date "
-      "and a time of day in every row",
+      "{}: {}: {} in {} is not a time; every row needs a number, or a date such as 2004-03-10 "
+      "18:00, and all must be written alike",
       sheet.label(), sheet.place_of(row), io::cite(text), mention(names_of(sheet), columns)));
 }
 
@@ -113,92 +113,120 @@ Survey survey_texts(const io::Sheet& sheet, io::ColumnNumbers columns, Range row
   return all;
 }
 
-/// Throws InputError unless the readings that fit every row agree, or all but one are far-fetched.
-Reading choose_reading(const Survey& survey, const io::Sheet& sheet, io::ColumnNumbers columns) {
+/// Throws InputError unless the readings that fit every row agree, or one is clearly meant.
+Reading choose_reading(const Survey& survey, const std::string& subject,
+                       std::optional<TimeStyle> of_training) {
   const Readings open = ~survey.failed;
   std::vector<Reading> readings;
-  for (const Reading reading : bits::Members({&open, 1})) readings.push_back(reading);
-  const std::string subject =
-      fmt::format("{}: the dates in {}", sheet.label(), mention(names_of(sheet), columns));
+  for (const Reading reading : bits::Members({&open, 1})) {
+    if (of_training && reading / 2 == of_training->spelling) return reading;
+    readings.push_back(reading);
+  }
   if (readings.empty()) throw InputError(subject + " are not all written in the same way");
-  // Any date such as 10/03/04 can be read from the wrong end, but the days then become years.
+  // Any date such as 10/03/04 can be read from the wrong end, but the days then become years. Few
+  // files put such a year first, so that needs more evidence.
+  const auto has_year_first = [](Reading reading) {
+    return time_format(reading / 2).starts_with("%y");
+  };
   const auto is_far_fetched = [&, all = readings](Reading reading) {
     return std::ranges::any_of(all, [&](Reading other) {
-      return starts_with_short_year(other / 2) != starts_with_short_year(reading / 2) &&
-             2 * survey.span_of(other) < survey.span_of(reading);
+      return has_year_first(other) != has_year_first(reading) &&
+             (has_year_first(other) ? 8 : 2) * survey.span_of(other) < survey.span_of(reading);
     });
   };
   std::erase_if(readings, is_far_fetched);
+  constexpr std::string_view kRemedy = "; write them as in 2004-03-10";
   for (const Reading reading : readings) {
-    if (survey.checksums[reading] == survey.checksums[readings.front()]) continue;
-    throw InputError(
-        subject + " do not show which is the day and which the month; write them as in 2004-03-10");
+    if (survey.checksums[reading] != survey.checksums[readings.front()])
+      throw InputError(
+          fmt::format("{} do not show which is the day and which the month{}", subject, kRemedy));
   }
+  // 68 is read as 2068, and 69 as 1969.
+  constexpr double kNinetyYears = 90 * 365.25 * 86400;
+  if (time_format(readings.front() / 2).find("%y") != std::string_view::npos &&
+      survey.span_of(readings.front()) > kNinetyYears)
+    throw InputError(fmt::format("{} do not show their century{}", subject, kRemedy));
   return readings.front();
 }
 
 /// Collective on `comm`.
-void read_texts(const Collectives& comm, const io::Sheet& sheet, io::ColumnNumbers columns,
-                Range rows, std::span<double> times, const io::Tick& tick) {
+TimeStyle read_texts(const Collectives& comm, const io::Sheet& sheet, io::ColumnNumbers columns,
+                     Range rows, std::optional<TimeStyle> of_training, std::span<double> times,
+                     const io::Tick& tick) {
   const Survey own = together(comm, [&] {
     return survey_texts(sheet, columns, rows, readings_for(columns.size()), times, tick);
   });
   Survey all;
   for (const Survey& each : comm.concatenate(std::span(&own, 1))) all.merge(each);
-  together(comm, [&] {
-    const Reading chosen = choose_reading(all, sheet, columns);
+  return together(comm, [&] {
+    const Reading chosen = choose_reading(
+        all, fmt::format("{}: the dates in {}", sheet.label(), mention(names_of(sheet), columns)),
+        of_training);
     std::uint64_t checksum = 0;
     for (const double time : times) checksum += Survey::checksum_of(time);
     if (checksum != own.checksums[chosen])
       static_cast<void>(survey_texts(sheet, columns, rows, Readings{1} << chosen, times, tick));
+    return TimeStyle{chosen >= 2 ? 1U : 0U, static_cast<std::uint32_t>(chosen / 2)};
   });
 }
 
-/// Collective on `comm`.
-void read_numbers(const Collectives& comm, const io::Sheet& sheet, io::ColumnNumbers column,
-                  Range rows, std::span<double> times) {
-  together(comm, [&] {
-    sheet.check_readable(column[0]);
-    if (sheet.columns()[column[0]].mixed) throw InputError(sheet.objection_to(column[0]).finding);
-    sheet.read(rows.begin, column, {times.data(), times.size(), 1});
-    const auto bad = std::ranges::find_if_not(
-        times, [](double time) { return std::abs(time) <= kMaxMagnitude; });
-    if (bad != times.end())
-      refuse_time(sheet, column, rows.begin + static_cast<RowNumber>(bad - times.begin()));
-  });
-  const auto is_date = [](double time) { return date_in_digits(time).has_value(); };
-  if (comm.min(std::ranges::all_of(times, is_date) ? 1 : 0) == 0) return;
-  for (double& time : times) time = date_in_digits(time).value_or(time);
+void read_numbers(const io::Sheet& sheet, io::ColumnNumbers column, Range rows,
+                  std::span<double> times) {
+  sheet.check_readable(column[0]);
+  if (sheet.columns()[column[0]].mixed) throw InputError(sheet.objection_to(column[0]).finding);
+  sheet.read(rows.begin, column, {times.data(), times.size(), 1});
+  const auto bad =
+      std::ranges::find_if_not(times, [](double time) { return std::abs(time) <= kMaxMagnitude; });
+  if (bad != times.end())
+    refuse_time(sheet, column, rows.begin + static_cast<RowNumber>(bad - times.begin()));
 }
 
 }  // namespace
 
-Buffer<double> read_times(const Collectives& comm, const io::Sheet& sheet,
-                          io::ColumnNumbers columns, Range rows, const io::Tick& tick) {
-  Buffer<double> times = together(comm, [&] {
+Times read_times(const Collectives& comm, const io::Sheet& sheet, io::ColumnNumbers columns,
+                 Range rows, std::optional<TimeStyle> of_training, const io::Tick& tick) {
+  const io::Column& first = sheet.columns()[columns[0]];
+  Times times = together(comm, [&] {
     for (const std::uint32_t j : columns) {
       const io::Column& column = sheet.columns()[j];
       if (column.kind != io::Kind::other || (column.holds_times && columns.size() == 1)) continue;
-      throw InputError(fmt::format(
-          "{}: column {} is stored as neither numbers nor plain text, so it cannot give the time",
-          sheet.label(), io::cite(sheet.name_of(j))));
+      throw InputError(
+          fmt::format("{}: column {} {}", sheet.label(), io::cite(sheet.name_of(j)),
+                      column.holds_times
+                          ? "holds whole dates and times, so it must give the time alone"
+                          : "holds neither numbers, text nor dates, so it cannot give the time"));
     }
-    return Buffer<double>(rows.size());
+    return Times{Buffer<double>(rows.size()), {first.holds_times ? 1U : 0U}};
   });
-  const io::Kind kind = sheet.columns()[columns[0]].kind;
-  if (columns.size() == 1 &&
-      comm.min(kind == io::Kind::number || kind == io::Kind::other ? 1 : 0) == 1) {
-    read_numbers(comm, sheet, columns, rows, times.span());
+  const std::span values = times.values.span();
+  const bool has_numbers = first.kind == io::Kind::number || first.holds_times;
+  if (comm.min(columns.size() == 1 && has_numbers ? 1 : 0) == 1) {
+    together(comm, [&] { read_numbers(sheet, columns, rows, values); });
   } else {
-    read_texts(comm, sheet, columns, rows, times.span(), tick);
+    times.style = read_texts(comm, sheet, columns, rows, of_training, values, tick);
   }
+
+  const auto is_date = [](double time) { return date_in_digits(time).has_value(); };
+  const bool may_be_digits =
+      times.style.are_dates == 0 && (!of_training || of_training->are_dates != 0);
+  if (comm.min(may_be_digits && std::ranges::all_of(values, is_date) ? 1 : 0) == 1) {
+    for (double& time : values) time = date_in_digits(time).value_or(time);
+    times.style.are_dates = 1;
+  }
+  together(comm, [&] {
+    if (!of_training || rows.empty() || of_training->are_dates == times.style.are_dates) return;
+    constexpr std::array kKinds{"plain numbers", "dates"};
+    throw InputError(fmt::format("{}: the times are {}, but the training table's are {}",
+                                 sheet.label(), kKinds.at(times.style.are_dates),
+                                 kKinds.at(1 - times.style.are_dates)));
+  });
   return times;
 }
 
 std::vector<std::uint32_t> find_time_columns(const io::Sheet& sheet) {
   constexpr std::uint32_t kMostLookedAt = 64;
   constexpr auto kNames =
-      std::to_array<std::string_view>({"date", "time", "datetime", "timestamp", "day", "t"});
+      std::to_array<std::string_view>({"date", "time", "datetime", "timestamp", "day"});
   const auto is_time = [&](io::ColumnNumbers columns) {
     const auto is_other = [&](std::uint32_t j) {
       return sheet.columns()[j].kind == io::Kind::other;

@@ -88,7 +88,8 @@ double Cycles::Cycle::fit(const Timeline& timeline, Rows<const float> scores, do
     gain += trust * trust * shared;
   }
   // With few turns, one of the many periods that are tried would fit this well by chance.
-  const double by_chance = 1.5 * period / step / static_cast<double>(scores.rows);
+  const double turns = static_cast<double>(scores.rows) * step / period;
+  const double by_chance = 26 / (turns * (12 + turns));
   return (gain - by_chance * all_squares) / static_cast<double>(scores.cells().size());
 }
 

@@ -85,7 +85,8 @@ void Fit::fit_strip(const Strip& strip, const std::function<void()>& tick) {
       if (trial.scored.empty()) continue;
       reader.take(row, trial.hidden);
       const Terms terms = reader.terms(place_among_gaps(reader, j), trial.run);
-      const double miss = (sample_.cells()[row][columns[j]] - terms.line) / terms.unit;
+      const double miss =
+          (sample_.cells()[row][columns[j]] - terms.line) / terms.unit - terms.values.back();
       sums.by_fold[sample_.fold_of(row)][terms.kind].add(
           terms.values, std::clamp(miss, -kLargestMiss, kLargestMiss));
     }

@@ -22,6 +22,8 @@ class Fit {
   Fit(const Collectives& comm, const TimedRows& rows, Model& model,
       std::span<const std::uint32_t> places, std::uint64_t seed, const std::function<void()>& tick);
 
+  [[nodiscard]] const Sample& sample() const { return sample_; }
+
   /// Hides runs of cells from both models, and chooses their blends. The learned model's errors
   /// become those of the blend. Returns an example, if a long enough run could be hidden.
   std::optional<Outage> finish(const learn::BlindModel& learned);

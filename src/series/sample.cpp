@@ -39,6 +39,13 @@ Sample::Sample(const Collectives& comm, const TimedRows& own, std::span<const st
   step_ = median_step();
 }
 
+bool Sample::repeats_times() const {
+  std::size_t repeats = 0;
+  for (std::size_t row = 1; row < times_.size(); ++row)
+    repeats += times_[row] == times_[row - 1] ? 1 : 0;
+  return 5 * repeats > 2 * times_.size();
+}
+
 double Sample::median_step() const {
   std::vector<double> steps;
   for (std::size_t row = 1; row < times_.size(); ++row) {

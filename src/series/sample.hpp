@@ -25,6 +25,8 @@ class Sample {
   [[nodiscard]] const Timeline& timeline() const { return timeline_.value(); }
   /// The usual time from one row to the next.
   [[nodiscard]] double step() const { return step_; }
+  /// Whether many rows have the time of the one before, as when several series are taken for one.
+  [[nodiscard]] bool repeats_times() const;
   /// A row's number in the sorted table.
   [[nodiscard]] RowNumber number_of(std::size_t row) const {
     return firsts_[row / length_] + row % length_;

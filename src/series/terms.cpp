@@ -8,7 +8,7 @@
 namespace kinfill::series {
 
 Estimate Terms::estimate(const Values& weights) const {
-  double sum = 0;
+  double sum = values.back();
   for (std::size_t t = 0; t < kCount; ++t) sum += weights[t] * values[t];
   const auto in_units = [&](double scores) {
     return std::clamp(line + unit * scores, lowest, highest);

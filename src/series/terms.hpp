@@ -25,7 +25,7 @@ struct Terms {
     kNone,       ///< No rows, and so no anomaly.
     kWindows
   };
-  /// The last is how far the cycles bend from a line between the neighbours.
+  /// The last is how far the cycles bend from that line. Its weight is 1 more than is fitted.
   static constexpr std::size_t kCount = 3 * kWindows + 1;
   using Values = std::array<float, kCount>;
 

@@ -11,7 +11,7 @@ namespace {
 Terms::Values ridge(const Products& products, const Terms::Values& prior, double pull) {
   // Terms that are far larger than the misses would escape that pull, so each is also drawn towards
   // zero, as if by this many cells.
-  constexpr double kCaution = 6;
+  constexpr double kCaution = 3;
   const auto entry = [&](std::size_t a, std::size_t b) {
     return products.sums[a][b] +
            (a == b ? pull + kCaution * products.sums[a][a] / (products.cells + 1) : 0);

@@ -16,7 +16,7 @@ using Weights = ByKind<Terms::Values>;
 struct Products {
   static constexpr std::size_t kSize = Terms::kCount + 1;
 
-  /// `miss` is the hidden value less the line, in scores.
+  /// `miss` is the hidden value less the line and its bend, in scores.
   void add(const Terms::Values& terms, double miss);
   void add(const Products& other, double factor);
 
@@ -43,8 +43,8 @@ struct FittedWeights {
 };
 
 /// Ridge regressions, drawn towards those of all the columns at once. They are then scaled down as
-/// far as is best on folds that they were not fitted to, which leaves a straight line where they
-/// have learned only noise.
+/// far as is best on folds that they were not fitted to, which leaves the line and the cycles where
+/// they have learned only noise.
 [[nodiscard]] FittedWeights fit_weights(std::span<const ColumnProducts> columns);
 
 }  // namespace kinfill::series

@@ -25,6 +25,9 @@ Trials draw_trials(const Collectives& comm, TableView slice, RowNumber first_row
   Sample pool = std::move(sampler).draw(comm);
   drop_copies(comm, slice, pool);
   Trials trials = make_trials(pool, patterns, task.roles, count, task.seed);
+  std::erase_if(trials.cells, [&](const Hidden& cell) {
+    return std::ranges::binary_search(task.prefilled, cell.column);
+  });
   add_runs(comm, slice, task, trials);
   return trials;
 }

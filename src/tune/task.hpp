@@ -28,6 +28,9 @@ struct Task {
   /// does.
   std::function<Table(const FittedImputer&, const Sample&)> fill_sample{};
 
+  /// Columns whose gaps have been filled in the index already, so no cell of theirs is scored.
+  std::vector<std::uint32_t> prefilled{};
+
   Options given{};
   TunedOptions free{};
   std::uint64_t seed = 1;  ///< Picks the cells to hide.

@@ -66,8 +66,29 @@ def test_a_cell_s_own_limit_holds_in_every_interface():
     imputer = kinfill.Imputer(below_limit="x0", log="x*").fit(frame)
     assert pickle.loads(pickle.dumps(imputer)).transform(frame).equals(expected)
     assert kinfill.load("m.model").transform(frame).equals(expected)
-    with pytest.raises(ValueError, match="not named by below_limit"):
-        kinfill.Imputer(below_limit="x1").fit(frame)
+
+
+def test_no_fill_is_negative_or_rounded_over_its_limit():
+    frame = amounts(300, 3) / 20
+    gaps = frame.x0 < 0.9
+    frame["x0"] = frame.x0.astype(object).mask(gaps, "<0.9")
+    frame.loc[frame.index[~gaps][0], "x0"] = 0
+    assert fill(frame, "--below-limit", "x0")[0].x0[gaps].between(0.01, 0.9).all()
+    assert (fill(frame, "--below-limit", "x0", "--round", "x0")[0].x0[gaps] == 0).all()
+
+
+def test_python_reads_limits_as_the_program_does():
+    frame = amounts(60, 2).astype(object).assign(age=["<18", "18"] * 30)
+    frame.loc[:3, "x0"] = ["<0,5", "ND", "< 2", "<LOD"]
+    expected = fill(frame, "--below-limit", "x0", "--missing", "ND", "--ignore", "age")[0]
+    imputer = kinfill.Imputer(below_limit="x0", missing="ND", ignore="age")
+    assert imputer.fit_transform(frame).x0.equals(expected.x0)
+    assert expected.x0[0] <= 0.5
+    frame.loc[0, "x0"] = "<0.5 mg/L"
+    with pytest.raises(ValueError, match="mg/L"):
+        imputer.fit(frame)
+    frame.to_csv("in.csv", index=False)
+    assert "mg/L" in refused("impute", "in.csv", "new.csv", "--below-limit", "x0")
 
 
 def test_a_lone_column_s_fill_is_near_the_mean_of_its_tail():
@@ -85,6 +106,8 @@ def test_a_run_says_if_gaps_go_with_low_values():
     _, summary, result = fill(truth.mask(np.random.default_rng(0).random(truth.shape) < 0.2))
     assert result.stderr == ""
     assert summary["estimated_error"] > 0
+    by_rule = truth.assign(x0=truth.x0.mask(truth.x1 < 9))[["x0", "x1"]]
+    assert fill(by_rule)[2].stderr == ""
 
 
 @pytest.mark.parametrize(

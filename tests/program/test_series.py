@@ -94,6 +94,30 @@ def test_the_fills_are_the_same_on_any_ranks_in_any_order_and_interface():
     assert np.array_equal(in_polars.select(SENSORS).to_numpy(), expected[SENSORS], equal_nan=True)
 
 
+def test_a_long_outage_follows_the_day():
+    hours = np.arange(3000)
+    day = 10 * np.sin(2 * np.pi * hours / 24)
+    gaps = (hours % 237 > 70) & (hours % 237 <= 118)
+    noisy = day + np.random.default_rng(0).normal(size=len(hours))
+    frame = pd.DataFrame({"t": hours, "x": np.where(gaps, NAN, noisy)})
+    assert np.std((fill(frame, time=("--time", "t"))[0].x - day)[gaps]) < 0.5
+
+
+def test_new_rows_keep_to_the_training_table_s_times():
+    frame = with_gaps(sensors(420, 1)).drop(columns=["site", "state"])
+    imputer = kinfill.Imputer(time="when")
+    written = frame.assign(when=frame.when.dt.strftime("%m/%d/%Y %H:%M"))
+    ambiguous = imputer.fit(written).transform(written[:100])
+    assert ambiguous[SENSORS].equals(imputer.transform(frame[:100])[SENSORS])
+    with pytest.raises(ValueError, match="plain numbers, but the training table's are dates"):
+        imputer.transform(frame.assign(when=range(420)))
+
+
+def test_a_run_says_if_several_series_seem_to_be_taken_for_one():
+    result = fill(with_gaps(sensors(210, 2)), time=("--time", "when"))[2]
+    assert "many rows share a time" in result.stderr
+
+
 def test_a_line_is_followed_through_uneven_and_repeated_times():
     times = np.sort(np.random.default_rng(0).integers(0, 400, 300)).astype(float)
     frame = pd.DataFrame({"t": times, "x": 0.37 * times + 5})
@@ -117,6 +141,9 @@ def test_a_model_follows_a_trend_beyond_its_training_rows():
         ["%d/%m/%Y", "%H.%M.%S"],
         ["%H:%M", "%m/%d/%y"],
         ["%Y%m%d", "%H"],
+        ["%Y%m%d%H"],
+        ["%Y%m%dT%H%M%S"],
+        ["%y.%m.%d %H:%M"],
         ["%a, %d %b %Y %I:%M %p"],
         ["%d.%m.%y %H:%M"],
     ],
@@ -138,7 +165,9 @@ def test_every_spelling_of_a_time_gives_the_same_fills(spelling):
         (["2024-01-30", "2024-02-30", "2024-03-30"], [], "line 3: '2024-02-30' in t is not a time"),
         (["2024-01-30", "", "2024-03-30"], [], "line 3"),
         ([1, "", 3], [], "line 3"),
-        ([1, 2, 3], ["-k", 2], "--time does not go with the method 'knn'"),
+        (["15/06/13", "16/06/14", "17/06/18"], [], "which is the day"),
+        (["30/12/68", "31/12/68", "13/01/69"], [], "do not show their century"),
+        ([1, 2, 3], ["-k", 2], "only the learned method"),
         ([1, 2, 3], ["--transpose"], "--time does not go with --transpose"),
         ([1, 2, 3], ["--donors", "d.csv"], "--donors does not go with --time"),
     ],
@@ -156,6 +185,4 @@ def test_tuning_is_not_flattered_by_neighbours_that_an_outage_lacks():
     for start in range(20, 2000, 110):
         frame.loc[start : start + 59, SENSORS[start % 3]] = NAN
     filled, summary, _ = fill(frame, "--auto", "--method", "knn", time=())
-    assert summary["tuning"]["best"]["error"] == pytest.approx(
-        error(filled, truth, frame), rel=0.3
-    )
+    assert summary["tuning"]["best"]["error"] == pytest.approx(error(filled, truth, frame), rel=0.3)

@@ -70,13 +70,8 @@ void CsvSheet::read(RowNumber first, ColumnNumbers columns, TableSpan block) con
 
 void CsvSheet::read_limits(RowNumber first, ColumnNumbers columns, TableSpan block) const {
   visit_rows(for_text_, {first, first + block.rows}, [&](RowNumber row, Record record) {
-    for (std::size_t j = 0; j < columns.size(); ++j) {
-      const std::string_view limit = limit_in(record[columns[j]].text);
-      // A column of whole numbers may have shown no decimal mark.
-      const char mark = marks_[columns[j]];
-      const bool has_other = limit.starts_with(mark == '.' ? "0," : "0.");
-      block[row - first][j] = parse_number(limit, has_other ? limit[1] : mark).value_or(kGap);
-    }
+    for (std::size_t j = 0; j < columns.size(); ++j)
+      block[row - first][j] = parse_limit(limit_in(record[columns[j]].text), marks_[columns[j]]);
   });
 }
 

@@ -21,6 +21,12 @@ Described = list[tuple[str, str, list[str], int, list[float]]]
 # The lists of each option that names columns. The presence of "transpose" turns that on.
 TableOptions = dict[str, list[str]]
 
+def pick(names: list[str], lists: list[str], option: str) -> list[bool]:
+    """Which columns the lists of an option name."""
+
+def number_and_limit(text: str) -> tuple[float, float] | None:
+    """One or both are NaN. None if the text is no number, no gap, and not such as "<0.5"."""
+
 class Model:
     """What kinfill.Imputer has fitted."""
 

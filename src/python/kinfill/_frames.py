@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
+from kinfill import _core
+
 Cells = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 BOOLEANS = {"false": False, "true": True}
-SIGNS = ("<", "≤")
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,6 @@ def spell(value: object) -> str:
     if isinstance(value, Real) and not isinstance(value, Integral):
         return repr(float(value) + 0.0).removesuffix(".0")
     return str(value)
-
-
-def _number_and_limit(text: str) -> tuple[float, float] | None:
-    """One or both are NaN. None if the text is neither a number nor such as "<0.5" or "<LOD"."""
-    text = text.strip()
-    try:
-        return (
-            (np.nan, float(text.lstrip("<=≤"))) if text.startswith(SIGNS) else (float(text), np.nan)
-        )
-    except ValueError:
-        return (np.nan, np.nan) if text.startswith(SIGNS) or not text else None
 
 
 def _read_like(level: str, known: list[Any]) -> object:
@@ -80,17 +70,20 @@ class Frame(ABC):
             for c in self.columns
         ]
 
-    def read_limits(self) -> None:
-        """Makes numbers of each column that is text only because of cells such as "<0.5"."""
-        for j, column in enumerate(self.columns):
-            parsed = [_number_and_limit(spell(value)) for value in column.values]
-            pairs = [pair for pair in parsed if pair is not None]
-            has_limits = any(spell(value).lstrip().startswith(SIGNS) for value in column.values)
-            if column.kind != "text" or len(pairs) < len(parsed) or not has_limits:
-                continue
-            codes = np.nan_to_num(self.cells[:, j], nan=-1).astype(np.intp)
-            self.cells[:, j], limits = np.array([*pairs, (np.nan, np.nan)])[codes].T
-            self.columns[j] = Column(column.name, "number", limits=limits.tolist())
+    def read_limits(self, j: int, markers: set[str]) -> None:
+        """Makes numbers of a column that is text because of cells such as "<0.5"."""
+        column, pairs = self.columns[j], []
+        texts = [spell(value).strip() for value in column.values]
+        if column.kind != "text" or not any(text.startswith(("<", "≤")) for text in texts):
+            return
+        for text in texts:
+            pair = _core.number_and_limit("" if text in markers else text)
+            if pair is None:
+                raise ValueError(f"column {column.name!r} holds {text!r} among numbers; mend it")
+            pairs.append(pair)
+        codes = np.nan_to_num(self.cells[:, j], nan=-1).astype(np.intp)
+        self.cells[:, j], limits = np.array([*pairs, (np.nan, np.nan)])[codes].T
+        self.columns[j] = Column(column.name, "number", limits=limits.tolist())
 
     def fills_of(self, j: int, filled: Flags, dictionary: list[str]) -> tuple[Rows, NDArray[Any]]:
         """The rows in which a column was filled, and its fills: objects for text, else float64."""
@@ -270,14 +263,9 @@ class Polars(Frame):
         return series.cast(dtype).clone().scatter(rows, values.cast(dtype))
 
 
-def frame_of(table: Any, *, transposed: bool, with_limits: bool = False) -> Frame:
-    frame: Frame
+def frame_of(table: Any, *, transposed: bool) -> Frame:
     if "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame):
-        frame = Pandas(table, transposed=transposed)
-    elif "polars" in sys.modules and isinstance(table, sys.modules["polars"].DataFrame):
-        frame = Polars(table)
-    else:
-        frame = Array(table)
-    if with_limits:
-        frame.read_limits()
-    return frame
+        return Pandas(table, transposed=transposed)
+    if "polars" in sys.modules and isinstance(table, sys.modules["polars"].DataFrame):
+        return Polars(table)
+    return Array(table)

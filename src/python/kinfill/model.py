@@ -8,6 +8,7 @@ from ast import literal_eval
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatch
+from itertools import compress
 from numbers import Integral
 from typing import Any
 
@@ -60,6 +61,17 @@ def _words_among_numbers(column: Column, markers: set[str]) -> list[str]:
     words = [text for text in some if not re.fullmatch(r" *[-+]?\.?\d[\d.]*(e[-+]?\d+)? *", text)]
     are_levels = all(re.fullmatch(r"|[A-Za-z]{1,2}|.*\d.*", word) for word in words)
     return words if 2 * len(words) <= len(some) - len(words) and not are_levels else []
+
+
+def _read_limits(frame: Frame, names: list[str], lists: list[str], missing: list[str]) -> None:
+    """In the columns that `lists` pick from `names`, which are this table's or another's."""
+    if not lists:
+        return
+    picked = _core.pick(names, lists, "--below-limit")
+    wanted = {name.lower() for name in compress(names, picked)}
+    for j, column in enumerate(frame.columns):
+        if column.name.lower() in wanted:
+            frame.read_limits(j, {rule.rpartition("=")[2] for rule in missing})
 
 
 def _in_python_terms(message: str) -> str:
@@ -224,13 +236,17 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         """Keeps a copy of the columns in use, chooses any settings, and builds the index."""
         if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
             raise ValueError(f"seed must be a whole number from 0, not {self.seed!r}")
-        frame = frame_of(X, transposed=self.transpose, with_limits=self.below_limit is not None)
+        frame = frame_of(X, transposed=self.transpose)
         given = {name: getattr(self, name) for name in _core.option_names()}
+        table = self._table_options(frame)
         with _python_errors():
+            if not self.transpose:
+                names = [column.name for column in frame.columns]
+                _read_limits(frame, names, table["below_limit"], table["missing"])
             model = _core.Model.fit(
                 frame.cells,
                 frame.described(),
-                self._table_options(frame),
+                table,
                 {name: value for name, value in given.items() if value is not None},
                 bool(self.auto),
                 int(self.seed),
@@ -249,8 +265,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     def transform(self, X: Any) -> Any:
         """Returns X with its gaps filled. It may lack the columns that were not used in `fit`."""
         model = self._model()
-        with_limits = model.gap_options["below_limit"] is not None
-        frame = frame_of(X, transposed=model.transposed, with_limits=with_limits)
+        frame = frame_of(X, transposed=model.transposed)
+        fitted_names = [name for name, _ in model.columns]
+        _read_limits(frame, fitted_names, _items(model.gap_options["below_limit"]), model.missing)
         self._check_names_for_set_output(frame)
         width = frame.cells.shape[1]
         if isinstance(frame, Array) and not model.transposed and width != self.n_features_in_:
