@@ -41,7 +41,7 @@ class Run {
     stats_.left = loaded.left.by_reason;
     stats_.left[schema::kUnusedColumn] = count_unused_gaps();
     all_gaps_ = loaded.profile.gaps() + stats_.left[schema::kUnusedColumn];
-    const bool has_gaps = loaded.profile.gaps() > loaded.left.total();
+    const std::uint64_t to_fill = loaded.profile.gaps() - loaded.left.total();
     const bool learns = job_.options.strategy == Strategy::learned;
     for (const std::uint32_t j : input_.features().censored) stats_.filled_below_limit += gaps[j];
     if (!learns) gaps = std::vector<std::uint64_t>();
@@ -55,10 +55,11 @@ class Run {
     loaded.profile = Profile();
 
     std::optional<FittedImputer>& imputer = loaded.imputer;
-    if (has_gaps || outputs_.staging().has_whole_rows()) {
-      // Rows that are only to be copied are not worth learning from.
+    if (to_fill > 0 || outputs_.staging().has_whole_rows()) {
+      // There is no need to learn for rows that are only to be copied, or for gaps below a limit.
+      const bool needs_method = to_fill > stats_.filled_below_limit;
       const Options options =
-          learns && !has_gaps ? Options{.strategy = Strategy::mean} : stats_.options;
+          learns && !needs_method ? Options{.strategy = Strategy::mean} : stats_.options;
       if (loaded.fit(setup_, job_, options, observer_).learned() != nullptr)
         stats_.expected_error = loaded.expected_error(gaps, observer_);
       stats_.outage = loaded.stages.outage();

@@ -42,7 +42,7 @@ def test_low_values_are_filled_better_than_by_the_usual_rules(softness):
     assert ours < 0.85 * min(usual)
     assert softness or not (filled.where(gaps) >= np.exp(seen).min()).any(axis=None)
     assert summary["filled_below_limit"] == summary["gaps"] == gaps.to_numpy().sum()
-    assert summary["estimated_error"] is None
+    assert "estimated_error" not in summary
 
 
 def test_a_cell_s_own_limit_holds_in_every_interface():
