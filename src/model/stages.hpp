@@ -52,7 +52,7 @@ class Stages {
   /// Prepares the same rows once more.
   void prepare(const Share& train, Table& rows) const;
   /// For a series, this reads all of the share's rows.
-  [[nodiscard]] Input read_input(const Share& input) const;
+  [[nodiscard]] Input read_input(const Share& share) const;
 
   /// Fits the method to an index of prepared rows, which ends the fitting of the stages.
   void fit_method(std::optional<FittedImputer>& imputer, DonorIndex& index, Options options,

@@ -123,7 +123,7 @@ Cycles::Cycles(const Sample& sample, Rows<float> scores) {
   const auto drift_free = [&](const Cycle& cycle, std::size_t rows) {
     const double steps = cycle.period / sample.step();
     return without_drift(timeline, scores.slice(0, rows),
-                         static_cast<std::size_t>(2 * steps + 0.5));
+                         static_cast<std::size_t>(std::round(2 * steps)));
   };
   std::vector<Cycle> open = candidates(sample.step());
   const std::size_t some = std::min(scores.rows, fit_count(kCellsToChooseBy, scores.columns));

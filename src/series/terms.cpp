@@ -63,6 +63,7 @@ void Anomalies::Reader::add_mean(Terms::Window window, std::span<const LocalRow>
 void Anomalies::Reader::average_windows(const Neighbours& neighbours, float along) {
   constexpr std::size_t kFewRows = 6;
   const auto& [before, after] = neighbours;
+  const bool has_one_side = before.empty() || after.empty();
   for (Row& window : windows_) std::fill_n(window.begin(), all_.strip_.axes.size(), 0);
   const auto add_side = [&](std::span<const LocalRow> rows, bool is_before, float weight) {
     if (rows.empty()) return;
@@ -74,7 +75,7 @@ void Anomalies::Reader::average_windows(const Neighbours& neighbours, float alon
     add_mean(Terms::kNearest, nearest(1), weight == 0.5F ? weight : std::round(weight));
     add_mean(Terms::kSecond, is_before ? nearest(2).first(1) : nearest(2).last(1), weight);
     add_mean(Terms::kFew, nearest(kFewRows), weight);
-    add_mean(Terms::kAll, rows, before.empty() || after.empty() ? 1 : 0.25F + weight / 2);
+    add_mean(Terms::kAll, rows, has_one_side ? 1 : 0.25F + weight / 2);
   };
   add_side(before, true, 1 - along);
   add_side(after, false, along);

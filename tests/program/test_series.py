@@ -1,6 +1,7 @@
 """--time: fills from the rows before and after a gap."""
 
 import json
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,19 @@ import polars as pl
 import pytest
 
 import kinfill
-from harness import NAN, read_csv, refused, run
+from harness import (
+    NAN,
+    gappy,
+    impute,
+    load,
+    read_csv,
+    refused,
+    run,
+    same_bits,
+    save,
+    start,
+    wait_for,
+)
 
 SENSORS = ["a", "b", "c"]
 
@@ -92,6 +105,23 @@ def test_the_fills_are_the_same_on_any_ranks_in_any_order_and_interface():
         "state": frame.state.replace({NAN: None}).tolist(),
     }))  # fmt: skip
     assert np.array_equal(in_polars.select(SENSORS).to_numpy(), expected[SENSORS], equal_nan=True)
+
+
+def test_a_restart_on_other_ranks_gives_the_same_bits():
+    for name, rows in [("in.h5", 20_000), ("train.h5", 300)]:
+        table = gappy(rows, 4, 0.3)
+        table[:, 0] = np.random.default_rng(0).permutation(rows)
+        save(name, table)
+    words = ["--method", "learned", "--train", "train.h5", "--time", 0, "--below-limit", 3]
+    impute(*words)
+    expected = load()
+    slowly = ["--isa", "portable", "--threads", 1, "--checkpoint-every", 0.01]
+    process = start("impute", "in.h5", "out.h5", "--force", *words, *slowly)
+    wait_for(lambda: any(f.stat().st_size for f in Path("out.h5.kinfill").glob("journal-*")))
+    process.send_signal(signal.SIGUSR1)
+    assert process.wait() == 75
+    assert impute(*words, ranks=3)["resumed_rows"] > 0
+    assert same_bits(load(), expected)
 
 
 def test_a_long_outage_follows_the_day():
