@@ -35,9 +35,10 @@ struct Column {
   bool beyond_doubles = false;  ///< Known to hold an integer above 2^53.
   bool padded = false;          ///< Its integers have leading zeros, as codes do.
   bool mixed = false;           ///< Numbers, but not all. The sheet has an objection to it.
-  bool is_coordinate = false;   ///< The file says that it gives a row's time or place.
   bool is_flag = false;         ///< The file says that its numbers are the codes of states.
-  bool holds_times = false;     ///< It is of Kind::other, but `read` gives its seconds since 1970.
+  // These share a byte, which keeps a million columns within the memory bound.
+  bool is_coordinate : 1 = false;  ///< The file says that it gives a row's time or place.
+  bool holds_times : 1 = false;    ///< It is of Kind::other, but `read` gives seconds since 1970.
 };
 
 /// Why a column cannot be used as numbers as it stands. Until then, what is no number reads as a

@@ -1,5 +1,7 @@
 #include "job/setup.hpp"
 
+#include <fmt/format.h>
+
 #include "core/collectives.hpp"
 #include "core/parallel.hpp"
 #include "host/signals.hpp"
@@ -12,6 +14,7 @@
 #include "kinfill/error.hpp"
 #include "method/regression.hpp"
 #include "model/stages.hpp"
+#include "schema/flags.hpp"
 #include "schema/structural_gaps.hpp"
 #include "tune/evaluate.hpp"
 
@@ -71,9 +74,9 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
     check_options(job.options, roles);
     model::Stages::check(input, job.options.strategy);
     if (job.donors && model::Stages::are_needed(input))
-      throw InputError(
-          "--donors does not go with --time, --below-limit or --log, as a fill is then more than "
-          "what its donors lend");
+      throw InputError(fmt::format(
+          "donors cannot be listed under {}, {} or {}, as a fill is then more than what they lend",
+          schema::kTimeFlag, schema::kBelowLimitFlag, schema::kLogFlag));
     static_cast<void>(list_length(job.options, tables.train().rows()));
   });
   shape = {input.rows(),          tables.train().rows(),

@@ -35,9 +35,11 @@ void LocalPredictor::take(std::span<const double> row, const Candidates& candida
   };
   records_.clear();
   numbers_.clear();
+  in_run_ = 0;
   for (std::size_t i = 0; i < candidates.donors.size(); ++i) {
     const RowNumber number = candidates.donors[i].row;
     const bool is_in_run = exclusion && exclusion->run.holds(number);
+    in_run_ += is_in_run && i != own ? 1 : 0;
     if (i == own || is_in_run || is_copy(i)) continue;
     for (std::size_t j = 0; j < std::min<std::size_t>(row.size(), 64); j += 8)
       __builtin_prefetch(candidates.records[i] + j);
@@ -138,11 +140,10 @@ bool LocalPredictor::fit(std::span<const std::uint32_t> columns,
   }
   if (eligible_.empty()) return false;
   if (pool_.size <= kDonors) drop_sparse_donors();
-  const std::size_t skipped =
-      std::min(exclusion && exclusion->run.size() <= 1
-                   ? exclusion->clusters->size_for(columns[0], exclusion->row)
-                   : 0,
-               eligible_.size() - std::min(eligible_.size(), kLanes));
+  const std::size_t cluster =
+      exclusion ? exclusion->clusters->size_for(columns[0], exclusion->row) : 0;
+  const std::size_t skipped = std::min(cluster - std::min(cluster, in_run_),
+                                       eligible_.size() - std::min(eligible_.size(), kLanes));
   passes_over_twins_ = skipped > 0;
   kernels_.krige(pool_, model_.metrics[model_.metrics.place_of(columns[0])], eligible_, skipped,
                  fit_);

@@ -23,8 +23,7 @@ struct Candidates {
 struct Exclusion {
   RowNumber row = 0;
   bool with_copies = false;
-  /// A trial passes over either the rows of its run, if it has one, or else as many of its nearest
-  /// as a cluster has.
+  /// A trial passes over the rows of its run, and then its nearest, up to as many as a cluster has.
   Range run{};
   const GapClusters* clusters = nullptr;
 };
@@ -87,6 +86,7 @@ class LocalPredictor {
   std::vector<const double*> records_;  ///< By place in the pool.
   std::vector<RowNumber> numbers_;
   std::vector<const double*> twins_;
+  std::size_t in_run_ = 0;  ///< How many others of the pool were in a trial's run.
   bool passes_over_twins_ = false;
   std::vector<double> own_;  ///< The row's cells as a record would have them, by feature.
   Pool pool_;

@@ -6,9 +6,11 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "core/select.hpp"
 #include "learn/column_gaps.hpp"
+#include "schema/flags.hpp"
 #include "schema/outlying_codes.hpp"
 #include "schema/times.hpp"
 #include "stats/robust_spread.hpp"
@@ -18,6 +20,10 @@ namespace kinfill::model {
 namespace {
 
 using Features = std::vector<std::uint32_t>;
+
+std::string option_for(std::string_view flag, std::string_view list) {
+  return fmt::format("{} {}", flag, io::shell_word(list));
+}
 
 /// Each value's rank among the others, scaled to a mean of 0 and a deviation of about 1.
 std::vector<double> rank_scores(std::vector<double> cells) {
@@ -151,10 +157,9 @@ std::optional<io::Hint> find_low_gaps(const Collectives& comm, const schema::Sou
       "gaps go with low values{}, so their fills are likely too high, and no error can be given; "
       "if they are values too low to measure,{}";
   if (are_low_columns_gappier(numbers, profile)) {
-    return table.is_transposed()
-               ? io::Hint{fmt::format(kFinding, "", " leave out --transpose, and"),
-                          "--below-limit '*'"}
-               : io::Hint{fmt::format(kFinding, "", ""), "--below-limit '*'"};
+    const std::string first =
+        table.is_transposed() ? fmt::format(" leave out {}, and", schema::kTransposeFlag) : "";
+    return io::Hint{fmt::format(kFinding, "", first), option_for(schema::kBelowLimitFlag, "*")};
   }
   if (table.is_transposed()) return {};
   const Features some = sample_of(numbers, std::min(numbers.size(), kMostColumns));
@@ -164,10 +169,9 @@ std::optional<io::Hint> find_low_gaps(const Collectives& comm, const schema::Sou
   const schema::Names names = schema::names_of(table.sheet());
   Features columns;
   for (const std::uint32_t j : found) columns.push_back(table.sheet_columns()[j]);
-  return io::Hint{
-      fmt::format(kFinding, " in " + schema::mention(names, columns), ""),
-      "--below-limit " +
-          io::shell_word(some.size() < numbers.size() ? "*" : schema::list_of(names, columns))};
+  return io::Hint{fmt::format(kFinding, " in " + schema::mention(names, columns), ""),
+                  option_for(schema::kBelowLimitFlag,
+                             some.size() < numbers.size() ? "*" : schema::list_of(names, columns))};
 }
 
 SeriesSigns::SeriesSigns(const Collectives& comm, const schema::Source& table, TableView own_rows) {
@@ -178,7 +182,7 @@ SeriesSigns::SeriesSigns(const Collectives& comm, const schema::Source& table, T
     return;
   const std::vector time = on_root(comm, [&] { return schema::find_time_columns(table.sheet()); });
   if (time.empty()) return;
-  option_ = "--time " + io::shell_word(schema::list_of(schema::names_of(table.sheet()), time));
+  option_ = option_for(schema::kTimeFlag, schema::list_of(schema::names_of(table.sheet()), time));
 
   const std::size_t wanted = fit_count(1 << 18, own_rows.columns);
   RowNumber above = own_rows.rows;

@@ -24,7 +24,7 @@ class SeriesSigns {
   /// Collective on `comm`, whose ranks hold the rows in order.
   SeriesSigns(const Collectives& comm, const schema::Source& table, TableView own_rows);
 
-  /// Says what `--time` would gain on a table with these gaps, if that is worth saying.
+  /// Says what the rows' times would gain on a table with these gaps, if that is worth saying.
   [[nodiscard]] std::optional<io::Hint> hint(const Learned& learned,
                                              std::span<const std::uint64_t> gaps) const;
 

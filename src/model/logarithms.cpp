@@ -7,6 +7,7 @@
 
 #include "core/parallel.hpp"
 #include "kinfill/error.hpp"
+#include "schema/flags.hpp"
 #include "stats/elementary.hpp"
 
 namespace kinfill::model {
@@ -15,10 +16,10 @@ void check_loggable(const schema::Source& table, const Profile& profile) {
   for (const std::uint32_t j : table.features().logged) {
     if (profile[j].observed == 0 || profile[j].lowest > 0) continue;
     throw InputError(fmt::format(
-        "{0}: {1} {2} holds {3}, which has no logarithm; add --missing={3} if it marks a gap, or "
+        "{0}: {1} {2} holds {3}, which has no logarithm; add {4}={3} if it marks a gap, or "
         "else take no logarithms there",
         table.sheet().label(), table.is_transposed() ? "row" : "column", io::cite(table.name_of(j)),
-        profile[j].lowest + 0.0));
+        profile[j].lowest + 0.0, schema::kMissingFlag));
   }
 }
 

@@ -9,6 +9,7 @@
 #include "kinfill/error.hpp"
 #include "model/logarithms.hpp"
 #include "model/low_values.hpp"
+#include "schema/flags.hpp"
 #include "schema/times.hpp"
 
 namespace kinfill::model {
@@ -18,7 +19,7 @@ void Stages::check(const schema::Source& input, Strategy method) {
     throw InputError(
         "only the learned method can use the rows' times; name no other, and tune none");
   if (input.columns() > series::Model::kMostColumns) {
-    throw InputError(fmt::format("--time takes up to {} columns, and there are {}",
+    throw InputError(fmt::format("{} takes up to {} columns, and there are {}", schema::kTimeFlag,
                                  series::Model::kMostColumns, input.columns()));
   }
 }
@@ -90,7 +91,7 @@ Stages::Input Stages::fit(const Share& train, Table& rows, const Profile& profil
 std::optional<io::Hint> Stages::hint() const {
   if (!unfinished_ || !unfinished_->sample().repeats_times()) return {};
   return io::Hint{"many rows share a time; if the table has several series, such as stations,",
-                  "--group-by COLUMN"};
+                  fmt::format("{} COLUMN", schema::kGroupByFlag)};
 }
 
 void Stages::prepare(const Share& train, Table& rows) const {

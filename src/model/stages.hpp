@@ -15,11 +15,11 @@
 
 namespace kinfill::model {
 
-/// What comes before and after the method, for `--log`, `--below-limit` and `--time`.
+/// What comes before and after the method, for logarithms, low values and series.
 ///
 /// Before it, logarithms are taken, gaps below a limit are filled, and the training rows are sorted
 /// by time. The method sees only such *prepared* rows. After it, each fill is blended with what its
-/// series says, brought back to its own units, and rounded. With none of the options, all of this
+/// series says, brought back to its own units, and rounded. With none of the three, all of this
 /// does nothing.
 ///
 /// What is not a plain accessor is collective on `comm`, but for the first `fill`.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include "schema/flags.hpp"
 
 namespace kinfill::report {
 
@@ -44,7 +45,8 @@ std::vector<std::string> cautions_about(const tune::Evaluation& evaluation) {
   if (cells >= kFewCells && ours.standard_error > ours.error / 10) {
     cautions.emplace_back(
         "a few rows make up most of the error, so it is rough; if values span orders of magnitude, "
-        "take their logarithms with --log");
+        "take their logarithms with " +
+        std::string(schema::kLogFlag));
   }
   if (!is_baseline(ours.options.strategy) && cells >= tune::kFewestToChoose) {
     const tune::Score& mean = evaluation.baselines.front();

@@ -60,7 +60,7 @@ class Page {
           "stand for a low one that was not. {}</p>",
           input_.features().censored.empty()
               ? "<strong>Caution:</strong> the gaps go with low values, so their fills are likely "
-                "too high; see <code>--below-limit</code>."
+                "too high, unless the run is told that they are below a limit."
               : "Below, such fills should lie at the low end of their columns.");
     } else {
       add_errors();
@@ -163,7 +163,7 @@ class Page {
     }
     add("</table>");
     if (!input_.features().logged.empty())
-      add("<p class=\"note\">In the columns under <code>--log</code>, errors here and below are of "
+      add("<p class=\"note\">In the columns that were logged, errors here and below are of "
           "the natural logarithms.</p>");
   }
 

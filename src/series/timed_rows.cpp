@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "core/deal.hpp"
 #include "core/groups.hpp"

@@ -199,7 +199,7 @@ def test_every_spelling_of_a_time_gives_the_same_fills(spelling):
         (["30/12/68", "31/12/68", "13/01/69"], [], "do not show their century"),
         ([1, 2, 3], ["-k", 2], "only the learned method"),
         ([1, 2, 3], ["--transpose"], "--time does not go with --transpose"),
-        ([1, 2, 3], ["--donors", "d.csv"], "--donors does not go with --time"),
+        ([1, 2, 3], ["--donors", "d.csv"], "donors cannot be listed under --time"),
     ],
 )
 def test_times_that_cannot_be_used_are_refused(times, options, message):
