@@ -158,7 +158,7 @@ std::optional<io::Hint> find_low_gaps(const Collectives& comm, const schema::Sou
       "if they are values too low to measure,{}";
   if (are_low_columns_gappier(numbers, profile)) {
     const std::string first =
-        table.is_transposed() ? fmt::format(" leave out {}, and", schema::kTransposeFlag) : "";
+        table.is_transposed() ? fmt::format(" leave out {}, and", schema::kFlags.transpose) : "";
     return io::Hint{fmt::format(kFinding, "", first), option_for(schema::kBelowLimitFlag, "*")};
   }
   if (table.is_transposed()) return {};

@@ -19,7 +19,7 @@ void check_loggable(const schema::Source& table, const Profile& profile) {
         "{0}: {1} {2} holds {3}, which has no logarithm; add {4}={3} if it marks a gap, or "
         "else take no logarithms there",
         table.sheet().label(), table.is_transposed() ? "row" : "column", io::cite(table.name_of(j)),
-        profile[j].lowest + 0.0, schema::kMissingFlag));
+        profile[j].lowest + 0.0, schema::kFlags.missing));
   }
 }
 

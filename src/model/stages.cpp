@@ -45,13 +45,13 @@ Stages::Stages(const Collectives& comm, const schema::Features& features, const 
       features_(features),
       options_(options),
       logged_(features.logged),
-      roles_(features.roles),
       fitted_(std::move(saved)) {
   if (options.strategy == Strategy::constant) logged_.clear();  // It is in the columns' own units.
   if (fitted_) set_up(train_places);
 }
 
 void Stages::set_up(std::span<const std::uint32_t> train_places) {
+  roles_ = features_.roles;
   std::ranges::replace(roles_, Role::rounded, Role::number);
   places_ = columns_ = numbers_below(roles_.size());
   if (!train_places.empty())
@@ -157,7 +157,7 @@ void Stages::fit_method(std::optional<FittedImputer>& imputer, DonorIndex& index
       unfinished_.reset();
     };
   }
-  imputer.emplace(index, options, roles_, request);
+  imputer.emplace(index, options, fitted_ ? roles_ : features_.roles, request);
   if (!outage_) return;
   outage_->column = places_[outage_->column];
   if (!std::ranges::binary_search(logged_, outage_->column)) return;

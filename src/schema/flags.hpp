@@ -35,13 +35,9 @@ inline constexpr io::Flags kTrainFlags = [] {
   return flags;
 }();
 inline constexpr std::string_view kForceFlag = "--force";
-
-// Those that other folders' messages name.
 inline constexpr std::string_view kTimeFlag = "--time";
 inline constexpr std::string_view kBelowLimitFlag = "--below-limit";
 inline constexpr std::string_view kLogFlag = "--log";
 inline constexpr std::string_view kGroupByFlag = "--group-by";
-inline constexpr std::string_view kMissingFlag = "--missing";
-inline constexpr std::string_view kTransposeFlag = "--transpose";
 
 }  // namespace kinfill::schema
