@@ -135,7 +135,11 @@ LoadedTables::LoadedTables(const mpi::Communicator& comm, const Setup& setup, co
 }
 
 std::vector<std::uint64_t> LoadedTables::gaps_to_fill() const {
-  return left.taken_from(profile.gaps_by_column());
+  std::vector<std::uint64_t> gaps = left.taken_from(profile.gaps_by_column());
+  for (std::size_t j = 0; j < gaps.size() && left.by_reason[schema::kEmptyColumn] > 0; ++j) {
+    if (!bits::test(evidence.value().in_table(), j)) gaps[j] = 0;
+  }
+  return gaps;
 }
 
 learn::ExpectedError LoadedTables::expected_error(const std::vector<std::uint64_t>& gaps,

@@ -27,7 +27,8 @@ class RowGaps {
       gaps_[w] &= ~taken;
       if (taken == 0 || left_ == nullptr) continue;
       left_->by_reason[reason] += bits::count({&taken, 1});
-      if (reason != kEmptyColumn) left_->checksum += Random(taken, row_ * gaps_.size() + w).next();
+      if (reason == kEmptyColumn) continue;
+      left_->checksum += Random(taken, row_ * gaps_.size() + w).next();
       for (const std::size_t j : bits::Members({&taken, 1}))
         ++left_->by_feature[w * bits::kPerWord + j];
     }
@@ -43,10 +44,10 @@ class RowGaps {
 };
 
 void add_up(LeftGaps& total, const LeftGaps& part) {
-  if (part.total() == 0) return;
+  std::ranges::transform(total.by_reason, part.by_reason, total.by_reason.begin(), std::plus());
+  if (part.total() == part.by_reason[kEmptyColumn]) return;
   total.by_feature.resize(part.by_feature.size());
   std::ranges::transform(total.by_feature, part.by_feature, total.by_feature.begin(), std::plus());
-  std::ranges::transform(total.by_reason, part.by_reason, total.by_reason.begin(), std::plus());
   total.checksum += part.checksum;
 }
 
@@ -186,7 +187,7 @@ void GapRules::count(RowNumber first, TableView rows, const Evidence& evidence,
 void GapRules::settle(const Collectives& comm, LeftGaps& left) const {
   comm.sum_words(left.by_reason);
   left.checksum = comm.sum(left.checksum);
-  if (left.total() > 0) {
+  if (left.total() > left.by_reason[kEmptyColumn]) {
     left.by_feature.resize(source_.columns());
     comm.sum_words(left.by_feature);
   }

@@ -31,11 +31,11 @@ struct LeftGaps {
   LeftByReason by_reason{};
   /// Of where they lie, apart from those of empty columns.
   std::uint64_t checksum = 0;
-  std::vector<std::uint64_t> by_feature;    ///< Empty if there are none.
+  std::vector<std::uint64_t> by_feature;    ///< Likewise. Empty if there are none.
   std::vector<std::uint64_t> rows_by_rule;  ///< How many rows met each --leave rule's condition.
 
   [[nodiscard]] std::uint64_t total() const;
-  /// Those of each feature's `gaps` that are to be filled.
+  /// Those of each feature's `gaps` that are to be filled, or are in empty columns.
   [[nodiscard]] std::vector<std::uint64_t> taken_from(std::vector<std::uint64_t> gaps) const;
 };
 
