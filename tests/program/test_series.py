@@ -212,7 +212,7 @@ def test_tuning_is_not_flattered_by_neighbours_that_an_outage_lacks():
     walks = rng.normal(size=(2000, 5)).cumsum(axis=0)
     truth = pd.DataFrame(walks / walks.std(axis=0), columns=[*SENSORS, "d", "e"])
     frame = truth.copy()
-    for start in range(20, 2000, 110):
-        frame.loc[start : start + 59, SENSORS[start % 3]] = NAN
+    for first in range(20, 2000, 110):
+        frame.loc[first : first + 59, SENSORS[first % 3]] = NAN
     filled, summary, _ = fill(frame, "--auto", "--method", "knn", time=())
     assert summary["tuning"]["best"]["error"] == pytest.approx(error(filled, truth, frame), rel=0.3)
