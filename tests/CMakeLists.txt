@@ -6,7 +6,8 @@ target_link_libraries(kinfill_test_support PUBLIC kinfill_tune GTest::gtest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE kinfill_test_support kinfill_censoring GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE kinfill_test_support kinfill_censoring kinfill_draw
+                      GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests)
 
 if(NOT KINFILL_PROGRAM)

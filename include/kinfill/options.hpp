@@ -35,6 +35,10 @@ enum class Strategy : std::uint8_t {
   most_frequent,
   constant,
   learned,  ///< Donors, under metrics and beside models that are learned from the table.
+  // The other classic methods.
+  iterative,            ///< scikit-learn's IterativeImputer.
+  random_sample,        ///< An observed value of the column.
+  end_of_distribution,  ///< The mean plus three sample standard deviations.
 };
 
 /// Everything that decides the answer, other than the tables.

@@ -8,8 +8,10 @@ from statistics import geometric_mean, median
 
 from bench import (
     accuracy,
+    coverage,
     growth,
     learned,
+    mice,
     options,
     package,
     peers,
@@ -19,6 +21,7 @@ from bench import (
     scaling,
     tables,
     text,
+    uncertainty,
     unseen,
 )
 
@@ -147,6 +150,30 @@ def time_series(args: argparse.Namespace) -> None:
         print_row(f"{rows:,} x {columns}", *real_gaps.time_series(rows, columns, args.seed))
 
 
+def count_coverage(args: argparse.Namespace) -> None:
+    peers_too = coverage.PEERS if args.all_peers and mice.is_installed() else {}
+    print_head("Study", "Method", *coverage.TITLES)
+    for name, study in coverage.studies(args.files):
+        for method, imputer in {"kinfill": coverage.by_kinfill, **peers_too}.items():
+            runs = round(1000 * args.scale)
+            print_row(name, method, *coverage.measure(study, imputer, runs, args.seed))
+
+
+def measure_uncertainty(args: argparse.Namespace) -> None:
+    print_head("Table", *uncertainty.TITLES)
+    for file in args.files:
+        truth = accuracy.read(file, args.drop, args.seed)
+        print_row(file.name.split(".")[0], *uncertainty.measure(truth, args.seed))
+
+
+def time_draws(args: argparse.Namespace) -> None:
+    print_head("Run", *uncertainty.COST_TITLES)
+    for cells in uncertainty.time_draws(args.seed, round(100_000 * args.scale)):
+        print_row("`--draws 10`", *cells)
+    problem = tables.make("medium", args.seed, args.scale)
+    print_row("`--method iterative`", *uncertainty.time_iterative(problem))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     names = ", ".join(tables.USUAL | tables.AWKWARD).replace("%", "%%")
@@ -168,6 +195,9 @@ def main() -> None:
             compare_in_time,
             "compare --time with interpolation, on public series or files",
         ),
+        ("--coverage", count_coverage, "count how often pooled intervals hold the truth"),
+        ("--uncertainty", measure_uncertainty, "judge draws and intervals on CSV files"),
+        ("--draws-cost", time_draws, "time draws and the method 'iterative' beside their peers"),
         ("--series-cost", time_series, "time a run with and without --time"),
         (
             "--low-values",

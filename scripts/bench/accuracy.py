@@ -125,8 +125,12 @@ def imputers() -> dict[str, Imputer]:
     return found
 
 
+def hide(truth: pd.DataFrame, seed: int) -> pd.DataFrame:
+    return truth.mask(np.random.default_rng(seed).random(truth.shape) < HIDDEN_SHARE)
+
+
 def measure(imputer: Imputer, truth: pd.DataFrame, seed: int) -> str:
-    given = truth.mask(np.random.default_rng(seed).random(truth.shape) < HIDDEN_SHARE)
+    given = hide(truth, seed)
     before = sum(os.times()[:4])
     with warnings.catch_warnings(action="ignore"):
         filled = imputer(given)

@@ -36,16 +36,19 @@ def check(problem: Problem, filled: Table) -> None:
                 raise SystemExit(f"wrong fill in row {row}, column {column}")
 
 
-def run(problem: Problem, *options: str, ranks: int = 0, checked: bool = True) -> dict[str, Any]:
+def run(
+    problem: Problem, *options: str, ranks: int = 0, checked: bool = True, draws: int = 0
+) -> dict[str, Any]:
     """Returns the summary, with "wall" for the whole process's time and "filled" for its output.
 
-    There is no launcher if ranks is 0.
+    There is no launcher if ranks is 0. With draws, the output is the first.
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         save(folder / "in.h5", problem.queries)
         launcher = [str(ROOT / "tests" / "support" / "launch"), str(ranks)] if ranks else []
-        words = [*launcher, str(ROOT / "build" / "kinfill"), "impute", "in.h5", "out.h5", *options]
+        output = ["out{}.h5", "--draws", str(draws)] if draws else ["out1.h5"]
+        words = [*launcher, str(ROOT / "build" / "kinfill"), "impute", "in.h5", *output, *options]
         words += [
             "--summary",
             "run.json",
@@ -60,7 +63,7 @@ def run(problem: Problem, *options: str, ranks: int = 0, checked: bool = True) -
         began = time.perf_counter()
         subprocess.run(words, cwd=folder, check=True)
         wall = time.perf_counter() - began
-        filled = load(folder / "out.h5")
+        filled = load(folder / "out1.h5")
         if checked and not problem.options:
             check(problem, filled)
         return {**json.loads((folder / "run.json").read_text()), "wall": wall, "filled": filled}

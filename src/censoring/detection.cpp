@@ -1,9 +1,11 @@
 #include "censoring/detection.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/select.hpp"
+#include "stats/deviates.hpp"
 #include "stats/elementary.hpp"
 
 namespace kinfill::censoring {
@@ -16,6 +18,24 @@ Normal Detection::given_unseen(Normal prior) const {
   // Far out in the tail, rounding could leave no variance at all.
   const double shrinkage = std::clamp(hazard * (z + hazard), 0.0, 1 - 1e-6);
   return {prior.mean - reach * hazard, prior.variance - reach * reach * shrinkage};
+}
+
+double Detection::draw_unseen(Normal prior, Random& random) const {
+  const double spread = std::sqrt(prior.variance + softness * softness);
+  const double with_noise = deviates::normal_below((limit - prior.mean) / spread, random);
+  const double deviation = std::sqrt(prior.variance);
+  return prior.mean +
+         deviation * (deviation * with_noise + softness * deviates::normal(random)) / spread;
+}
+
+// Under a soft limit it has no closed form.
+double Detection::quantile_unseen(Normal prior, double fraction) const {
+  std::array<double, 400> values{};
+  Random random(0, 0);
+  for (double& value : values) value = draw_unseen(prior, random);
+  double* const wanted = &values[Range{0, values.size()}.at(fraction)];
+  std::nth_element(values.data(), wanted, values.data() + values.size());
+  return *wanted;
 }
 
 DetectionFit::DetectionFit(std::vector<double> seen) : lowest_(std::ranges::min(seen)) {

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "core/random.hpp"
+
 namespace kinfill::censoring {
 
 struct Normal {
@@ -18,6 +20,10 @@ struct Detection {
 
   /// The mean and variance of a value from `prior`, given that it was not seen.
   [[nodiscard]] Normal given_unseen(Normal prior) const;
+  /// A random one of those values.
+  [[nodiscard]] double draw_unseen(Normal prior, Random& random) const;
+  /// The one that this fraction of them are under, to about a hundredth.
+  [[nodiscard]] double quantile_unseen(Normal prior, double fraction) const;
 };
 
 /// Estimates one column's Detection by maximum likelihood, a step at a time.

@@ -36,11 +36,13 @@ void Model::save(MessageWriter& writer) const {
   for (const Strip& strip : strips_) strip.save(writer);
 }
 
-void Model::fill(TableSpan rows, TableView bounds, std::span<const std::uint32_t> places) const {
+void Model::fill(TableSpan rows, std::span<const RowNumber> numbers, TableView bounds,
+                 std::span<const std::uint32_t> places, const Pick& pick) const {
   parallel_pieces(rows.rows, fit_count(1 << 12, rows.columns), [&](Range some) {
     Strip::Scratch scratch;
     for (std::size_t i = some.begin; i < some.end; ++i) {
-      for (const Strip& strip : strips_) strip.fill(rows[i], bounds[i], places, scratch);
+      for (const Strip& strip : strips_)
+        strip.fill(rows[i], numbers[i], bounds[i], places, pick, scratch);
     }
   });
 }

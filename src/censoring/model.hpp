@@ -23,8 +23,9 @@ class Model {
   Model(std::size_t columns, MessageReader& reader);
   void save(MessageWriter& writer) const;
 
-  /// Fills the censored gaps of rows in which column j lies at `places[j]`.
-  void fill(TableSpan rows, TableView bounds, std::span<const std::uint32_t> places) const;
+  /// Fills the censored gaps of rows in which column j lies at `places[j]`. `numbers` are theirs.
+  void fill(TableSpan rows, std::span<const RowNumber> numbers, TableView bounds,
+            std::span<const std::uint32_t> places, const Pick& pick) const;
 
  private:
   std::vector<Strip> strips_;

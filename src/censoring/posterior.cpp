@@ -40,18 +40,22 @@ Normal Posterior::cavity(std::size_t a) const {
   return {variance * (means_[a] * precision - sites_[a].shift), variance};
 }
 
-/// Gives the gap the mean and variance that its absence calls for, and moves the others with it.
+/// Gives the gap the mean and variance that its absence calls for.
 void Posterior::update(std::size_t a, Detection detection) {
   const Normal prior = cavity(a);
   const Normal wanted = detection.given_unseen(prior);
   sites_[a] = {1 / wanted.variance - 1 / prior.variance,
                wanted.mean / wanted.variance - prior.mean / prior.variance};
+  move(a, wanted);
+}
+
+void Posterior::move(std::size_t a, Normal wanted) {
   const TableSpan matrix{covariances_.data(), gaps_.size(), gaps_.size()};
   column_.assign(matrix[a].begin(), matrix[a].end());
-  const double move = (wanted.mean - means_[a]) / column_[a];
+  const double shift = (wanted.mean - means_[a]) / column_[a];
   const double growth = (wanted.variance - column_[a]) / (column_[a] * column_[a]);
   for (std::size_t b = 0; b < gaps_.size(); ++b) {
-    means_[b] += move * column_[b];
+    means_[b] += shift * column_[b];
     for (std::size_t c = 0; c < gaps_.size(); ++c) matrix[b][c] += growth * column_[b] * column_[c];
   }
 }

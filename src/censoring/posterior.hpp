@@ -28,6 +28,8 @@ class Posterior {
   }
   /// What all but its own absence says of a gap.
   [[nodiscard]] Normal cavity(std::size_t a) const;
+  /// Gives a gap this mean and variance, and moves the others with it.
+  void move(std::size_t a, Normal wanted);
 
  private:
   /// The normal factor that stands in for one gap's absence.

@@ -173,8 +173,8 @@ void Strip::maximise(const Sums& sums, double rows) {
   for (std::size_t j = 0; j < axes_.size(); ++j) axes_[j].mean += sums.cells[j] / rows;
 }
 
-void Strip::fill(std::span<double> row, std::span<const double> bounds,
-                 std::span<const std::uint32_t> places, Scratch& scratch) const {
+void Strip::fill(std::span<double> row, RowNumber number, std::span<const double> bounds,
+                 std::span<const std::uint32_t> places, const Pick& pick, Scratch& scratch) const {
   const auto is_wanted = [&](const Axis& axis) {
     return axis.is_censored != 0 && is_gap(row[places[axis.column]]);
   };
@@ -189,8 +189,17 @@ void Strip::fill(std::span<double> row, std::span<const double> bounds,
     const std::uint32_t place = places[axis.column];
     const Detection own = scratch.detections[j].value();
     const double limit = own.softness > 0 ? kInfinity : axis.mean + own.limit;
-    const double mean = std::min(axis.mean + scratch.posterior.mean(a), limit);
-    const double fill = axis.from_model(axis.hedged(mean, std::min(axis.lowest, limit), gap_share));
+    double picked = scratch.posterior.mean(a);
+    if (pick.seed) {
+      Random random(Random(*pick.seed, number).next(), axis.column);
+      picked = own.draw_unseen(scratch.posterior.cavity(a), random);
+      scratch.posterior.move(a, {picked, 0});
+    } else if (!is_gap(pick.quantile)) {
+      picked = own.quantile_unseen(scratch.posterior.cavity(a), pick.quantile);
+    }
+    const double value = std::min(axis.mean + picked, limit);
+    const double fill =
+        axis.from_model(axis.hedged(value, std::min(axis.lowest, limit), gap_share));
     row[place] = std::fmin(axis.has_negatives != 0 ? fill : std::max(fill, 0.0), bounds[place]);
   }
 }

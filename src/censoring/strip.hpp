@@ -19,6 +19,12 @@ struct Column {
   double lowest = 0;
 };
 
+/// Which value of its distribution a gap is given. By default, the mean.
+struct Pick {
+  double quantile = kGap;
+  std::optional<std::uint64_t> seed{};  ///< For a random one.
+};
+
 /// A normal distribution over some columns, and the way that low values go missing from each.
 ///
 /// Beside each row go its *bounds*: for a gap, the number that it is known to be under, or NaN.
@@ -40,9 +46,9 @@ class Strip {
 
   [[nodiscard]] std::size_t last_column() const { return axes_.back().column; }
 
-  /// Fills the censored gaps of a row in which column j lies at `places[j]`.
-  void fill(std::span<double> row, std::span<const double> bounds,
-            std::span<const std::uint32_t> places, Scratch& scratch) const;
+  /// Fills the censored gaps of a row in which column j lies at `places[j]`. `number` is the row's.
+  void fill(std::span<double> row, RowNumber number, std::span<const double> bounds,
+            std::span<const std::uint32_t> places, const Pick& pick, Scratch& scratch) const;
 
  private:
   /// A column, and the way between its own units and the model's.

@@ -7,6 +7,7 @@
 #include "cli/table_options.hpp"
 #include "core/collectives.hpp"
 #include "core/wording.hpp"
+#include "draw/ensemble.hpp"
 #include "host/signals.hpp"
 #include "job/run.hpp"
 #include "kinfill/error.hpp"
@@ -22,6 +23,7 @@ or HDF5: plain, netCDF-4, AnnData, loom, pandas or MATLAB 7.3. OUTPUT is a copy
 of it with the gaps filled, unless its extension asks for the other format.)";
 constexpr std::string_view kImputeExamples =
     R"(kinfill impute data.csv filled.csv --ignore ID --report report.html
+kinfill impute data.csv 'draw_{}.csv' --draws 10
 kinfill impute test.h5 out.h5 --train train.h5 -k 3 --weights distance
 kinfill impute omics.tsv out.tsv --columns 'LFQ.*' --missing 0 --transpose
 mpirun -np 4 --bind-to none kinfill impute in.h5 out.h5 --summary run.json)";
@@ -33,6 +35,8 @@ po::options_description impute_options() {
   donors.add_options()
       ("model", value("MODEL"), "take donors, columns and settings from what 'kinfill fit' saved");
   run.add_options()
+      ("draws", whole("M", 1, draw::Ensemble::kMostDraws), "multiple imputation: write M tables; {} in OUTPUT becomes 1 to M")
+      ("intervals", value("FILE"), "write a 90% interval for each fill")
       ("indicator", value("FILE"), "write a table with 1 for each filled cell")
       ("donors", value("FILE"), "write each fill's donors, distances and spread")
       ("checkpoint-every", real("SECONDS", 0, 1e9)->default_value(60), "how often finished rows are saved")
@@ -42,11 +46,25 @@ po::options_description impute_options() {
   return options.add(method_options(false)).add(donors).add(table_options()).add(run);
 }
 
+io::Path numbered(io::Path file) {
+  std::string name = file.filename();
+  return file.replace_filename(name.insert(std::min(name.find('.', 1), name.size()), "_{}"));
+}
+
 job::Job make_job(const Arguments& arguments) {
   job::Job job = common_job(arguments, arguments.has("auto"));
   job.output = arguments.text("OUTPUT");
   if (arguments.has("indicator")) job.indicator = arguments.text("indicator");
   if (arguments.has("donors")) job.donors = arguments.text("donors");
+  if (arguments.has("intervals")) job.intervals = arguments.text("intervals");
+  if (arguments.has("draws")) job.draws = arguments.number("draws");
+  if (job.draws > 1 && job.output_at(0) == job.output) {
+    throw InputError(
+        fmt::format("with --draws, the name of OUTPUT needs {{}} for each draw's number, as in {}",
+                    io::shell_word(numbered(job.output).string())));
+  }
+  if (job.draws > 0 && job.donors)
+    throw InputError("--donors does not go with --draws, as a draw is not what donors lend");
   job.checkpoint_seconds = arguments.number<double>("checkpoint-every");
   return job;
 }
@@ -56,6 +74,7 @@ void take_model(const mpi::Communicator& comm, const Arguments& arguments, job::
   const io::Path file = arguments.text("model");
   job.model = std::make_shared<model::ModelFile>(comm, file, host::obey_stop_request);
   job.options = job.model->description().options;
+  if (!arguments.was_given("seed")) job.seed = job.model->description().seed;
   job.tables.train = {file, ""};
   std::vector<std::string> settled{"train",     "train-dataset", "categorical", "round", "group-by",
                                    "transpose", "time",          "below-limit", "log"};
@@ -85,6 +104,8 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
       console.warn(
           "the estimate is for the settings as given, and leaves out the time to try others");
     }
+    if (job.draws > 0)
+      console.warn("the estimate leaves out the draws, ten of which take about as long again");
     return console.answer(forecast_text(job::forecast(comm, setup, job)));
   }
 
@@ -98,6 +119,7 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
     }
     if (!job.summary) return;
     nlohmann::ordered_json summary = stats_json(stats, input);
+    if (job.draws > 0) summary["draws"] = job.draws;
     if (stats.evaluation && stats.evaluation->learned.empty())
       summary["tuning"] = evaluation_json(*stats.evaluation, input);
     publication.add_text(*job.summary, summary_text(summary));

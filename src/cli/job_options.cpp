@@ -82,7 +82,7 @@ po::options_description run_options() {
   po::options_description options("The run");
   options.add_options()
       ("report", value("FILE"), "write an HTML page on the gaps and how good the fills are")
-      ("seed", whole("N")->default_value(1), "picks the cells that are hidden to learn from and to measure by")
+      ("seed", whole("N")->default_value(1), "picks the cells that are hidden to learn from, and any random fills")
       ("summary", value("FILE"), "write the run's figures as JSON")
       ("threads", whole("N", 1, kMaxThreads), "threads for each rank; by default its fair share of the CPUs")
       ("isa", value("NAME"), "avx512, avx2, sse4 or portable; by default the best this CPU has")

@@ -33,6 +33,7 @@ std::string expected_lines(const job::Job& job, const job::RunStats& stats) {
   if (!stats.expected_error) return {};
   std::string text = expected_text(*stats.expected_error) + "\n";
   if (stats.expected_error->is_withheld) return text;
+  if (job.draws > 0) text += "  That is for a single fill; a draw has noise too, as it should\n";
   if (stats.filled_below_limit > 0) text += "  That is for the gaps that are not below a limit\n";
   if (job.tables.train)
     text += "  That holds only for rows and patterns of gaps like the training table's\n";
@@ -82,8 +83,9 @@ std::string stats_text(const job::Job& job, const job::RunStats& stats) {
   for (const auto& [phase, seconds] : stats.seconds) {
     if (seconds >= 0.005) phases.push_back(fmt::format("{} {}", phase, format_seconds(seconds)));
   }
-  constexpr std::array kSources{"mean",     "mean",        "median", "most frequent value",
-                                "constant", "models alone"};
+  constexpr std::array kSources{
+      "mean",         "mean",        "median",          "most frequent value",    "constant",
+      "models alone", "regressions", "observed values", "end of the distribution"};
   const Tally& tally = stats.tally;
   return fmt::format(
       "{}: {} filled from donors, {} from the {}, {}{} left missing\n{}{}"
@@ -93,7 +95,10 @@ std::string stats_text(const job::Job& job, const job::RunStats& stats) {
       kSources.at(static_cast<std::size_t>(stats.options.strategy)),
       stats.filled_below_limit > 0 ? counted(stats.filled_below_limit) + " as below a limit, " : "",
       counted(tally.left_missing), left_lines(stats), expected_lines(job, stats),
-      job.output.string(), format_seconds(total_seconds(stats)),
+      job.draws > 1 ? fmt::format("{} to {}", job.output_at(0).string(),
+                                  job.output_at(job.draws - 1).string())
+                    : job.output_at(0).string(),
+      format_seconds(total_seconds(stats)),
       phases.empty() ? "" : fmt::format(" ({})", fmt::join(phases, ", ")),
       size_of(stats.peak_memory_bytes));
 }

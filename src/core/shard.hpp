@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "core/collectives.hpp"
 #include "core/table.hpp"
 
 namespace kinfill {
@@ -37,5 +38,13 @@ struct ShardView {
     return static_cast<LocalRow>(row);
   }
 };
+
+/// Collective on `comm`. What to add to a shard's `number_of`: shards with no numbers follow each
+/// other, in the order of the ranks.
+[[nodiscard]] inline RowNumber first_unnumbered(ShardView own, const Collectives& comm) {
+  RowNumber first = own.cells.rows;
+  comm.sum_below({&first, 1});
+  return own.numbers.empty() ? first : 0;
+}
 
 }  // namespace kinfill

@@ -101,7 +101,7 @@ class BlockFiller {
     for (Gap& gap : wave_.gaps(query)) {
       const double fill =
           finish_fill(method_.lend(row, gap.column, wave_.donors(gap), options.weights),
-                      predicted.empty() ? kGap : predicted[gap.column], options.regression,
+                      predicted.empty() ? kGap : predicted[gap.column], predictor_share(options),
                       method_.roles[gap.column]);
       if (is_gap(fill)) {
         tally.left_missing += copies;
@@ -126,6 +126,15 @@ class BlockFiller {
 
 }  // namespace
 
+Audit for_rows_from(std::size_t first, const Audit& audit) {
+  if (!audit) return {};
+  return [first, &audit](Queries& wave, std::span<const LocalRow> in_part) {
+    std::vector<LocalRow> rows(in_part.begin(), in_part.end());
+    for (LocalRow& row : rows) row += static_cast<LocalRow>(first);
+    audit(wave, rows);
+  };
+}
+
 std::size_t list_length(const Options& options, RowNumber train_rows) {
   const std::size_t length = std::min(options.neighbors, std::max<RowNumber>(1, train_rows));
   if (length == 0 || length > kMaxNeighbors) {
@@ -138,6 +147,20 @@ std::size_t list_length(const Options& options, RowNumber train_rows) {
 Tally fill_block(TableSpan block, const GapMask& gaps, const Method& method, Queries& wave,
                  const FindDonors& find_donors, const Audit& audit) {
   return BlockFiller(block, gaps, method, wave, find_donors, audit).run();
+}
+
+Tally fill_at_random(TableSpan block, const GapMask& gaps, const Method& method, std::uint64_t seed,
+                     const NumberOf& number_of) {
+  Tally tally;
+  for (std::size_t i = 0; i < block.rows; ++i) {
+    for (const std::size_t j : bits::Members(gaps[i])) {
+      const double value = method.observed.value().pick(
+          ObservedValues::lot_for(seed, number_of(i), j), j, method.metric.group_of(block[i]));
+      ++(is_gap(value) ? tally.left_missing : tally.from_mean);
+      if (!is_gap(value)) block[i][j] = finish_fill(value, kGap, 0, method.roles[j]);
+    }
+  }
+  return tally;
 }
 
 }  // namespace kinfill

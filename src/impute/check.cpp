@@ -5,6 +5,8 @@
 #include "core/validate.hpp"
 #include "kinfill/error.hpp"
 #include "learn/model.hpp"
+#include "method/chained_regressions.hpp"
+#include "method/observed_values.hpp"
 #include "method/option_table.hpp"
 #include "method/regression.hpp"
 
@@ -21,10 +23,18 @@ void check_options(const Options& options, std::span<const Role> roles) {
     throw InputError(fmt::format("{} must be from {} to {}, not {}", option.name, option.least,
                                  option.most, value));
   }
-  if (options.strategy == Strategy::learned && roles.size() > learn::Model::kMostColumns) {
+  for (const auto& [method, most] :
+       {std::pair{Strategy::learned, learn::Model::kMostColumns},
+        std::pair{Strategy::random_sample, ObservedValues::kMostColumns}}) {
+    if (options.strategy != method || roles.size() <= most) continue;
     throw InputError(fmt::format(
-        "the method 'learned' takes up to {} columns, and there are {}; choose the method 'knn'",
-        learn::Model::kMostColumns, roles.size()));
+        "the method '{}' takes up to {} columns, and there are {}; choose the method 'knn'",
+        name_of(method), most, roles.size()));
+  }
+  if (options.strategy == Strategy::iterative) {
+    const std::string objection = ChainedRegressions::objection(roles);
+    if (!objection.empty())
+      throw InputError("the method 'iterative' cannot be used, as " + objection);
   }
   if (options.regression > 0) {
     const std::string objection = options.strategy == Strategy::neighbors

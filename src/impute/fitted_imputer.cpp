@@ -49,8 +49,12 @@ Method fit(const DonorIndex& index, const Options& options, Roles roles,
            const FitRequest& request) {
   together(index.comm(), [&] { check_options(options, roles); });
   const bool is_same_order = std::ranges::is_sorted(request.train_places);
-  return {index.shard(), options, std::move(roles), index.comm(),
-          is_same_order ? request.saved.predictor : nullptr};
+  return {index.shard(),
+          options,
+          std::move(roles),
+          index.comm(),
+          is_same_order ? request.saved.predictor : nullptr,
+          request.tick};
 }
 
 /// It learns in the training table's order of columns, so that the input's has no effect.
@@ -76,9 +80,9 @@ Learned fit_learned(DonorIndex& index, const Method& method, const FitRequest& r
 
 }  // namespace
 
-Filler::Filler(const Method& method, const Learned* learned, DonorSearch& search,
-               std::uint64_t most_gaps)
-    : method_(method), search_(search) {
+Filler::Filler(const Method& method, const Learned* learned, std::uint64_t seed,
+               DonorSearch& search, std::uint64_t most_gaps)
+    : method_(method), seed_(seed), search_(search) {
   if (learned != nullptr) {
     learned_.emplace(method, *learned, search, most_gaps);
   } else {
@@ -86,19 +90,21 @@ Filler::Filler(const Method& method, const Learned* learned, DonorSearch& search
   }
 }
 
-Tally Filler::fill(TableSpan block, const GapMask& gaps, const Audit& audit) {
-  search_.report(rows_done_);
+Tally Filler::fill(TableSpan block, const GapMask& gaps, const FillRequest& request) {
+  attend();
   const RowNumber first = std::exchange(rows_done_, rows_done_ + block.rows);
-  if (learned_) return learned_->fill(block, gaps, {first, rows_done_}, audit);
+  if (learned_)
+    return learned_->fill(block, gaps, {first, rows_done_}, request.audit, request.forecasts);
+  if (method_.observed) return fill_at_random(block, gaps, method_, seed_, request.number_of);
   const auto find_donors = [&](Queries& wave, Range rows) {
     search_.find_donors(wave, {first + rows.begin, first + rows.end});
   };
-  return fill_block(block, gaps, method_, wave_.value(), find_donors, audit);
+  return fill_block(block, gaps, method_, wave_.value(), find_donors, request.audit);
 }
 
 FittedImputer::FittedImputer(DonorIndex& index, const Options& options, Roles roles,
                              const FitRequest& request)
-    : index_(index), method_(fit(index, options, std::move(roles), request)) {
+    : index_(index), method_(fit(index, options, std::move(roles), request)), seed_(request.seed) {
   const RowNumber rows = index.comm().sum(RowNumber{index.shard().cells.rows});
   const std::size_t k = together(index.comm(), [&] { return list_length(options, rows); });
   if (options.strategy == Strategy::neighbors) index.build(method_.metric, k, Lends::cells);
@@ -114,7 +120,7 @@ SearchStats FittedImputer::fill_blocks(const OnProgress& on_progress,
     if (on_progress) on_progress(most_done);
   };
   const auto with = [&](DonorSearch& search) {
-    Filler filler(method_, learned(), search, expected.most_gaps);
+    Filler filler(method_, learned(), seed_, search, expected.most_gaps);
     work(filler);
   };
   if (!is_baseline(method_.options.strategy))
@@ -138,18 +144,15 @@ FittedImputer::Result FittedImputer::fill(TableSpan table, const GapMask* gaps,
                                           const OnProgress& on_progress, const Audit& audit) const {
   // What a block needs for each row stays small beside the rows, and its batches are still dense.
   constexpr std::size_t kMostBlockRows = 1 << 20;
+  const RowNumber first = first_unnumbered({table}, index_.comm());
   Tally tally;
   const auto work = [&](Filler& filler) {
     for (Range rest{0, table.rows}; !rest.empty();) {
       const Range block = rest.take(kMostBlockRows);
-      const Audit by_table_row = [&](Queries& wave, std::span<const LocalRow> in_block) {
-        std::vector<LocalRow> rows(in_block.begin(), in_block.end());
-        for (LocalRow& row : rows) row += static_cast<LocalRow>(block.begin);
-        audit(wave, rows);
-      };
       const TableSpan cells = table.slice(block.begin, block.size());
       tally += filler.fill(cells, gaps != nullptr ? GapMask(*gaps, block) : GapMask(cells),
-                           audit ? by_table_row : Audit());
+                           {[&](std::size_t row) { return first + block.begin + row; },
+                            for_rows_from(block.begin, audit)});
     }
   };
   Expected expected;

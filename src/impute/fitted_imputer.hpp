@@ -16,19 +16,33 @@ struct Expected {
   OwnRows own_rows{};
 };
 
+/// What a block is filled with, besides its cells.
+struct FillRequest {
+  NumberOf number_of = std::identity();  ///< Only a random fill depends on it.
+  Audit audit{};
+  /// Under the learned method, this may have one for each row, to be set.
+  std::span<learn::RowForecast> forecasts{};
+};
+
 /// Fills one rank's rows, a block at a time.
 class Filler {
  public:
   /// `learned` is null under any other method.
-  Filler(const Method& method, const Learned* learned, DonorSearch& search,
+  Filler(const Method& method, const Learned* learned, std::uint64_t seed, DonorSearch& search,
          std::uint64_t most_gaps);
 
   /// Fills the `gaps` of `block` in place. It must not be the training table's memory.
-  Tally fill(TableSpan block, const GapMask& gaps, const Audit& audit = {});
-  [[nodiscard]] bool is_learned() const { return learned_.has_value(); }
+  Tally fill(TableSpan block, const GapMask& gaps, const FillRequest& request = {});
+  /// For long work between blocks: lets the rank attend to the others, and to a request to stop.
+  void attend() { search_.report(rows_done_); }
+  /// Null under any other method.
+  [[nodiscard]] const learn::Model* model() const {
+    return learned_ ? &learned_->model() : nullptr;
+  }
 
  private:
   const Method& method_;
+  std::uint64_t seed_;
   DonorSearch& search_;
   std::optional<Queries> wave_;  ///< It has either this or the next.
   std::optional<LearnedFiller> learned_;
@@ -92,6 +106,7 @@ class FittedImputer {
 
   const DonorIndex& index_;
   Method method_;
+  std::uint64_t seed_;
   std::optional<Learned> learned_;
 };
 

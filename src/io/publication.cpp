@@ -1,5 +1,6 @@
 #include "io/publication.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
@@ -89,14 +90,33 @@ void Publication::add_text(const Path& target, std::string text) {
   add(draft, resolved);
 }
 
-void Publication::commit() {
-  std::set<Path> folders;
-  for (const auto& [draft, target] : renames_) {
-    std::error_code error;
+void Publication::put_in_place() const {
+  // Each file that is replaced keeps a second name until all are done, where links are allowed.
+  const auto old_name = [](Path draft) { return draft += ".old"; };
+  std::error_code ignored;
+  std::error_code error;
+  std::size_t done = 0;
+  for (; done < renames_.size(); ++done) {
+    const auto& [draft, target] = renames_[done];
+    if (done + 1 < renames_.size()) fs::create_hard_link(target, old_name(draft), ignored);
     fs::rename(draft, target, error);
-    if (error) fail(error, target);
-    folders.insert(folder_of(fs::absolute(target)));
+    if (error) break;
   }
+  for (std::size_t i = 0; i < std::min(done + 1, renames_.size()); ++i) {
+    const auto& [draft, target] = renames_[i];
+    if (error && i < done) {
+      fs::rename(target, draft, ignored);
+      fs::rename(old_name(draft), target, ignored);
+    }
+    if (i + 1 < renames_.size()) fs::remove(old_name(draft), ignored);
+  }
+  if (error) fail(error, renames_[done].second);
+}
+
+void Publication::commit() {
+  put_in_place();
+  std::set<Path> folders;
+  for (const auto& [draft, target] : renames_) folders.insert(folder_of(fs::absolute(target)));
   for (const Path& folder : folders) sync_folder(folder);
   for (const auto& [target, text] : streams_) {
     // Opened again, a log would have two positions, and its writers would overwrite each other.

@@ -42,6 +42,9 @@ class Publication {
   void commit();
 
  private:
+  /// If one cannot be renamed, those before it are taken back.
+  void put_in_place() const;
+
   std::vector<Path> sources_;
   std::vector<std::pair<Path, Path>> renames_;
   std::vector<std::pair<Path, std::string>> streams_;

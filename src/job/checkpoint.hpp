@@ -20,7 +20,7 @@ struct Record {
   std::uint64_t job = 0;  ///< A checksum of everything that the answer depends on.
   Range rows;
   Tally tally;
-  std::uint64_t contents = 0;  ///< The fingerprint of the rows, plus that of their page.
+  std::uint64_t contents = 0;  ///< The fingerprint of the rows, plus those of their pages.
   std::uint64_t checksum = 0;  ///< Of the fields above.
 };
 
@@ -39,7 +39,7 @@ class Checkpoint {
   Checkpoint(Outputs& outputs, std::uint64_t job, double period)
       : workspace_(outputs.workspace()),
         staging_(outputs.staging()),
-        donor_log_(outputs.donor_log()),
+        logs_(outputs.logs()),
         job_(job),
         period_(period) {}
 
@@ -58,13 +58,15 @@ class Checkpoint {
 
  private:
   [[nodiscard]] std::uint64_t page_fingerprint(Range rows) const {
-    return donor_log_ != nullptr ? donor_log_->fingerprint(rows) : 0;
+    std::uint64_t sum = 0;
+    for (const PagedFile* log : logs_) sum += log->fingerprint(rows);
+    return sum;
   }
   [[nodiscard]] std::vector<Record> read_journals(RowNumber rows, bool& discarded) const;
 
   const Workspace& workspace_;
   StagingFile& staging_;
-  const DonorLog* donor_log_;
+  std::span<PagedFile* const> logs_;
   std::uint64_t job_;
   double period_;
   std::uint64_t contents_ = 0;  ///< Over all ranks, the sum of that field for all finished rows.

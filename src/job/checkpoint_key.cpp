@@ -30,9 +30,13 @@ std::uint64_t checkpoint_key(const Setup& setup, const Job& job, Options options
   }
 
   if (loaded.left.checksum != 0) text += fmt::format("left {} ", loaded.left.checksum);
-  if (job.donors) {
-    text += fmt::format("{} {} {} {}", job.donors->string(), input.compared_names(),
-                        input.sheet_columns(), setup.tables.train().sheet_columns());
+  if (job.draws > 0 || options.strategy == Strategy::random_sample)
+    text += fmt::format("draws {} {} ", job.draws, job.seed);
+  if (job.intervals) text += "intervals ";
+  for (const std::optional<io::Path>& log : {job.donors, job.intervals}) {
+    if (!log) continue;
+    text += fmt::format("{} {} {} {}", log->string(), input.compared_names(), input.sheet_columns(),
+                        setup.tables.train().sheet_columns());
     for (const auto& [feature, levels] : input.features().levels)
       text += fmt::format("{}", levels.all());
   }
@@ -48,6 +52,7 @@ std::uint64_t checkpoint_key(const Setup& setup, const Job& job, Options options
   if (const Learned* learned = loaded.imputer->learned()) {
     MessageWriter writer;
     learned->model->save(writer);
+    if (job.wants_uncertainty()) writer.put_array(learned->model->calibration);
     const Bytes model = writer.finish();
     text += fmt::format(" {} {}", io::fingerprint(model, model.size(), 0), learned->places);
   }

@@ -20,7 +20,7 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
 
   const Options options = evaluation ? evaluation->chosen.options : job.options;
   model::Description description{options, schema::FittedColumns::of(train, job.tables),
-                                 train.rows()};
+                                 train.rows(), job.seed};
   ShardView shard = loaded.index.value().shard();
   std::optional<learn::ExpectedError> expected_error;
   Table rows;
@@ -45,7 +45,8 @@ void fit(const mpi::Communicator& comm, const Setup& setup, const Job& job, Obse
     loaded.stages.prepare(share, rows);
     shard = {rows.view()};
   } else {
-    description.parts.predictor = fit_predictor(options, shard, train.features().roles, comm);
+    description.parts.predictor =
+        fit_predictor(options, shard, train.features().roles, comm, host::obey_stop_request);
   }
   description.stages = loaded.stages.fitted();
 

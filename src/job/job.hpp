@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -25,13 +26,17 @@ struct Job {
   io::Path output;                                ///< Empty for `tune`.
   std::optional<io::Path> indicator;
   std::optional<io::Path> donors;
+  std::optional<io::Path> intervals;
+  /// If it is not zero, there are this many outputs, whose numbers take the place of `{}` in the
+  /// name.
+  std::size_t draws = 0;
   /// The caller makes the text of these two. They are checked along with the output.
   std::optional<io::Path> summary;
   std::optional<io::Path> report;
   Options options;
   TunedOptions free;
   bool tunes = false;       ///< The user asked for a choice of settings, even if none is left free.
-  std::uint64_t seed = 1;   ///< Picks the cells that trials hide.
+  std::uint64_t seed = 1;   ///< Picks the cells that trials hide, and any random fills.
   std::string isa;          ///< Empty for each CPU's best.
   std::size_t threads = 0;  ///< For each rank; zero for its fair share.
   double checkpoint_seconds = 60;
@@ -40,6 +45,15 @@ struct Job {
 
   /// Whether cells are hidden, and settings tried on them.
   [[nodiscard]] bool evaluates() const { return tunes || report; }
+  [[nodiscard]] bool wants_uncertainty() const { return draws > 0 || intervals; }
+  [[nodiscard]] std::size_t output_count() const { return std::max<std::size_t>(draws, 1); }
+  /// `place` counts from 0.
+  [[nodiscard]] io::Path output_at(std::size_t place) const {
+    std::string name = output.filename();
+    for (std::size_t at = 0; draws > 0 && (at = name.find("{}")) != std::string::npos;)
+      name.replace(at, 2, std::to_string(place + 1));
+    return io::Path(output).replace_filename(name);
+  }
 };
 
 /// The shape of a job, known before any cell is read.

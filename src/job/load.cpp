@@ -193,7 +193,14 @@ const FittedImputer& LoadedTables::fit(const Setup& setup, const Job& job, const
   if (job.model) request.saved = job.model->description().parts;
   if (options.strategy == Strategy::learned && !job.model)
     observer.note("Learning which columns inform which");
+  const Collectives& comm = index.value().comm();
+  const Table sample =
+      job.draws > 0 ? draw::Ensemble::sample_of(index.value().shard(), comm) : Table();
   stages.fit_method(imputer, index.value(), options, request);
+  if (const Learned* learned = imputer.value().learned(); learned != nullptr && job.draws > 0) {
+    ensemble.emplace(comm, *learned->model, sample.view(), learned->places, job.draws, job.seed,
+                     learned->kernels, request.tick);
+  }
   return imputer.value();
 }
 

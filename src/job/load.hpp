@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "draw/ensemble.hpp"
 #include "job/setup.hpp"
 #include "model/gap_signs.hpp"
 #include "model/stages.hpp"
@@ -41,6 +42,7 @@ struct LoadedTables {
   schema::LeftGaps left;                       ///< In the input's features.
   std::optional<mpi::DistributedIndex> index;  ///< The training table. Reset it to free the memory.
   std::optional<FittedImputer> imputer;        ///< Over `index`, so reset this first.
+  std::optional<draw::Ensemble> ensemble;      ///< `fit` makes it, if the job has draws.
   Profile profile;  ///< Of the input. It is large for a wide table, so `evaluate` empties it.
   std::uint64_t cells_out_of_range = 0;  ///< Of the input.
   /// The fingerprints of the training table, and of the input if that is another.

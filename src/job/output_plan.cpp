@@ -17,9 +17,10 @@ OutputPlan::OutputPlan(const Job& job, const schema::Source& input)
   if (format.is_special && becomes_hdf5) refuse_special(job.output);
   if (job.indicator && io::Format::of(*job.indicator, {}).is_special)
     refuse_special(*job.indicator);
-  if (const io::Format donor_log = io::Format::of(job.donors.value_or(""), {});
-      donor_log.hdf5 || donor_log.compressed) {
-    throw InputError("the donors are listed as plain text; name a .csv or .tsv file");
+  for (const auto& [file, what] : {std::pair{job.donors, "donors"}, {job.intervals, "intervals"}}) {
+    if (const io::Format own = io::Format::of(file.value_or(""), {}); own.hdf5 || own.compressed)
+      throw InputError(
+          fmt::format("the {} are listed as plain text; name a .csv or .tsv file", what));
   }
 
   for (const std::uint32_t j : input.sheet_columns()) {
@@ -31,7 +32,7 @@ OutputPlan::OutputPlan(const Job& job, const schema::Source& input)
   }
 
   const bool whole = !input.is_transposed() && input.columns() == sheet.columns().size() &&
-                     input.features().levels.empty() && !job.indicator;
+                     input.features().levels.empty() && !job.indicator && job.draws == 0;
   writer = io::make_writer(sheet, format, whole);
 }
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "job/donor_log.hpp"
 #include "job/output_plan.hpp"
+#include "job/paged_file.hpp"
 #include "job/staging_file.hpp"
 
 namespace kinfill::job {
@@ -21,31 +21,37 @@ class Outputs {
 
   [[nodiscard]] const Workspace& workspace() const { return workspace_; }
   [[nodiscard]] StagingFile& staging() { return staging_; }
-  /// Null unless the job asks for its donors.
-  [[nodiscard]] DonorLog* donor_log() { return donor_log_ ? &*donor_log_ : nullptr; }
+  // Each is null unless the job asks for it.
+  [[nodiscard]] PagedFile* donor_log() { return donor_log_ ? &*donor_log_ : nullptr; }
+  [[nodiscard]] PagedFile* interval_log() { return interval_log_ ? &*interval_log_ : nullptr; }
+  /// Those that it does ask for.
+  [[nodiscard]] std::span<PagedFile* const> logs() const { return logs_; }
 
   // These two are collective, and follow in this order once every row is staged. They leave the
   // staged rows as they are, so a stop among them loses no searching.
 
   /// Makes the files, under other names. `pieces` are the stretches of rows that were filled.
   /// `verify_staged` is called once any rank can read all of those.
-  void write_drafts(std::vector<Range> pieces, const std::function<void()>& verify_staged,
+  void write_drafts(const std::vector<Range>& pieces, const std::function<void()>& verify_staged,
                     const io::Tick& tick);
   /// Puts them in place, along with any that `add_others`, which is called on the root, adds.
   void publish(const std::function<void(io::Publication&)>& add_others);
 
  private:
-  [[nodiscard]] io::Path draft() const;
+  [[nodiscard]] io::Path draft(std::size_t place) const;
 
   const Collectives& comm_;
+  const Job& job_;
   const schema::Tables& tables_;
   OutputPlan plan_;
   Workspace workspace_;
   std::optional<Workspace> for_indicator_;
-  std::optional<Workspace> for_donor_log_;
   StagingFile staging_;
-  std::optional<DonorLog> donor_log_;
-  io::Fills fills_;
+  std::optional<PagedFile> donor_log_;
+  std::optional<PagedFile> interval_log_;
+  std::vector<PagedFile*> logs_;
+  std::vector<std::uint64_t> gaps_;  ///< By feature. It is kept only for draws.
+  io::Fills fills_;                  ///< Of the first output.
 };
 
 }  // namespace kinfill::job

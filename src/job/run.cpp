@@ -13,6 +13,7 @@
 #include "impute/fitted_imputer.hpp"
 #include "job/checkpoint.hpp"
 #include "job/checkpoint_key.hpp"
+#include "job/fill_logs.hpp"
 #include "job/pacer.hpp"
 
 namespace kinfill::job {
@@ -57,7 +58,8 @@ class Run {
     std::optional<FittedImputer>& imputer = loaded.imputer;
     if (to_fill > 0 || outputs_.staging().has_whole_rows()) {
       // There is no need to learn for rows that are only to be copied, or for gaps below a limit.
-      const bool needs_method = to_fill > stats_.filled_below_limit;
+      const bool needs_method =
+          to_fill > stats_.filled_below_limit || (to_fill > 0 && job_.wants_uncertainty());
       const Options options =
           learns && !needs_method ? Options{.strategy = Strategy::mean} : stats_.options;
       if (loaded.fit(setup_, job_, options, observer_).learned() != nullptr)
@@ -91,6 +93,7 @@ class Run {
     };
     try {
       if (imputer) fill(*imputer, loaded, resumed, checkpoint, tick);
+      loaded.ensemble.reset();
       imputer.reset();
       loaded.index.reset();
       loaded.staged_input.reset();
@@ -181,22 +184,34 @@ class Run {
   /// Fills some rows, stages them, and notes them for the checkpoint.
   void fill_piece(const LoadedTables& loaded, Filler& filler, Checkpoint& checkpoint, Range rows,
                   TableSpan piece, const GapMask& gaps) {
+    const FittedImputer& imputer = loaded.imputer.value();
+    StagingFile& staging = outputs_.staging();
+    std::uint64_t staged = 0;
+    const auto stage = [&](std::size_t layer, RowNumber first, const GapMask& own,
+                           TableSpan cells) {
+      if (!staging.has_whole_rows()) own.erase_observed(cells);
+      staged += staging.write(layer, first, cells);
+    };
     Audit audit;
-    DonorLog* donor_log = outputs_.donor_log();
-    if (donor_log != nullptr) {
-      donor_log->begin_page(rows);
-      audit = [&](Queries& wave, std::span<const LocalRow> filled) {
-        donor_log->add(loaded.imputer.value().method(), wave, piece, filled);
+    if (PagedFile* log = outputs_.donor_log()) {
+      audit = [&, log](Queries& wave, std::span<const LocalRow> filled) {
+        log_donors(*log, setup_.tables.train(), imputer.method(), wave, rows.begin, piece, filled);
       };
     }
-    StagingFile& staging = outputs_.staging();
-    const Tally tally =
-        loaded.stages.fitted()
-            ? loaded.stages.fill(filler, loaded.staged_input.value(), rows.begin, piece, gaps)
-            : filler.fill(piece, gaps, audit);
-    if (donor_log != nullptr) donor_log->end_page();
-    if (!staging.has_whole_rows()) gaps.erase_observed(piece);
-    checkpoint.add(rows, tally, staging.write(rows.begin, piece));
+    model::UncertainFill uncertain{imputer, loaded.stages, loaded.staged_input.value(),
+                                   loaded.ensemble ? &*loaded.ensemble : nullptr, stage};
+    if (PagedFile* log = outputs_.interval_log())
+      uncertain.take_intervals =
+          std::bind_front(log_intervals, std::ref(*log), std::cref(imputer.method().roles));
+
+    for (PagedFile* log : outputs_.logs()) log->begin_page(rows);
+    const Tally tally = job_.wants_uncertainty() && imputer.learned() != nullptr
+                            ? uncertain(filler, rows.begin, piece, gaps, audit)
+                            : loaded.stages.fill(filler, uncertain.input, rows.begin, piece, gaps,
+                                                 {.audit = audit});
+    for (PagedFile* log : outputs_.logs()) log->end_page();
+    if (job_.draws == 0) stage(0, rows.begin, gaps, piece);
+    checkpoint.add(rows, tally, staged);
     own_pieces_.push_back(rows);
     stats_.tally += tally;
   }

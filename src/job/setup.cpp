@@ -12,8 +12,9 @@
 #include "job/destination.hpp"
 #include "job/open.hpp"
 #include "kinfill/error.hpp"
+#include "method/chained_regressions.hpp"
 #include "method/regression.hpp"
-#include "model/stages.hpp"
+#include "model/uncertain_fill.hpp"
 #include "schema/flags.hpp"
 #include "schema/structural_gaps.hpp"
 #include "tune/evaluate.hpp"
@@ -22,7 +23,12 @@ namespace kinfill::job {
 namespace {
 
 void check_destinations(const Job& job, std::vector<io::Path> keep) {
-  for (const auto& file : {std::optional(job.output), job.indicator, job.donors}) {
+  const std::size_t inputs = keep.size();
+  for (std::size_t place = 0; place < job.output_count() && !job.output.empty(); ++place) {
+    check_output(job.output_at(place), job.force, std::span(keep).first(inputs));
+    keep.push_back(job.output_at(place));
+  }
+  for (const auto& file : {job.indicator, job.donors, job.intervals}) {
     if (!file || file->empty()) continue;
     check_output(*file, job.force, keep);
     keep.push_back(*file);
@@ -40,11 +46,19 @@ Backend prepare(const mpi::Communicator& comm, std::span<const Rank> mates, cons
   Backend backend;
   together(comm, [&] {
     if (!job.isa.empty()) backend.kernels = &find_kernels(job.isa);
+    if (job.wants_uncertainty())
+      model::UncertainFill::check(
+          job.options.strategy, job.model ? job.model->description().parts.learned.get() : nullptr);
   });
   on_root(comm, [&] {
     check_destinations(job,
                        {job.tables.input.file, job.tables.train.value_or(job.tables.input).file});
   });
+  std::error_code ignored;
+  if (job.draws > 0 && std::filesystem::exists(job.output_at(job.draws), ignored) &&
+      job.output_at(job.draws) != job.output)
+    observer.warn(fmt::format("{} is not one of these draws, and stays as it is",
+                              job.output_at(job.draws).string()));
   host::set_threads(comm, mates, job.threads, std::bind_front(&Observer::warn, &observer));
   return backend;
 }
@@ -96,6 +110,16 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
                                         : 0;
   indexed_columns_ = shape.columns + (learns ? learn::PoolPlan::most_anchors(shape.columns) : 0);
   fitting_bytes_ = regression + tuning + learning + model::Stages::bytes_for(tables.input());
+  if (job.options.strategy == Strategy::iterative)
+    fitting_bytes_ +=
+        ChainedRegressions::bytes_for(divide_up(shape.train_rows, shape.ranks), shape.columns);
+  if (job.options.strategy == Strategy::random_sample) fitting_bytes_ += ObservedValues::kBytes;
+  if (job.wants_uncertainty()) fitting_bytes_ += model::UncertainFill::kBytes;
+  if (job.draws > 0)
+    fitting_bytes_ += draw::Ensemble::bytes_for(shape.train_rows, shape.columns, job.draws);
+  // The stages work on a copy of each block, and draws and intervals on up to three more.
+  block_halves_ =
+      2 + (model::Stages::are_needed(input) ? 3 : 0) + (job.wants_uncertainty() ? 6 : 0);
   budget = plan(comm, 0);  // A table that cannot fit is not worth reading for its levels.
   together(comm, [&] { input.sheet().check_is_stored(); });
   tables.find_levels(comm, host::obey_stop_request);
@@ -120,9 +144,7 @@ Budget Setup::plan(const Collectives& comm, std::uint64_t more_bytes) const {
     return plan_budget(shape, indexed_columns_,
                        3 * decoded + tables.resident_bytes() + fitting_bytes_ + more_bytes, limit_);
   });
-  // The stages work on a copy of each block.
-  if (model::Stages::are_needed(tables.input()))
-    planned.block_rows = divide_up(2 * planned.block_rows, 5);
+  planned.block_rows = divide_up(2 * planned.block_rows, block_halves_);
   return planned;
 }
 

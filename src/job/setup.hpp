@@ -39,6 +39,8 @@ struct Setup {
   host::MemoryLimit limit_;
   std::size_t indexed_columns_ = 0;
   std::uint64_t fitting_bytes_ = 0;
+  std::uint64_t block_halves_ =
+      2;  ///< The memory that filling a block takes, in halves of its own.
 };
 
 }  // namespace kinfill::job

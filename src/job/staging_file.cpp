@@ -20,10 +20,12 @@ namespace fs = std::filesystem;
 
 /// The size of the rows' file.
 std::uint64_t check_space(const Workspace& workspace, const schema::Source& input,
-                          const io::TableWriter::Staging& staging, std::uint64_t cells) {
+                          const io::TableWriter::Staging& staging, std::uint64_t cells,
+                          std::size_t layers) {
   const std::uint64_t copy = fs::file_size(input.sheet().files().front());
-  const std::uint64_t staged = staging.output_offset ? copy : cells;
-  const std::uint64_t draft = staging.output_offset ? 0 : copy + (staging.copies_rows ? cells : 0);
+  const std::uint64_t staged = staging.output_offset ? copy : layers * cells;
+  const std::uint64_t draft =
+      staging.output_offset ? 0 : layers * copy + (staging.copies_rows ? cells : 0);
 
   const io::Path rows = workspace.rows_file();
   const fs::space_info space = fs::space(rows.parent_path());
@@ -44,9 +46,11 @@ std::uint64_t check_space(const Workspace& workspace, const schema::Source& inpu
 }  // namespace
 
 StagingFile::StagingFile(const Collectives& comm, const Workspace& workspace,
-                         const schema::Source& input, const io::TableWriter::Staging& staging)
+                         const schema::Source& input, const io::TableWriter::Staging& staging,
+                         std::size_t layers)
     : input_(input),
       path_(workspace.rows_file()),
+      layers_(layers),
       has_whole_rows_(staging.whole_rows),
       type_(staging.type),
       offset_(staging.output_offset.value_or(0)) {
@@ -54,7 +58,8 @@ StagingFile::StagingFile(const Collectives& comm, const Workspace& workspace,
   on_root(comm, [&] {
     // Without a checkpoint, start on a new file: a rank of a killed run may still have the old one.
     if (workspace.journal_files().empty()) workspace.clear();
-    const std::uint64_t size = check_space(workspace, input, staging, input.rows() * row_bytes());
+    const std::uint64_t size =
+        check_space(workspace, input, staging, input.rows() * row_bytes(), layers);
     io::File(workspace.rows_file(), io::File::Mode::update).allocate(size);
   });
   together(comm, [&] {
@@ -63,7 +68,8 @@ StagingFile::StagingFile(const Collectives& comm, const Workspace& workspace,
   });
 }
 
-std::uint64_t StagingFile::write(RowNumber first_row, TableSpan block) {
+std::uint64_t StagingFile::write(std::size_t layer, RowNumber first_row, TableSpan block) {
+  first_row += layer * input_.rows();
   const auto bytes = type_.encode_in_place(block.cells());
   writer_->write(offset_ + first_row * row_bytes(), bytes);
   return io::fingerprint(bytes, row_bytes(), first_row);
@@ -77,14 +83,18 @@ std::uint64_t StagingFile::read_fingerprint(Range rows) const {
     host::obey_stop_request();
     std::vector<std::byte>& bytes = buffers[thread_number()];
     bytes.resize(part.size() * row_bytes());
-    reader_->read(offset_ + (rows.begin + part.begin) * row_bytes(), bytes);
-    sum += io::fingerprint(bytes, row_bytes(), rows.begin + part.begin);
+    for (std::size_t layer = 0; layer < layers_; ++layer) {
+      const RowNumber first = layer * input_.rows() + rows.begin + part.begin;
+      reader_->read(offset_ + first * row_bytes(), bytes);
+      sum += io::fingerprint(bytes, row_bytes(), first);
+    }
   });
   return sum;
 }
 
-void StagingFile::read_fills(RowNumber first, TableSpan block) const {
-  reader_->read(first * row_bytes(), std::as_writable_bytes(block.cells()));
+void StagingFile::read_fills(std::size_t layer, RowNumber first, TableSpan block) const {
+  reader_->read((layer * input_.rows() + first) * row_bytes(),
+                std::as_writable_bytes(block.cells()));
   for (const auto& [feature, levels] : input_.features().levels) {
     for (std::size_t row = 0; row < block.rows; ++row) {
       if (double& fill = block[row][feature]; !is_gap(fill)) fill = category_level(fill);
@@ -93,11 +103,11 @@ void StagingFile::read_fills(RowNumber first, TableSpan block) const {
 }
 
 /// Here the sheet's rows are features, and every level is a number.
-void StagingFile::read_fills_transposed(RowNumber first, TableSpan block) const {
+void StagingFile::read_fills_transposed(std::size_t layer, RowNumber first, TableSpan block) const {
   const schema::Features& features = input_.features();
   std::vector<double> fills(block.rows);
   for (std::size_t sample = 0; sample < block.columns; ++sample) {
-    reader_->read(sample * row_bytes() + first * sizeof(double),
+    reader_->read((layer * input_.rows() + sample) * row_bytes() + first * sizeof(double),
                   std::as_writable_bytes(std::span(fills)));
     for (std::size_t i = 0; i < fills.size(); ++i) {
       const auto feature = static_cast<std::uint32_t>(first + i);
@@ -110,7 +120,7 @@ void StagingFile::read_fills_transposed(RowNumber first, TableSpan block) const 
   }
 }
 
-io::Fills StagingFile::fills(std::span<const std::uint64_t> gaps) const {
+io::Fills StagingFile::fills(std::span<const std::uint64_t> gaps, std::size_t layer) const {
   const schema::Features& features = input_.features();
   const bool any = std::ranges::any_of(gaps, std::identity());
   const bool all_whole = std::ranges::count(features.roles, Role::number) == 0;
@@ -124,9 +134,10 @@ io::Fills StagingFile::fills(std::span<const std::uint64_t> gaps) const {
                   column, gaps[j] > 0, features.roles[j] != Role::number,
                   features.roles[j] == Role::category ? &features.levels.at(j).all() : nullptr});
   }
-  fills.read_into = [this, any](RowNumber first, TableSpan block) {
+  fills.read_into = [this, any, layer](RowNumber first, TableSpan block) {
     if (!any) return void(std::ranges::fill(block.cells(), kGap));
-    input_.is_transposed() ? read_fills_transposed(first, block) : read_fills(first, block);
+    input_.is_transposed() ? read_fills_transposed(layer, first, block)
+                           : read_fills(layer, first, block);
   };
   return fills;
 }

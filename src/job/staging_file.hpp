@@ -14,19 +14,19 @@
 namespace kinfill::job {
 
 /// The file in which ranks put finished rows, row after row. The output's writer says what
-/// they hold.
+/// they hold. With draws, it has a *layer* of all the rows for each.
 class StagingFile {
  public:
   /// Collective on `comm`. Claims the disk space, so that a lack of it shows before the search.
   StagingFile(const Collectives& comm, const Workspace& workspace, const schema::Source& input,
-              const io::TableWriter::Staging& staging);
+              const io::TableWriter::Staging& staging, std::size_t layers);
 
   [[nodiscard]] bool has_whole_rows() const { return has_whole_rows_; }
   [[nodiscard]] io::CellType cell_type() const { return type_; }
 
   /// Returns the fingerprint of what it wrote. `block` is spoiled.
-  std::uint64_t write(RowNumber first_row, TableSpan block);
-  /// The fingerprint of rows as they are in the file now.
+  std::uint64_t write(std::size_t layer, RowNumber first_row, TableSpan block);
+  /// The fingerprint of rows as they are in the file now, in all layers.
   [[nodiscard]] std::uint64_t read_fingerprint(Range rows) const;
   void sync() { writer_->sync(); }
   /// Lets reads see what ranks on other nodes have synced so far.
@@ -34,15 +34,16 @@ class StagingFile {
 
   /// Unless it has whole rows: the fills, by the rows and columns of the input's sheet. They can be
   /// read once they are all written, or at once if there are none.
-  [[nodiscard]] io::Fills fills(std::span<const std::uint64_t> gaps) const;
+  [[nodiscard]] io::Fills fills(std::span<const std::uint64_t> gaps, std::size_t layer) const;
 
  private:
   [[nodiscard]] std::uint64_t row_bytes() const { return input_.columns() * type_.size; }
-  void read_fills(RowNumber first, TableSpan block) const;
-  void read_fills_transposed(RowNumber first, TableSpan block) const;
+  void read_fills(std::size_t layer, RowNumber first, TableSpan block) const;
+  void read_fills_transposed(std::size_t layer, RowNumber first, TableSpan block) const;
 
   const schema::Source& input_;
   io::Path path_;
+  std::size_t layers_;
   bool has_whole_rows_;
   io::CellType type_;
   std::uint64_t offset_ = 0;

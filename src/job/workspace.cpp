@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <system_error>
 
@@ -17,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kJournalPrefix = "journal-";
-constexpr std::string_view kPagePrefix = "donors-";
+constexpr std::string_view kDraftPrefix = "draft";
+constexpr auto kPagePrefixes = std::to_array<std::string_view>({"donors-", "intervals-"});
 
 /// Only its owner may look in, since the drafts there lack the input's permissions.
 void make_private_folder(const io::Path& folder) {
@@ -53,7 +55,7 @@ Workspace::Workspace(const Collectives& comm, io::Path output, bool replace,
     try {
       take_lock();
       if (!replace) check_absent(output_);  // The run that was waited for may have written it.
-      fs::remove(draft_file());             // A rank of a killed run may still have it open.
+      remove_files(kDraftPrefix);           // A rank of a killed run may still have one open.
     } catch (...) {
       lock_.reset();
       rmdir(folder_.c_str());
@@ -97,7 +99,7 @@ void Workspace::check_shared(const Collectives& comm) const {
 Workspace::~Workspace() {
   if (!lock_ || !lock_->is_held()) return;
   std::error_code ignored;
-  fs::remove(draft_file(), ignored);
+  remove_files(kDraftPrefix);
   if (published_ || journal_files().empty()) clear();
   lock_.reset();
   fs::remove(folder_, ignored);
@@ -107,8 +109,13 @@ io::Path Workspace::journal_file(const std::string& writer) const {
   return folder_ / (std::string(kJournalPrefix) + writer);
 }
 
-io::Path Workspace::page_file(Range rows) const {
-  return folder_ / fmt::format("{}{}-{}", kPagePrefix, rows.begin, rows.end);
+io::Path Workspace::draft_file(std::size_t place) const {
+  return folder_ / fmt::format("{}{}", kDraftPrefix, place > 0 ? std::to_string(place) : "");
+}
+
+io::Path Workspace::page_file(PageKind kind, Range rows) const {
+  return folder_ / fmt::format("{}{}-{}", kPagePrefixes.at(static_cast<std::size_t>(kind)),
+                               rows.begin, rows.end);
 }
 
 std::vector<io::Path> Workspace::journal_files() const { return files_starting(kJournalPrefix); }
@@ -122,20 +129,27 @@ std::vector<io::Path> Workspace::files_starting(std::string_view prefix) const {
   return files;
 }
 
-void Workspace::clear() const {
+void Workspace::remove_files(std::string_view prefix) const {
   std::error_code ignored;
-  for (const io::Path& journal : journal_files()) fs::remove(journal, ignored);
-  for (const io::Path& page : files_starting(kPagePrefix)) fs::remove(page, ignored);
-  fs::remove(rows_file(), ignored);
-  fs::remove(draft_file(), ignored);
+  for (const io::Path& file : files_starting(prefix)) fs::remove(file, ignored);
 }
 
-void Workspace::hand_over(const io::Path& file, io::Publication& publication) const {
-  publication.add(file, output_);  // It may wait long for the disk, so the checks come after it.
+void Workspace::clear() const {
+  remove_files(kJournalPrefix);
+  for (const std::string_view prefix : kPagePrefixes) remove_files(prefix);
+  std::error_code ignored;
+  fs::remove(rows_file(), ignored);
+  remove_files(kDraftPrefix);
+}
+
+void Workspace::hand_over(const io::Path& file, io::Publication& publication,
+                          const std::optional<io::Path>& target) const {
+  // It may wait long for the disk, so the checks come after it.
+  publication.add(file, target.value_or(output_));
   if (!lock_ || !lock_->is_held()) {
     throw std::runtime_error(fmt::format("another run has taken over {}", output_.string()));
   }
-  if (!replace_) check_absent(output_);
+  if (!replace_) check_absent(target.value_or(output_));
 }
 
 }  // namespace kinfill::job

@@ -81,12 +81,15 @@ Matrix per_cell(const MissProducts& misses, const Unit& unit) {
 
 }  // namespace
 
+double blended(const BySource& values, const Blend& blend) {
+  double change = 0;  // From one of the values, so that a large offset costs no digits.
+  for (std::size_t s = 0; s < kSources; ++s) change += blend[s] * (values[s] - values[kMixture]);
+  return values[kMixture] + change;
+}
+
 double blended(const Prediction& prediction, const Blend& blend, const Margin& margin) {
   const auto value_of = [&](const Prediction::Entry& entry) {
-    double change = 0;  // From one of the values, so that a large offset costs no digits.
-    for (std::size_t s = 0; s < kSources; ++s)
-      change += blend[s] * (entry.values[s] - entry.values[kMixture]);
-    return entry.values[kMixture] + change;
+    return blended(entry.values, blend);
   };
   if (!is_number(margin.role))
     return category_cell(std::ranges::max(prediction.entries, {}, value_of).level);
@@ -100,25 +103,30 @@ double finished(double fill, const Margin& margin, const Options& options) {
   return (rounds ? std::nearbyint(fill) : fill) + 0.0;
 }
 
-void MissProducts::add(const Prediction& prediction, double truth, const Margin& margin) {
+void MissProducts::add_misses(const BySource& values, double right, double unit) {
   // A cell that every source misses by far is an outlier, which tells little about any of them. It
   // counts only as one that the best had missed by kFarMiss.
   constexpr double kFarMiss = 5;
   constexpr double kLargestMiss = 256;
-  const auto add_misses = [&](const BySource& values, double right, double unit) {
-    const auto miss_of = [&](double value) { return std::abs(value - right); };
-    unit = std::max(unit, miss_of(std::ranges::min(values, {}, miss_of)) / kFarMiss);
-    BySource misses{};
-    for (std::size_t s = 0; s < kSources; ++s)
-      misses[s] = std::clamp((values[s] - right) / unit, -kLargestMiss, kLargestMiss);
-    for (std::size_t a = 0; a < kSources; ++a) {
-      for (std::size_t b = 0; b < kSources; ++b)
-        sums[a][b] += MissSums::word(misses[a] * misses[b]);
-    }
-  };
+  const auto miss_of = [&](double value) { return std::abs(value - right); };
+  unit = std::max(unit, miss_of(std::ranges::min(values, {}, miss_of)) / kFarMiss);
+  BySource misses{};
+  for (std::size_t s = 0; s < kSources; ++s)
+    misses[s] = std::clamp((values[s] - right) / unit, -kLargestMiss, kLargestMiss);
+  for (std::size_t a = 0; a < kSources; ++a) {
+    for (std::size_t b = 0; b < kSources; ++b) sums[a][b] += MissSums::word(misses[a] * misses[b]);
+  }
+}
+
+void MissProducts::add(const BySource& values, double truth, double unit) {
   ++cells;
+  add_misses(values, truth, unit);
+}
+
+void MissProducts::add(const Prediction& prediction, double truth, const Margin& margin) {
   if (is_number(margin.role))
-    return add_misses(prediction.entries[0].values, truth, margin.warp.summary().unit);
+    return add(prediction.entries[0].values, truth, margin.warp.summary().unit);
+  ++cells;
   const std::uint32_t right = category_level(truth);
   for (const auto& [level, values] : prediction.entries)
     add_misses(values, level == right ? 1 : 0, 1);

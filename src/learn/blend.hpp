@@ -16,6 +16,7 @@ using Blend = BySource;
 template <class T>
 using ByTwins = std::array<T, 2>;
 
+[[nodiscard]] double blended(const BySource& values, const Blend& blend);
 /// A number, or a category's cell.
 [[nodiscard]] double blended(const Prediction& prediction, const Blend& blend,
                              const Margin& margin);
@@ -30,7 +31,12 @@ struct MissProducts {
   std::array<std::array<std::uint64_t, kSources>, kSources> sums{};  ///< In two's complement.
 
   void add(const Prediction& prediction, double truth, const Margin& margin);
+  /// For a number, whose misses are measured in `unit`.
+  void add(const BySource& values, double truth, double unit);
   void operator+=(const MissProducts& other);
+
+ private:
+  void add_misses(const BySource& values, double right, double unit);
 };
 
 /// For each column, the blend with the least squared error, drawn towards the one that is best over

@@ -9,6 +9,8 @@
 namespace kinfill::learn {
 namespace {
 
+constexpr double kFarthestScore = 1000;
+
 /// The mean value of a normal score, by three-point Gauss-Hermite quadrature.
 double mean_value(const Warp& warp, double mean, double variance) {
   const double reach = std::sqrt(3 * std::max(variance, 0.0));
@@ -36,16 +38,14 @@ void GlobalPredictor::consult(std::span<const double> row, std::span<const Mixtu
   for (const Mixture& mixture : mixtures) {
     kernels_.condition(mixture.parts(), inputs_, posterior_);
     for (std::size_t k = 0; k < mixture.parts().size() * kLanes; ++k) {
-      const Posterior::Part& part = posterior_.parts[k / kLanes];
-      const double weight = part.weights[k % kLanes];
+      const double weight = posterior_.weight_of(k);
       if (!(weight > kNegligible)) continue;
       total += weight;
       std::size_t column = 0;
       for (std::size_t a = 0; a < posterior_.gaps.size(); ++a) {
         const std::size_t input = posterior_.gaps[a];
-        const double mean =
-            mixture.parts()[k / kLanes].means[input][k % kLanes] + part.offsets[input][k % kLanes];
-        const double variance = part.covariance[entry(a, a)][k % kLanes];
+        const double mean = posterior_.mean_of(mixture.parts(), k, input);
+        const double variance = posterior_.covariance_of(k, a, a);
         Expectation& sums = expected_[input];
         sums.mean += weight * mean;
         sums.square += weight * (mean * mean + variance);
@@ -74,7 +74,7 @@ double GlobalPredictor::chance_of(const Margin& margin, std::size_t i) const {
 void GlobalPredictor::predict(std::size_t column, Prediction& prediction) const {
   const Margin& margin = model_.encoding[column];
   prediction.entries.clear();
-  prediction.has_twins = false;
+  prediction = {.entries = std::move(prediction.entries)};
   if (!is_number(margin.role)) {
     for (std::size_t i = 0; i < margin.codes.size(); ++i) {
       const double chance = std::clamp(chance_of(margin, i), 0.0, 1.0);
@@ -91,6 +91,13 @@ void GlobalPredictor::predict(std::size_t column, Prediction& prediction) const 
   const bool is_mixed = is_mixed_ && warp.varies();
   const double mixed = is_mixed ? or_mean(mean + expected_[margin.inputs.begin].value) : linear;
   prediction.of_level(0) = {mean, linear, mixed, linear, linear};
+  if (!is_mixed) return;
+  const Expectation& expected = expected_[margin.inputs.begin];
+  const double variance = expected.square - expected.mean * expected.mean;
+  // If the arithmetic failed, they know no more than the column does.
+  const bool is_sound = variance > 0 && expected.square < kFarthestScore * kFarthestScore;
+  prediction.of_mixtures =
+      is_sound ? Prediction::Scores{expected.mean, variance} : Prediction::Scores{0};
 }
 
 void GlobalPredictor::write_record(std::span<const double> row, std::span<double> record) {
@@ -111,9 +118,8 @@ void GlobalPredictor::write_record(std::span<const double> row, std::span<double
       const double score = is_gap(linear_[column]) ? 0 : margin.warp.score(linear_[column]);
       return record::number(score, record::doubt_for(kUsualVariance));
     }
-    constexpr double kFarthest = 1000;
     const Expectation& expected = expected_[margin.inputs.begin];
-    return record::number(std::abs(expected.mean) < kFarthest ? expected.mean : 0,
+    return record::number(std::abs(expected.mean) < kFarthestScore ? expected.mean : 0,
                           record::doubt_for(expected.square - expected.mean * expected.mean));
   };
   for (std::size_t j = 0; j < row.size(); ++j) {

@@ -7,8 +7,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "learn/record.hpp"
-
 namespace kinfill::learn {
 namespace {
 
@@ -133,10 +131,10 @@ bool LocalPredictor::fit(std::span<const std::uint32_t> columns,
                          std::optional<Exclusion> exclusion) {
   eligible_.clear();
   for (std::size_t i = 0; i < pool_.size; ++i) {
-    const auto lends = [&](std::uint32_t j) {
+    const auto observes = [&](std::uint32_t j) {
       return record::doubt_in(records_[i][j], model_.encoding[j].role) == 0;
     };
-    if (std::ranges::any_of(columns, lends)) eligible_.push_back(static_cast<std::uint8_t>(i));
+    if (std::ranges::any_of(columns, observes)) eligible_.push_back(static_cast<std::uint8_t>(i));
   }
   if (eligible_.empty()) return false;
   if (pool_.size <= kDonors) drop_sparse_donors();
@@ -192,6 +190,45 @@ void LocalPredictor::predict(std::size_t column, Prediction& prediction) const {
   for (const double cell : of_twins) of_all_twins += warp.value(cell) / twins;
   prediction.entries[0].values[kRobustKriging] =
       of_twins.empty() ? warp.value(score) : of_all_twins;
+  prediction.of_donors = scores_of_donors(column);
+}
+
+Prediction::Scores LocalPredictor::scores_of_donors(std::size_t column) const {
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
+  for (std::size_t a = 0; a < fit_.count; ++a) {
+    if (!lends(a, column)) continue;
+    ++count;
+    sum += cell_of(a, column);
+    squares += cell_of(a, column) * cell_of(a, column);
+  }
+  if (count < 2) return {};
+  return {sum / count, std::max(0.0, squares - sum * sum / count) / (count - 1)};
+}
+
+std::vector<Forecast::Option> LocalPredictor::options_of(std::size_t column) const {
+  const bool is_level = !is_number(model_.encoding[column].role);
+  std::vector<Forecast::Option> options(fit_.count);
+  for (std::size_t a = 0; a < fit_.count; ++a) {
+    const double cell = cell_of(a, column);
+    options[a] = {.value = static_cast<float>(is_level ? record::level_in(cell) : cell),
+                  .chance = lends(a, column) ? 1.F : 0.F,
+                  .donor = static_cast<std::uint32_t>(numbers_[fit_.chosen[a]])};
+  }
+  if (!model_.encoding[column].warp.has_heaps() || model_.encoding.is_wide()) return options;
+
+  // The donors may well all lack a value that is rare, so the rest of the pool has a small say.
+  constexpr float kChanceOfOthers = 0.25;
+  constexpr std::size_t kMostOthers = 8;
+  const auto [lowest, highest] = std::ranges::minmax(options, {}, &Forecast::Option::value);
+  for (const std::size_t place : eligible_) {
+    const auto score = static_cast<float>(records_[place][column]);
+    if ((score < lowest.value || score > highest.value) &&
+        options.size() < fit_.count + kMostOthers)
+      options.push_back({score, kChanceOfOthers, static_cast<std::uint32_t>(numbers_[place])});
+  }
+  return options;
 }
 
 std::vector<Donor> LocalPredictor::donors_of(std::size_t column) const {
@@ -199,7 +236,7 @@ std::vector<Donor> LocalPredictor::donors_of(std::size_t column) const {
   std::vector<Donor> donors;
   for (std::size_t a = 0; a < fit_.count; ++a) {
     const double cell = cell_of(a, column);
-    if (record::doubt_in(cell, margin.role) != 0) continue;
+    if (!lends(a, column)) continue;
     donors.push_back({{lane(fit_.squares.data(), a), numbers_[fit_.chosen[a]]},
                       is_number(margin.role) ? tidy(margin.warp.value(cell), margin.warp) : cell});
   }

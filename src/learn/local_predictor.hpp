@@ -7,6 +7,7 @@
 
 #include "learn/gap_clusters.hpp"
 #include "learn/model.hpp"
+#include "learn/record.hpp"
 #include "method/donor.hpp"
 
 namespace kinfill::learn {
@@ -60,6 +61,9 @@ class LocalPredictor {
   /// Those that observe the column, nearest first. A key is a weighted mean square of differences
   /// in score, and a number is right to about 10 digits of the column's range.
   [[nodiscard]] std::vector<Donor> donors_of(std::size_t column) const;
+  /// All of them, each with a chance of 1 if it observes the column. In a narrow table, a column
+  /// with heaps has a few more.
+  [[nodiscard]] std::vector<Forecast::Option> options_of(std::size_t column) const;
   /// Tells `trainer` how the metric would change the error, given the row before `columns` were
   /// hidden. This uses the fit up.
   void train(std::span<const std::uint32_t> columns, std::span<const double> truth,
@@ -77,6 +81,10 @@ class LocalPredictor {
   [[nodiscard]] double cell_of(std::size_t donor, std::size_t column) const {
     return records_[fit_.chosen[donor]][column];
   }
+  [[nodiscard]] bool lends(std::size_t donor, std::size_t column) const {
+    return record::doubt_in(cell_of(donor, column), model_.encoding[column].role) == 0;
+  }
+  [[nodiscard]] Prediction::Scores scores_of_donors(std::size_t column) const;
   [[nodiscard]] double weight_of(std::size_t donor) const {
     return lane(fit_.weights.data(), donor);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/select.hpp"
 #include "core/share_out.hpp"
 
 namespace kinfill::learn {
@@ -44,11 +43,10 @@ struct StripSums {
   std::vector<Moments> parts;
 };
 
-/// A task's rows in a random order, which its passes go round and round.
+/// A task's rows, in its order.
 class ShuffledRows {
  public:
-  explicit ShuffledRows(MixtureTask task)
-      : rows_(task.rows), order_(shuffled(task.rows.rows, task.random)) {}
+  explicit ShuffledRows(const MixtureTask& task) : rows_(task.rows), order_(task.order) {}
 
   /// The places of the next `count`.
   Range take(std::size_t count) { return rest_.take(count); }
@@ -58,7 +56,7 @@ class ShuffledRows {
 
  private:
   Rows<const float> rows_;
-  std::vector<std::uint32_t> order_;
+  std::span<const std::uint32_t> order_;
   Range rest_{0, UINT64_MAX};
 };
 
@@ -94,14 +92,17 @@ std::vector<Mixture> fit_mixtures(const Collectives& comm, std::span<const Mixtu
   std::vector<ShuffledRows> rows(tasks.begin(), tasks.end());
   std::vector<Mixture> mixtures;
   for (std::size_t m = 0; m < tasks.size(); ++m)
-    mixtures.push_back(starting_mixture(tasks[m].settings.parts, rows[m]));
+    mixtures.push_back(tasks[m].start != nullptr
+                           ? *tasks[m].start
+                           : starting_mixture(tasks[m].settings.parts, rows[m]));
+  const std::size_t passes = MixtureTask::kPasses / (tasks.front().start != nullptr ? 2 : 1);
   const std::size_t strips = strip_count(tasks.front());
 
-  for (std::size_t pass = 0; pass < MixtureTask::kPasses; ++pass) {
+  for (std::size_t pass = 0; pass < passes; ++pass) {
     std::vector<Range> batches;
     for (std::size_t m = 0; m < tasks.size(); ++m) {
       const MixtureTask::Settings& settings = tasks[m].settings;
-      const bool is_final = pass + 2 >= MixtureTask::kPasses;
+      const bool is_final = pass + 2 >= passes;
       batches.push_back(rows[m].take(
           std::min(is_final ? settings.final_rows : settings.batch_rows, tasks[m].rows.rows)));
     }

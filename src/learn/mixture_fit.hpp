@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
 
 #include "core/collectives.hpp"
-#include "core/random.hpp"
 #include "kinfill/rows.hpp"
 #include "learn/mixture.hpp"
 
@@ -24,11 +24,14 @@ struct MixtureTask {
   static constexpr std::size_t kPasses = 20;
 
   Rows<const float> rows;
+  std::vector<std::uint32_t> order;  ///< Of the rows, at random. The passes go round and round it.
   Settings settings;
-  Random random;
+  /// If it is given, the fit starts from this and takes fewer passes.
+  const Mixture* start = nullptr;
 };
 
-/// Collective on `comm`. Fits each by expectation-maximisation, from components at random rows.
+/// Collective on `comm`. Fits each by expectation-maximisation, from components at its first rows.
+/// Either all tasks have a start or none has.
 ///
 /// Ranks and threads share each pass in strips of rows, whose sums are added in one order, so the
 /// bits do not depend on them. `tick` is called often, on the calling thread.

@@ -36,4 +36,14 @@ void Model::save(MessageWriter& writer) const {
   writer.put_array(errors);
 }
 
+Forecast Model::forecast(std::uint32_t column, const Prediction& prediction,
+                         std::vector<Forecast::Option> donors) const {
+  const bool twins = prediction.has_twins;
+  Forecast made = calibration[column][twins].forecast(column, prediction, blends[column][twins],
+                                                      encoding[column]);
+  if (donors.size() < 2) donors.clear();
+  made.take_donors(std::move(donors), encoding[column].role, mixtures.empty());
+  return made;
+}
+
 }  // namespace kinfill::learn

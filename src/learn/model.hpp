@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "learn/blend.hpp"
+#include "learn/calibration.hpp"
 #include "learn/encoding.hpp"
 #include "learn/errors.hpp"
 #include "learn/metrics.hpp"
@@ -23,6 +24,10 @@ struct Model {
   [[nodiscard]] static Model load(std::span<const Role> roles, MessageReader& reader);
   void save(MessageWriter& writer) const;
 
+  /// `donors` may be empty.
+  [[nodiscard]] Forecast forecast(std::uint32_t column, const Prediction& prediction,
+                                  std::vector<Forecast::Option> donors) const;
+
   Encoding encoding;
   PoolPlan pools;
   SharedPredictor linear;
@@ -31,6 +36,8 @@ struct Model {
   Metrics metrics;
   std::vector<ByTwins<Blend>> blends{};
   std::vector<ColumnError> errors{};
+  /// A model's file has this apart from the rest, and its first formats lack it.
+  std::vector<ByTwins<Calibration>> calibration{};
 };
 
 }  // namespace kinfill::learn

@@ -34,6 +34,7 @@ void choose_blends(std::span<const Outcome> own, const Options& options, const C
     for (const bool twins : {false, true}) first[j][twins] += second[j][twins];
   }
   model.blends = fit_blends(first, encoding);
+  model.calibration = calibrate(own, model.blends, encoding, comm);
 
   std::vector<std::array<std::uint64_t, 2>> losses(columns);
   for (const auto& [column, half, truth, prediction] : own) {

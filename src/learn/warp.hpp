@@ -41,6 +41,12 @@ class Warp {
 
   [[nodiscard]] double score(double value) const { return interpolate(values_, scores_, value); }
   [[nodiscard]] double value(double score) const { return interpolate(scores_, values_, score); }
+  /// Whether much of the column is a few values.
+  [[nodiscard]] bool has_heaps() const { return summary_.grain > 0 && summary_.collision > 0.05; }
+  /// Whether a score is nearer to the first knot than to the second, in a column with heaps.
+  [[nodiscard]] bool is_nearest_lowest(double score) const {
+    return has_heaps() && 2 * score < scores_[0] + scores_[1];
+  }
 
  private:
   static double interpolate(std::span<const double> from, std::span<const double> to, double x) {

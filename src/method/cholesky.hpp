@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "kinfill/rows.hpp"
+#include "method/dot.hpp"
 
 namespace kinfill {
 
@@ -49,6 +51,27 @@ class Cholesky {
       inverse[i][i] = 1;
       solve(inverse[i]);
     }
+  }
+
+  /// The sum of the inverse's diagonal.
+  [[nodiscard]] double trace_of_inverse() const {
+    const TableView a{cells_.data(), size_, size_};
+    std::vector<double> cells(cells_.size());
+    const TableSpan inverse{cells.data(), size_, size_};  // Of L.
+    double trace = 0;
+    for (std::size_t i = 0; i < size_; ++i) {
+      inverse[i][i] = 1;
+      for (std::size_t k = 0; k < i; ++k) subtract(inverse[i].first(k + 1), a[i][k], inverse[k]);
+      trace += dot(inverse[i].first(i + 1), inverse[i]) / a[i][i];
+    }
+    return trace;
+  }
+
+  /// Turns independent standard deviates into ones that have the matrix as their covariance.
+  void correlate(std::span<double> x) const {
+    const TableView a{cells_.data(), size_, size_};
+    for (std::size_t k = 0; k < size_; ++k) x[k] *= std::sqrt(std::max(a[k][k], 0.0));
+    for (std::size_t k = size_; k-- > 1;) x[k] += dot(a[k].first(k), x);
   }
 
  private:

@@ -1,7 +1,6 @@
 #include "method/fallback.hpp"
 
 #include <array>
-#include "method/option_table.hpp"
 
 #include "stats/means.hpp"
 #include "stats/order_statistics.hpp"
@@ -32,15 +31,38 @@ void put_modes(TableView train, std::span<const std::uint32_t> columns, std::spa
   }
 }
 
+Table ends_of_distributions(TableView train, const Groups& groups, const Collectives& comm) {
+  constexpr double kDeviations = 3;
+  Table ends = group_means(train, groups, comm);
+  const Table deviations =
+      group_sample_deviations(train, groups, ends.view(), column_ranges(train, comm), comm);
+  std::ranges::transform(
+      ends.view().cells(), deviations.view().cells(), ends.span().data,
+      [](double mean, double deviation) { return mean + kDeviations * deviation; });
+  return ends;
+}
+
+Table values_for_numbers(TableView train, const Options& options, const Groups& groups,
+                         const Collectives& comm) {
+  switch (options.strategy) {
+    case Strategy::median:
+      return column_quantiles(train, std::array{0.5}, comm, groups);
+    case Strategy::end_of_distribution:
+      return ends_of_distributions(train, groups, comm);
+    case Strategy::constant:
+    case Strategy::most_frequent: {
+      Table values(groups.count, train.columns);
+      std::ranges::fill(values.span().cells(), options.fill_value);
+      return values;
+    }
+    default:
+      return group_means(train, groups, comm);
+  }
+}
+
 Table typical_values(TableView train, std::span<const Role> roles, const Options& options,
                      const Groups& groups, const Collectives& comm) {
-  Table values = options.strategy == Strategy::median
-                     ? column_quantiles(train, std::array{0.5}, comm, groups)
-                 : options.strategy == Strategy::mean || !is_baseline(options.strategy)
-                     ? group_means(train, groups, comm)
-                     : Table(groups.count, train.columns);
-  if (options.strategy == Strategy::constant)
-    std::ranges::fill(values.span().cells(), options.fill_value);
+  Table values = values_for_numbers(train, options, groups, comm);
   std::vector<std::uint32_t> voted;
   for (std::uint32_t j = 0; j < roles.size(); ++j) {
     if (roles[j] == Role::category || options.strategy == Strategy::most_frequent)
@@ -63,14 +85,8 @@ Table typical_values(TableView train, std::span<const Role> roles, const Options
 Fallback::Fallback(TableView train, std::span<const Role> roles, const Options& options,
                    const Collectives& comm)
     : overall_(typical_values(train, roles, options, {}, comm)) {
-  Groups groups{group_column(roles), 0};
-  if (!groups.column) return;
-  std::uint64_t count = 0;
-  for (std::size_t row = 0; row < train.rows; ++row)
-    count = std::max<std::uint64_t>(count, groups.of(train[row]) + 1);
-  comm.max_words({&count, 1});
-  groups.count = count;
-  by_group_ = typical_values(train, roles, options, groups, comm);
+  if (const auto column = group_column(roles))
+    by_group_ = typical_values(train, roles, options, find_groups(train, column, comm), comm);
 }
 
 }  // namespace kinfill

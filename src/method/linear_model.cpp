@@ -12,22 +12,12 @@
 #include "core/parallel.hpp"
 #include "core/select.hpp"
 #include "method/cholesky.hpp"
+#include "method/dot.hpp"
 
 namespace kinfill {
 namespace {
 
 constexpr std::size_t kPasses = 8;
-
-/// In one order for any vector width.
-double dot(std::span<const double> a, std::span<const double> b) {
-  std::array<double, 4> part{};
-  std::size_t j = 0;
-  for (; j + part.size() <= a.size(); j += part.size()) {
-    for (std::size_t i = 0; i < part.size(); ++i) part[i] += a[j + i] * b[j + i];
-  }
-  for (; j < a.size(); ++j) part[0] += a[j] * b[j];
-  return (part[0] + part[2]) + (part[1] + part[3]);
-}
 
 /// The distribution of one row's gaps, given its other cells.
 class Conditional {

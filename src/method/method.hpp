@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -7,6 +9,7 @@
 #include "method/fallback.hpp"
 #include "method/fill.hpp"
 #include "method/metric.hpp"
+#include "method/observed_values.hpp"
 #include "method/predictor.hpp"
 #include "method/scale.hpp"
 
@@ -16,11 +19,14 @@ namespace kinfill {
 struct Method {
   /// Collective on `comm`, whose ranks hold the rest of `train`. It fits the predictor unless it is
   /// given one that was `saved` for the same rows, columns and options.
-  Method(ShardView train, const Options& chosen, Roles column_roles, const Collectives& comm = {},
-         SharedPredictor saved = {})
+  Method(
+      ShardView train, const Options& chosen, Roles column_roles, const Collectives& comm = {},
+      SharedPredictor saved = {}, const std::function<void()>& tick = [] {})
       : Method(train, chosen, std::move(column_roles),
                measure_spreads(train.cells, chosen.scale, comm), comm) {
-    predictor = saved ? std::move(saved) : fit_predictor(options, train, roles, comm);
+    predictor = saved ? std::move(saved) : fit_predictor(options, train, roles, comm, tick);
+    if (options.strategy == Strategy::random_sample)
+      observed.emplace(train, roles, roles.size(), comm);
   }
 
   /// What a gap of `row` is lent, which `finish_fill` makes a fill. It may have no donors. NaN if
@@ -36,7 +42,8 @@ struct Method {
   Roles roles;
   Metric metric;
   Fallback fallback;
-  SharedPredictor predictor;  ///< Null if there is none.
+  SharedPredictor predictor;               ///< Null if there is none.
+  std::optional<ObservedValues> observed;  ///< For the method that picks one at random.
   /// The earliest version of the arithmetic that gives the same fills as this one, for this table
   /// and these options. Work saved under another must not be mixed in. A change to any fill's bits
   /// takes the next number, for the cases that it touches; docs/formats.md lists them.

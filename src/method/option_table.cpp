@@ -26,8 +26,9 @@ constexpr OptionSpec::Member member() {
 constexpr auto kWeights = std::to_array<std::string_view>({"uniform", "distance"});
 constexpr auto kScales = std::to_array<std::string_view>({"none", "standard", "minmax", "robust"});
 constexpr auto kAggregates = std::to_array<std::string_view>({"mean", "median"});
-constexpr auto kMethods = std::to_array<std::string_view>(
-    {"knn", "mean", "median", "most-frequent", "constant", "learned"});
+constexpr auto kMethods = std::to_array<std::string_view>({"knn", "mean", "median", "most-frequent",
+                                                           "constant", "learned", "iterative",
+                                                           "random-sample", "end-of-distribution"});
 
 constexpr auto kTable = std::to_array<OptionSpec>({
     {.name = "neighbors",
@@ -73,7 +74,8 @@ constexpr auto kTable = std::to_array<OptionSpec>({
      .member = member<&Options::strategy>(),
      .choices = kMethods,
      .placeholder = "NAME",
-     .help = "learned, knn, or a baseline: mean, median, most-frequent or constant"},
+     .help = "learned, knn, or a baseline: mean, median, most-frequent, constant, iterative, "
+             "random-sample or end-of-distribution"},
     {.name = "fill_value",
      .member = member<&Options::fill_value>(),
      .method = Strategy::constant,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -23,12 +24,18 @@ class Predictor {
 
 using SharedPredictor = std::shared_ptr<const Predictor>;
 
+/// How much of a fill is the predictor's.
+[[nodiscard]] inline double predictor_share(const Options& options) {
+  return options.strategy == Strategy::iterative ? 1 : options.regression;
+}
+
 /// The predictor that `options` blend in; null if there is none. The rows numbered in `left_out`,
 /// which ascends, have no part in it.
 ///
-/// Collective on `comm`, whose ranks hold the rest of `train`.
+/// Collective on `comm`, whose ranks hold the rest of `train`. `tick` may throw to give up.
 [[nodiscard]] SharedPredictor fit_predictor(const Options& options, ShardView train,
                                             std::span<const Role> roles, const Collectives& comm,
+                                            const std::function<void()>& tick,
                                             std::span<const RowNumber> left_out = {});
 
 /// Reads what such a predictor saved, if there is one. Throws std::out_of_range for anything else.

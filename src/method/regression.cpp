@@ -11,6 +11,7 @@
 
 #include "core/parallel.hpp"
 #include "core/select.hpp"
+#include "core/strips.hpp"
 #include "stats/shared_sample.hpp"
 
 namespace kinfill {
@@ -104,22 +105,18 @@ Regression::Regression(ShardView train, std::span<const Role> roles, const Colle
   std::vector<std::uint32_t> numbers = numbers_below(roles.size());
   std::erase_if(numbers, [&](std::uint32_t j) { return !is_number(roles[j]); });
   const SharedSample sample(train, sample_size(numbers.size()), left_out, comm);
-  const std::size_t count = divide_up(numbers.size(), kStripColumns);
-  const auto columns_of = [&](std::size_t strip) {
-    const Range part = Range{0, numbers.size()}.part(strip, count);
-    return std::span(numbers).subspan(part.begin, part.size());
-  };
-  for (Range rest{0, count}; !rest.empty();) {
+  const std::vector columns = cut_into_strips(numbers, kStripColumns);
+  for (Range rest{0, columns.size()}; !rest.empty();) {
     const Range round = rest.take(comm.size());
     const std::size_t own = round.begin + comm.rank();
     Table cells;
     for (std::size_t strip = round.begin; strip < round.end; ++strip) {
-      Table gathered = sample.gather(columns_of(strip));
+      Table gathered = sample.gather(columns[strip]);
       if (strip == own) cells = std::move(gathered);
     }
     MessageWriter writer;
     together(comm, [&] {
-      if (own < round.end) Strip(cells.view(), columns_of(own)).save(writer);
+      if (own < round.end) Strip(cells.view(), columns[own]).save(writer);
     });
     for (const Bytes& bytes : comm.all_gather(writer.finish())) {
       if (MessageReader reader(bytes); !reader.done()) strips_.emplace_back(roles, reader);

@@ -218,9 +218,7 @@ std::optional<io::Hint> SeriesSigns::hint(const Learned& learned,
   if (!is_smooth_) return {};
   // As if the line and the row told of a gap independently.
   std::vector<learn::ColumnError> errors = learned.model->errors;
-  std::vector<std::uint64_t> in_order;
   for (std::size_t j = 0; j < errors.size(); ++j) {
-    in_order.push_back(gaps[learned.places[j]]);
     const Errors& of_line = errors_[learned.places[j]];
     const double of_row =
         std::exchange(errors[j].of_fills, of_line.empty() ? errors[j].of_fills : 0);
@@ -230,7 +228,7 @@ std::optional<io::Hint> SeriesSigns::hint(const Learned& learned,
     }
   }
   const double now = learned.expected_error(gaps).error;
-  const double then = learn::ExpectedError(learned.model->encoding, errors, in_order).error;
+  const double then = learned.expected_error(gaps, errors).error;
   if (!(then < 0.97 * now)) return {};
   return io::Hint{
       fmt::format(

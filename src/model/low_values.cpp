@@ -95,13 +95,17 @@ censoring::Model LowValues::fit(const Collectives& comm, const Share& train, Tab
 }
 
 std::uint64_t LowValues::fill(const censoring::Model& model, const Share& share,
-                              std::span<const RowNumber> numbers, TableSpan rows) const {
+                              std::span<const RowNumber> numbers, TableSpan rows,
+                              const censoring::Pick& pick) const {
   std::uint64_t checksum = 0;
   for (Range rest{0, rows.rows}; !rest.empty();) {
     const Range some = rest.take(fit_count(kLimitsAtOnce, rows.columns));
     const Table limits = read_limits(share, numbers.subspan(some.begin, some.size()), logged);
-    model.fill(rows.slice(some.begin, some.size()), limits.view(), places);
-    std::uint64_t place = (share.offset + numbers[some.begin]) * rows.columns;
+    std::vector<RowNumber> in_table;
+    for (const RowNumber number : numbers.subspan(some.begin, some.size()))
+      in_table.push_back(share.offset + number);
+    model.fill(rows.slice(some.begin, some.size()), in_table, limits.view(), places, pick);
+    std::uint64_t place = in_table.front() * rows.columns;
     for (const double limit : limits.view().cells()) {
       if (!is_gap(limit)) checksum += Random(std::bit_cast<std::uint64_t>(limit), place).next();
       ++place;

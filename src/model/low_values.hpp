@@ -19,7 +19,8 @@ struct LowValues {
   /// Fills the censored gaps of `rows`, whose `numbers` in the share's source ascend. Returns a
   /// checksum of their limits.
   std::uint64_t fill(const censoring::Model& model, const Share& share,
-                     std::span<const RowNumber> numbers, TableSpan rows) const;
+                     std::span<const RowNumber> numbers, TableSpan rows,
+                     const censoring::Pick& pick = {}) const;
 
   std::span<const std::uint32_t> logged;
   std::span<const std::uint32_t> places;

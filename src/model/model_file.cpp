@@ -24,8 +24,7 @@ static_assert(std::endian::native == std::endian::little);
 
 using Word = std::uint64_t;
 constexpr auto kMagic = std::bit_cast<Word>(std::array{'\0', 'K', 'F', 'M', 'O', 'D', 'E', 'L'});
-/// A model with no stages is written in format 1, which is the same without them.
-constexpr Word kFormat = 2;
+constexpr Word kFormat = 3;
 /// The magic, the format, and the length of the description.
 constexpr std::size_t kHeadBytes = 3 * sizeof(Word);
 constexpr std::uint64_t kBytesAtOnce = 16 * kMiB;
@@ -77,22 +76,23 @@ Bytes pack(const Description& description) {
   for (const auto& [feature, levels] : columns.features.levels) put_texts(writer, levels.all());
   if (description.parts.predictor) description.parts.predictor->save(writer);
   if (description.parts.learned) description.parts.learned->save(writer);
-  if (columns.as_is || columns.gaps != schema::GapChoices() || description.stages) {
-    writer.put(std::array{Word{columns.as_is}, Word{columns.gaps.fill_all}});
-    writer.put(columns.gaps.max_missing);
-    put_texts(writer, columns.gaps.fill);
-    put_texts(writer, columns.gaps.leave);
-  }
+  writer.put(std::array{Word{columns.as_is}, Word{columns.gaps.fill_all}});
+  writer.put(columns.gaps.max_missing);
+  put_texts(writer, columns.gaps.fill);
+  put_texts(writer, columns.gaps.leave);
+  writer.put(description.seed);
+  if (description.parts.learned) writer.put_array(description.parts.learned->calibration);
   if (description.stages) {
     for (const auto* list : {&columns.features.logged, &columns.features.censored, &columns.time})
       writer.put_array(*list);
     description.stages->save(writer);
+    if (description.stages->series) writer.put_array(description.stages->series->uncertainty);
   }
   return writer.finish();
 }
 
 /// Throws std::out_of_range for anything that `pack` would not have written.
-Description unpack(std::span<const std::byte> bytes) {
+Description unpack(std::span<const std::byte> bytes, Word format) {
   const auto require = [](bool holds) {
     if (!holds) throw std::out_of_range("not a description");
   };
@@ -125,8 +125,10 @@ Description unpack(std::span<const std::byte> bytes) {
     require(levels.all() == stored);
   }
   description.parts.predictor = load_predictor(description.options, roles, reader);
+  std::shared_ptr<learn::Model> learned;
   if (description.options.strategy == Strategy::learned)
-    description.parts.learned = std::make_shared<learn::Model>(learn::Model::load(roles, reader));
+    description.parts.learned = learned =
+        std::make_shared<learn::Model>(learn::Model::load(roles, reader));
   if (!reader.done()) {
     columns.as_is = reader.get<Word>() != 0;
     columns.gaps.fill_all = reader.get<Word>() != 0;
@@ -135,16 +137,25 @@ Description unpack(std::span<const std::byte> bytes) {
     columns.gaps.fill = get_texts(reader);
     columns.gaps.leave = get_texts(reader);
   }
+  if (format >= 3) description.seed = reader.get<Word>();
+  if (format >= 3 && learned) {
+    learned->calibration = reader.get_vector<learn::ByTwins<learn::Calibration>>();
+    require(learned->calibration.empty() || learned->calibration.size() == roles.size());
+  }
   if (!reader.done()) {
     for (auto* list : {&columns.features.logged, &columns.features.censored}) {
       *list = reader.get_vector<std::uint32_t>();
       require(std::ranges::is_sorted(*list) && (list->empty() || list->back() < roles.size()));
     }
     columns.time = reader.get_vector<std::uint32_t>();
-    const FittedStages& stages =
-        *(description.stages = std::make_shared<FittedStages>(FittedStages::load(roles, reader)));
+    FittedStages stages = FittedStages::load(roles, reader);
+    if (format >= 3 && stages.series) {
+      stages.series->uncertainty = reader.get_vector<series::Uncertainty>();
+      require(learned && stages.series->uncertainty.size() == learned->calibration.size());
+    }
     require(stages.series.has_value() != columns.time.empty() && columns.time.size() <= 2);
     require(columns.time.empty() || std::ranges::max(columns.time) < columns.names.size());
+    description.stages = std::make_shared<FittedStages>(std::move(stages));
   }
   require(reader.done());
   if (schema::merges_spellings(description.options.strategy, columns.as_is)) {
@@ -205,16 +216,13 @@ void write_model(const Collectives& comm, const Description& description, ShardV
   Table buffer;
   on_root(comm, [&] {
     const Bytes packed = pack(description);
-    const std::array head{kMagic, description.stages ? kFormat : Word{1}, Word{packed.size()}};
+    const std::array head{kMagic, kFormat, Word{packed.size()}};
     append(std::as_bytes(std::span(head)));
     append(packed);
     buffer = Table(std::min(at_once, description.rows), columns);
   });
 
-  // Rows that have no numbers of their own follow those of the lower ranks.
-  RowNumber first = own_rows.cells.rows;
-  comm.sum_below({&first, 1});
-  if (!own_rows.numbers.empty()) first = 0;
+  const RowNumber first = first_unnumbered(own_rows, comm);
   for (Range rest{0, description.rows}; !rest.empty();) {
     const Range rows = rest.take(at_once);
     const auto place = [&](const Bytes& bytes) {
@@ -301,7 +309,7 @@ void ModelFile::read_description() {
   Bytes packed(word_at(2));
   read_(kHeadBytes, packed);
   try {
-    description_ = unpack(packed);
+    description_ = unpack(packed, word_at(1));
   } catch (const std::out_of_range&) {
     refuse_as_damaged();
   }

@@ -20,6 +20,7 @@ struct Description {
   Options options;
   schema::FittedColumns columns;
   RowNumber rows = 0;
+  std::uint64_t seed = 1;  ///< For random fills and draws.
   FittedParts parts{};
   std::shared_ptr<const FittedStages> stages{};  ///< If it has any, its rows are prepared ones.
 };

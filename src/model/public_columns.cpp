@@ -37,7 +37,7 @@ SheetImputer::Request request_for(std::span<const Column> columns, const Fitting
 
 Tally transform(const SheetImputer& imputer, TableSpan table, std::span<Column> columns) {
   std::vector<CodedColumn> coded = coded_columns(columns);
-  const Tally tally = imputer.transform(table, coded, {}, {}, {}).tally;
+  const Tally tally = imputer.transform(table, coded, {}, {}, {}, {}).tally;
   for (std::size_t j = 0; j < columns.size(); ++j)
     columns[j].levels = std::move(coded[j].dictionary);
   return tally;

@@ -14,6 +14,7 @@
 #include "kinfill/error.hpp"
 #include "model/gap_signs.hpp"
 #include "model/logarithms.hpp"
+#include "model/uncertain_fill.hpp"
 #include "schema/hints.hpp"
 #include "schema/inferred_roles.hpp"
 #include "schema/review.hpp"
@@ -82,7 +83,7 @@ class NewRows {
  public:
   NewRows(const schema::FittedColumns& fitted, TableSpan cells, std::vector<CodedColumn> columns,
           const schema::Choices& choices)
-      : fitted_(fitted), cells_(cells), columns_(std::move(columns)), sheet_(cells, columns_) {
+      : fitted_(fitted), columns_(std::move(columns)), sheet_(cells, columns_) {
     sheet_.settle({}, fitted.markers_for(sheet_, choices.missing), [] {});
     places_ = fitted.find_in(sheet_);
     if (fitted.transposed) samples_ = schema::samples_in(sheet_, choices);
@@ -118,28 +119,39 @@ class NewRows {
   /// As the search sees them.
   [[nodiscard]] TableSpan coded() { return coded_.span(); }
 
-  /// Copies what is not a gap in `coded` to the caller's table, and returns that table's columns.
-  std::vector<CodedColumn> put_fills(Rows<bool> filled) && {
-    const TableSpan fills = coded();
+  /// Copies the `gaps` of some coded rows, from sample `first` on, to a table like the caller's.
+  /// Those that are still gaps are passed over, and the rest flagged in `filled` unless it is
+  /// empty.
+  void put(RowNumber first, const GapMask& gaps, TableView rows, TableSpan to,
+           Rows<bool> filled = {}) const {
+    parallel_for(rows.rows, rows.columns, [&](std::size_t i) {
+      for (const std::size_t feature : bits::Members(gaps[i])) {
+        if (is_gap(rows[i][feature])) continue;
+        const std::size_t row = fitted_.transposed ? places_[feature] : first + i;
+        const std::size_t column = fitted_.transposed ? samples_[first + i] : places_[feature];
+        to[row][column] = rows[i][feature];
+        if (filled.data != nullptr) filled[row][column] = true;
+      }
+    });
+  }
+
+  /// The same for fills, whose levels it first makes the caller's.
+  void put_fills(RowNumber first, const GapMask& gaps, TableSpan fills, TableSpan to,
+                 Rows<bool> filled = {}) {
     for (auto& [feature, cells] : level_cells_) {
       CodedColumn numbers;
       CodedColumn& column = fitted_.transposed ? numbers : columns_[places_[feature]];
       for (std::size_t row = 0; row < fills.rows; ++row) {
         double& fill = fills[row][feature];
-        if (!is_gap(fill)) fill = cells.of(category_level(fill), column);
+        if (bits::test(gaps[row].data(), feature) && !is_gap(fill))
+          fill = cells.of(category_level(fill), column);
       }
     }
-    parallel_for(fills.rows, fills.columns, [&](std::size_t sample) {
-      for (std::size_t feature = 0; feature < fills.columns; ++feature) {
-        if (is_gap(fills[sample][feature])) continue;
-        const std::size_t row = fitted_.transposed ? places_[feature] : sample;
-        const std::size_t column = fitted_.transposed ? samples_[sample] : places_[feature];
-        cells_[row][column] = fills[sample][feature];
-        if (filled.data != nullptr) filled[row][column] = true;
-      }
-    });
-    return std::move(columns_);
+    put(first, gaps, fills, to, filled);
   }
+
+  /// The caller's, with any levels that fills have added.
+  std::vector<CodedColumn> columns() && { return std::move(columns_); }
 
  private:
   void warn_of_new_levels(const schema::Source& source) {
@@ -164,7 +176,6 @@ class NewRows {
   }
 
   const schema::FittedColumns& fitted_;
-  TableSpan cells_;
   std::vector<CodedColumn> columns_;
   MemorySheet sheet_;
   std::vector<std::uint32_t> places_;   ///< Of the features, in the sheet.
@@ -208,7 +219,8 @@ SheetImputer::SheetImputer(const Collectives& comm, TableView cells,
   });
   tables.find_levels(comm, request.tick, kOwnTable);
   own_rows_ = together(comm, [&] { return read_checked(train, {0, train.rows()}); });
-  description_ = {request.options, schema::FittedColumns::of(train, request.tables), rows};
+  description_ = {request.options, schema::FittedColumns::of(train, request.tables), rows,
+                  request.seed};
 
   const Profile profile = take_evidence({});
   std::vector<io::Hint> hints;
@@ -314,17 +326,21 @@ SheetImputer::SheetImputer(const Collectives& comm, const ModelFile& file,
   take_evidence(features.logged);
   make_own_index(make_index);
   stages_.emplace(comm, features, description_.options, description_.stages)
-      .fit_method(imputer_, *index_, description_.options, {.saved = description_.parts});
+      .fit_method(imputer_, *index_, description_.options,
+                  {.saved = description_.parts, .seed = description_.seed});
   description_.parts = imputer_.value().parts();
 }
 
 SheetImputer::Outcome SheetImputer::transform(TableSpan cells, std::vector<CodedColumn>& columns,
                                               const schema::Choices& choices, Rows<bool> filled,
-                                              const OnProgress& on_progress) const {
+                                              const OnProgress& on_progress,
+                                              const Uncertainty& wanted) const {
   std::optional<NewRows> rows;
   std::optional<GapMask> gaps;
   schema::LeftGaps left;
   together(comm_, [&] {
+    if (wanted.is_wanted())
+      UncertainFill::check(description_.options.strategy, description_.parts.learned.get());
     NewRows& own = rows.emplace(description_.columns, cells, columns, choices);
     const schema::GapRules rules(own.source(), description_.options.strategy, {},
                                  &description_.columns);
@@ -342,14 +358,33 @@ SheetImputer::Outcome SheetImputer::transform(TableSpan cells, std::vector<Coded
     if (on_progress) on_progress(0);
   };
   const Stages& stages = stages_.value();
-  Tally tally =
-      stages.fill(imputer_.value(), stages.read_input({comm_, source, {0, source.rows()}, tick}),
-                  coded, gaps.value(), on_progress);
+  const Stages::Input input = stages.read_input({comm_, source, {0, source.rows()}, tick});
+  UncertainFill uncertain{imputer_.value(), stages, input};
+  std::optional<draw::Ensemble> ensemble;
+  if (!wanted.draws.empty()) {
+    const Learned& learned = *imputer_.value().learned();
+    uncertain.ensemble = &ensemble.emplace(
+        comm_, *learned.model, draw::Ensemble::sample_of({own_rows_.view()}, comm_).view(),
+        learned.places, wanted.draws.size(), wanted.seed, learned.kernels, tick);
+    uncertain.take_draw = [&](std::size_t draw, RowNumber first, const GapMask& some,
+                              TableSpan drawn) {
+      rows.value().put_fills(first, some, drawn, wanted.draws[draw]);
+    };
+  }
+  if (wanted.low.data != nullptr) {
+    uncertain.take_intervals = [&](RowNumber first, const GapMask& some,
+                                   const Intervals& intervals) {
+      rows.value().put(first, some, intervals.low, wanted.low);
+      rows.value().put(first, some, intervals.high, wanted.high);
+    };
+  }
+  Tally tally = stages.fill(imputer_.value(), input, coded, gaps.value(), on_progress,
+                            wanted.is_wanted() ? Stages::FillBlock(uncertain) : nullptr);
   tally.left_missing += left.total();
   Outcome outcome{comm_.sum(tally), rows.value().warnings()};
   together(comm_, [&] {
-    gaps.value().erase_observed(rows.value().coded());
-    columns = std::move(rows).value().put_fills(filled);
+    rows.value().put_fills(0, gaps.value(), coded, cells, filled);
+    columns = std::move(rows).value().columns();
   });
   return outcome;
 }

@@ -40,6 +40,17 @@ class SheetImputer {
     io::Tick tick = [] {};
   };
 
+  /// What may be wanted besides the fills. Each table has the shape of the one to be filled, and
+  /// only the cells that are filled there are set.
+  struct Uncertainty {
+    std::vector<TableSpan> draws{};
+    std::uint64_t seed = 1;
+    TableSpan low{};  ///< As in Intervals. Both are empty if there are to be none.
+    TableSpan high{};
+
+    [[nodiscard]] bool is_wanted() const { return !draws.empty() || low.data != nullptr; }
+  };
+
   struct Outcome {
     Tally tally;  ///< Over all ranks.
     std::vector<std::string> warnings;
@@ -61,7 +72,7 @@ class SheetImputer {
   /// `choices` may add markers or be `as_is` and, for a transposed model, choose the samples.
   Outcome transform(TableSpan cells, std::vector<CodedColumn>& columns,
                     const schema::Choices& choices, Rows<bool> filled,
-                    const OnProgress& on_progress) const;
+                    const OnProgress& on_progress, const Uncertainty& wanted) const;
 
   void write(const WriteBytes& write_bytes) const;
   /// The file appears whole or not at all, and only its owner can read it, since nothing here

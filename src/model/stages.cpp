@@ -172,43 +172,53 @@ learn::ExpectedError Stages::expected_error(const Learned& learned,
   learn::ExpectedError expected = learned.expected_error(gaps);
   if (fitted_ && fitted_->series) {
     std::vector<learn::ColumnError> errors = learned.model->errors;
-    std::vector<std::uint64_t> in_order;
-    for (std::size_t j = 0; j < errors.size(); ++j) {
+    for (std::size_t j = 0; j < errors.size(); ++j)
       errors[j].of_fills = fitted_->series->errors_of_line[j];
-      in_order.push_back(gaps[places_[j]]);
-    }
-    expected.error_of_interpolation =
-        learn::ExpectedError(learned.model->encoding, errors, in_order).error;
+    expected.error_of_interpolation = learned.expected_error(gaps, errors).error;
   }
   if (!features_.censored.empty() && std::ranges::max(gaps) == 0) expected.withhold();
   return expected;
 }
 
-double Stages::finished(double fill, std::uint32_t feature) const {
+double Stages::in_own_units(double value, std::uint32_t feature) const {
+  return !is_gap(value) && std::ranges::binary_search(logged_, feature) ? from_log(value) : value;
+}
+
+double Stages::finished(double fill, std::uint32_t feature, bool is_draw) const {
   const Role role = features_.roles[feature];
   if (!is_number(role)) return fill;
-  if (std::ranges::binary_search(logged_, feature)) fill = from_log(fill);
+  fill = in_own_units(fill, feature);
+  const bool is_whole = options_.strategy == Strategy::learned && !options_.no_round &&
+                        fitted_->is_whole[columns_[feature]] != 0;
   // To round such a fill to the nearest whole number could take it over its limit.
   if (std::ranges::binary_search(features_.censored, feature))
-    return (role == Role::rounded ? std::floor(fill) : fill) + 0.0;
-  const bool rounds_whole = options_.strategy == Strategy::learned && !options_.no_round;
-  const bool rounds =
-      role == Role::rounded || (rounds_whole && fitted_->is_whole[columns_[feature]] != 0);
-  return (rounds ? std::nearbyint(fill) : fill) + 0.0;
+    return (role == Role::rounded || (is_whole && is_draw) ? std::floor(fill) : fill) + 0.0;
+  return (role == Role::rounded || is_whole ? std::nearbyint(fill) : fill) + 0.0;
 }
 
 Tally Stages::fill(Filler& filler, const Input& input, RowNumber first, TableSpan block,
-                   const GapMask& gaps) const {
-  return fill_rows(filler, input, numbers_in({first, first + block.rows}), block, gaps);
+                   const GapMask& gaps, FillRequest request) const {
+  if (fitted_)
+    return fill_rows(filler, input, numbers_in({first, first + block.rows}), block, gaps,
+                     std::move(request));
+  request.number_of = [&](std::size_t row) { return input.share.offset + first + row; };
+  return filler.fill(block, gaps, request);
+}
+
+Table Stages::prepared(const Input& input, std::span<const RowNumber> numbers, TableView rows,
+                       const censoring::Pick& pick) const {
+  Table copy = copy_of(rows);
+  take_logs(copy.span(), logged_);
+  if (fitted_ && fitted_->censoring)
+    LowValues{logged_, places_}.fill(fitted_->censoring.value(), input.share, numbers, copy.span(),
+                                     pick);
+  return copy;
 }
 
 Tally Stages::fill_rows(Filler& filler, const Input& input, std::span<const RowNumber> numbers,
-                        TableSpan block, const GapMask& gaps) const {
-  Table prepared = copy_of(block);
-  const TableSpan rows = prepared.span();
-  take_logs(rows, logged_);
-  if (const auto& model = fitted_->censoring)
-    LowValues{logged_, places_}.fill(*model, input.share, numbers, rows);
+                        TableSpan block, const GapMask& gaps, FillRequest request) const {
+  Table table = prepared(input, numbers, block);
+  const TableSpan rows = table.span();
   const GapMask open(rows);
   GapMask for_method(gaps, {0, rows.rows});
   Tally tally;
@@ -216,21 +226,13 @@ Tally Stages::fill_rows(Filler& filler, const Input& input, std::span<const RowN
     std::ranges::transform(gaps[i], open[i], for_method.edit(i).begin(), std::bit_and());
     tally.from_mean += bits::count(gaps[i]) - bits::count(for_method[i]);
   }
-  tally += filler.fill(rows, for_method);
+  request.number_of = [&](std::size_t row) { return input.share.offset + numbers[row]; };
+  tally += filler.fill(rows, for_method, request);
 
-  const std::size_t compared = rows.columns - (group_column(roles_) ? 1 : 0);
-  const series::Model* in_time =
-      fitted_->series && filler.is_learned() ? &*fitted_->series : nullptr;
   parallel_for(rows.rows, 8 * rows.columns, [&](std::size_t i) {
-    if (in_time != nullptr && bits::any(for_method[i])) {
-      const series::Estimates::Row estimates = input.estimates.of(input.share.offset + numbers[i]);
-      const bool is_empty = estimates.gaps() == compared;
-      std::size_t place = 0;
-      for (const std::size_t j : bits::Members(open[i])) {
-        const series::Estimate estimate = estimates[place++];
-        rows[i][j] = in_time->fill(columns_[j], estimate,
-                                   is_empty && !is_gap(estimate.value) ? kGap : rows[i][j]);
-      }
+    if (fitted_->series && filler.model() != nullptr && bits::any(for_method[i])) {
+      blend_with_series(input.estimates.of(request.number_of(i)), open[i], *filler.model(), rows[i],
+                        request.forecasts.empty() ? nullptr : &request.forecasts[i]);
     }
     for (const std::size_t j : bits::Members(gaps[i])) {
       if (!is_gap(rows[i][j])) block[i][j] = finished(rows[i][j], static_cast<std::uint32_t>(j));
@@ -239,15 +241,37 @@ Tally Stages::fill_rows(Filler& filler, const Input& input, std::span<const RowN
   return tally;
 }
 
+void Stages::blend_with_series(series::Estimates::Row estimates, std::span<const bits::Word> open,
+                               const learn::Model& learned, std::span<double> row,
+                               learn::RowForecast* forecast) const {
+  const series::Model& model = fitted_->series.value();
+  const bool is_empty = estimates.gaps() == row.size() - (group_column(roles_) ? 1 : 0);
+  if (forecast != nullptr) forecast->time = estimates.time() / model.step;
+  std::size_t place = 0;
+  for (const std::size_t j : bits::Members(open)) {
+    const std::uint32_t column = columns_[j];
+    const series::Estimate estimate = estimates[place++];
+    const double by_row = is_empty && !is_gap(estimate.value) ? kGap : row[j];
+    row[j] = model.fill(column, estimate, by_row);
+    if (learn::Forecast* gap = forecast != nullptr ? forecast->find(column) : nullptr) {
+      model.uncertainty[column].revise(*gap, learned.encoding[column], estimate, by_row,
+                                       model.blends[column][estimate.kind], row[j]);
+    }
+  }
+}
+
 Tally Stages::fill(const FittedImputer& imputer, const Input& input, TableSpan rows,
-                   const GapMask& gaps, const OnProgress& on_progress) const {
-  if (!fitted_) return imputer.fill(rows, gaps, on_progress).tally;
+                   const GapMask& gaps, const OnProgress& on_progress,
+                   const FillBlock& fill_block) const {
+  if (!fitted_ && !fill_block) return imputer.fill(rows, gaps, on_progress).tally;
   Tally tally;
   const auto work = [&](Filler& filler) {
     for (Range rest{0, rows.rows}; !rest.empty();) {
       const Range some = rest.take(fit_count(64 * kMiB, (rows.columns + 1) * sizeof(double)));
-      tally += fill(filler, input, input.share.rows.begin + some.begin,
-                    rows.slice(some.begin, some.size()), {gaps, some});
+      const RowNumber first = input.share.rows.begin + some.begin;
+      const TableSpan block = rows.slice(some.begin, some.size());
+      tally += fill_block ? fill_block(filler, first, block, {gaps, some})
+                          : fill(filler, input, first, block, {gaps, some});
     }
   };
   imputer.fill_blocks(on_progress, work, {.most_gaps = count_gaps(rows.cells())});

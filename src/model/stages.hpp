@@ -22,7 +22,8 @@ namespace kinfill::model {
 /// series says, brought back to its own units, and rounded. With none of the three, all of this
 /// does nothing.
 ///
-/// What is not a plain accessor is collective on `comm`, but for the first `fill`.
+/// What is not a plain accessor is collective on `comm`, but for the first `fill` and
+/// the three that follow it.
 class Stages {
  public:
   /// What they need to know of a table that is to be filled, beyond its cells.
@@ -31,6 +32,8 @@ class Stages {
     series::Estimates estimates{};
     std::uint64_t checksum = 0;  ///< Of its times and limits, over all ranks.
   };
+
+  using FillBlock = std::function<Tally(Filler&, RowNumber first, TableSpan, const GapMask&)>;
 
   /// Throws InputError if the table calls for stages that the method cannot have.
   static void check(const schema::Source& input, Strategy method);
@@ -65,12 +68,20 @@ class Stages {
   [[nodiscard]] learn::ExpectedError expected_error(const Learned& learned,
                                                     std::vector<std::uint64_t> gaps) const;
 
-  /// As Filler::fill, for the rows of the input's source from `first` on. There must be stages.
+  /// As Filler::fill, for the rows of the input's source from `first` on, which it numbers.
   Tally fill(Filler& filler, const Input& input, RowNumber first, TableSpan block,
-             const GapMask& gaps) const;
-  /// For all the rows of the input's share.
+             const GapMask& gaps, FillRequest request = {}) const;
+  /// A copy of the input's rows with these `numbers`, which ascend, as the method sees them.
+  [[nodiscard]] Table prepared(const Input& input, std::span<const RowNumber> numbers,
+                               TableView rows, const censoring::Pick& pick = {}) const;
+  [[nodiscard]] double in_own_units(double value, std::uint32_t feature) const;
+  /// That, and rounded if the column calls for it. There must be stages.
+  [[nodiscard]] double finished(double fill, std::uint32_t feature, bool is_draw = false) const;
+
+  /// For all the rows of the input's share. If `fill_block` is given, it takes the place of that
+  /// `fill`.
   Tally fill(const FittedImputer& imputer, const Input& input, TableSpan rows, const GapMask& gaps,
-             const OnProgress& on_progress) const;
+             const OnProgress& on_progress, const FillBlock& fill_block = {}) const;
   /// Makes a task's overview show the input as it is, and filled through the stages.
   void adapt(tune::Task& task, const Input& input) const;
   /// Adds what the stages know to what that task found. `learned` is null under other methods.
@@ -79,7 +90,7 @@ class Stages {
  private:
   /// `numbers` are the rows' in the input's source, and ascend.
   Tally fill_rows(Filler& filler, const Input& input, std::span<const RowNumber> numbers,
-                  TableSpan block, const GapMask& gaps) const;
+                  TableSpan block, const GapMask& gaps, FillRequest request = {}) const;
   /// For rows of the input that every rank has, with their numbers in the whole table.
   [[nodiscard]] Table fill_sample(const FittedImputer& imputer, const Input& input, TableView rows,
                                   std::span<const RowNumber> numbers) const;
@@ -91,7 +102,10 @@ class Stages {
                                          std::optional<schema::TimeStyle> style) const;
   [[nodiscard]] series::TimedRows in_order_of_time(Table rows, schema::Times times) const;
   void add_estimates(const series::TimedRows& rows, Input& input) const;
-  [[nodiscard]] double finished(double fill, std::uint32_t feature) const;
+  /// For a row whose `open` gaps the method has filled. `forecast` may be null.
+  void blend_with_series(series::Estimates::Row estimates, std::span<const bits::Word> open,
+                         const learn::Model& learned, std::span<double> row,
+                         learn::RowForecast* forecast) const;
 
   const Collectives& comm_;
   const schema::Features& features_;

@@ -9,6 +9,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "draw/ensemble.hpp"
 #include "io/number.hpp"
 #include "io/publication.hpp"
 #include "kinfill/error.hpp"
@@ -129,16 +130,19 @@ FittedModel open(int threads, const Where&... where) {
                                          model::make_local_index)};
 }
 
-std::tuple<std::vector<Texts>, Texts> transform_columns(const FittedModel& fitted,
-                                                        const Array<double>& cells,
-                                                        std::vector<Described> described,
-                                                        TableOptions table,
-                                                        const Array<bool>& filled, int threads) {
+std::tuple<std::vector<Texts>, Texts> transform_columns(
+    const FittedModel& fitted, const Array<double>& cells, std::vector<Described> described,
+    TableOptions table, const Array<bool>& filled, const std::vector<Array<double>>& draws,
+    std::uint64_t seed, const std::vector<Array<double>>& bounds, int threads) {
+  SheetImputer::Uncertainty wanted{.seed = seed};
+  for (const Array<double>& draw : draws) wanted.draws.push_back(rows_of(draw));
+  if (!bounds.empty())
+    std::tie(wanted.low, wanted.high) = std::pair(rows_of(bounds.at(0)), rows_of(bounds.at(1)));
   std::vector<model::CodedColumn> columns = coded_columns(std::move(described));
   Working working(threads);
-  auto outcome = fitted.imputer->transform(rows_of(cells), columns, choices_from(std::move(table)),
-                                           rows_of(filled),
-                                           [&](RowNumber /*done*/) { working.obey_signals(); });
+  auto outcome = fitted.imputer->transform(
+      rows_of(cells), columns, choices_from(std::move(table)), rows_of(filled),
+      [&](RowNumber /*done*/) { working.obey_signals(); }, wanted);
   std::vector<Texts> dictionaries;
   dictionaries.reserve(columns.size());
   for (model::CodedColumn& column : columns) dictionaries.push_back(std::move(column.dictionary));
@@ -165,6 +169,7 @@ nb::dict gap_options_of(const FittedModel& fitted) {
     return texts.empty() ? nb::none() : nb::cast(texts);
   };
   nb::dict options;
+  options["seed"] = fitted.imputer->description().seed;
   options["as_is"] = columns.as_is;
   options["fill"] = or_none(columns.gaps.fill);
   options["leave"] = or_none(columns.gaps.leave);
@@ -228,6 +233,7 @@ void bind_model(nb::module_& module) {
   module.def("pick", [](const Texts& names, const Texts& lists, std::string_view option) {
     return schema::pick(names, lists, option);
   });
+  module.attr("MOST_DRAWS") = draw::Ensemble::kMostDraws;
   module.def("number_and_limit", &number_and_limit);
   nb::class_<FittedModel>(module, "Model")
       .def_static("fit", &fit_model, "cells"_a.noconvert(), "columns"_a, "table"_a, "options"_a,
@@ -245,7 +251,8 @@ void bind_model(nb::module_& module) {
              fitted.imputer->save(file);
            })
       .def("transform", &transform_columns, "cells"_a.noconvert(), "columns"_a, "table"_a,
-           "filled"_a.noconvert(), "threads"_a)
+           "filled"_a.noconvert(), "draws"_a.noconvert(), "seed"_a, "bounds"_a.noconvert(),
+           "threads"_a)
       .def_ro("warnings", &FittedModel::warnings)
       .def_ro("errors", &FittedModel::errors)
       .def_prop_ro("settings", &settings_of)

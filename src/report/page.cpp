@@ -157,6 +157,8 @@ class Page {
     if (evaluation_.donors_alone) row("kNN alone", *evaluation_.donors_alone);
     if (is_tuned) row("kNN's defaults", evaluation_.defaults);
     for (const Score& baseline : evaluation_.baselines) row("Baseline", baseline);
+    for (const Score& classic : evaluation_.classics)
+      row(is_tuned ? "Baseline" : "Baseline, on other hidden cells", classic);
     if (!is_gap(evaluation_.error_of_interpolation)) {
       add("<tr><td>Baseline: interpolation in time</td><td>{}</td>{}</tr>",
           format_figure(evaluation_.error_of_interpolation, false), categories ? "<td>-</td>" : "");

@@ -9,14 +9,14 @@
 namespace kinfill::series {
 
 Estimate Estimates::Row::operator[](std::size_t gap) const {
-  const std::uint64_t second = words_[2 + 2 * gap];
-  return {std::bit_cast<double>(words_[1 + 2 * gap]), static_cast<GapKind>(second),
+  const std::uint64_t second = words_[3 + 2 * gap];
+  return {std::bit_cast<double>(words_[2 + 2 * gap]), static_cast<GapKind>(second),
           std::bit_cast<double>(second)};
 }
 
 void Estimates::Row::set(std::size_t gap, Estimate estimate) const {
-  words_[1 + 2 * gap] = std::bit_cast<std::uint64_t>(estimate.value);
-  words_[2 + 2 * gap] = std::bit_cast<std::uint64_t>(estimate.linear) >> 8 << 8 | estimate.kind;
+  words_[2 + 2 * gap] = std::bit_cast<std::uint64_t>(estimate.value);
+  words_[3 + 2 * gap] = std::bit_cast<std::uint64_t>(estimate.linear) >> 8 << 8 | estimate.kind;
 }
 
 Estimates::Estimates(const TimedRows& rows) {
@@ -32,7 +32,8 @@ Estimates::Estimates(const TimedRows& rows) {
   for (std::size_t i = 0; i < cells.rows; ++i) {
     const std::size_t gaps = count_gaps(cells[i]);
     if (gaps == 0) continue;
-    *next = rows.numbers[i] << Row::kCountBits | gaps;
+    next[0] = rows.numbers[i] << Row::kCountBits | gaps;
+    next[1] = std::bit_cast<std::uint64_t>(rows.times[i]);
     const Row row = rows_.emplace_back(next);
     for (std::size_t gap = 0; gap < gaps; ++gap) row.set(gap, {});
     next += Row::words_for(gaps);

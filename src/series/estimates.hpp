@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -19,17 +20,18 @@ class Estimates {
 
     [[nodiscard]] RowNumber number() const { return words_[0] >> kCountBits; }
     [[nodiscard]] std::size_t gaps() const { return words_[0] % (1 << kCountBits); }
+    [[nodiscard]] double time() const { return std::bit_cast<double>(words_[1]); }
     [[nodiscard]] Estimate operator[](std::size_t gap) const;
     void set(std::size_t gap, Estimate estimate) const;
 
    private:
     friend Estimates;
     static constexpr int kCountBits = 16;
-    [[nodiscard]] static std::size_t words_for(std::size_t gaps) { return 1 + 2 * gaps; }
+    [[nodiscard]] static std::size_t words_for(std::size_t gaps) { return 2 + 2 * gaps; }
     [[nodiscard]] std::span<std::uint64_t> words() const { return {words_, words_for(gaps())}; }
 
-    /// The row's number and its count of gaps, and then two words for each. A kind takes the lowest
-    /// byte of the second.
+    /// The row's number and its count of gaps, its time, and then two words for each gap. A kind
+    /// takes the lowest byte of the second.
     std::uint64_t* words_;
   };
 

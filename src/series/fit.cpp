@@ -189,12 +189,13 @@ void Fit::measure_errors(std::span<const Outcome> outcomes, learn::Model& learne
   }
   learned.errors.assign(model_.roles.size(), {});
   model_.errors_of_line.assign(model_.roles.size(), 0);
+  std::vector<double> fills;
   for (const Outcome& cell : outcomes) {
-    if (!cell.is_like_real || (is_gap(cell.estimate.value) && is_gap(cell.by_row))) continue;
-    const learn::Margin& margin = learned.encoding[cell.column];
-    const double fill =
+    const double fill = fills.emplace_back(
         model_.fill(cell.column, others_blends[sample_.fold_of(cell.row)][cell.column],
-                    cell.estimate, cell.by_row);
+                    cell.estimate, cell.by_row));
+    if (!cell.is_like_real || is_gap(fill)) continue;
+    const learn::Margin& margin = learned.encoding[cell.column];
     learn::ColumnError& error = learned.errors[cell.column];
     const auto cells = static_cast<double>(++error.cells);
     const auto average_in = [&](double& mean, double value) {
@@ -205,6 +206,7 @@ void Fit::measure_errors(std::span<const Outcome> outcomes, learn::Model& learne
                                                      : category_cell(margin.codes.front()));
     average_in(model_.errors_of_line[cell.column], cell.line);
   }
+  model_.uncertainty = measure_uncertainty(outcomes, fills, learned.encoding);
 }
 
 // It is in the column of numbers that has the most gaps, but is at least half observed.

@@ -7,6 +7,7 @@
 #include "method/role.hpp"
 #include "series/blend.hpp"
 #include "series/estimates.hpp"
+#include "series/uncertainty.hpp"
 #include "series/weights.hpp"
 #include "stats/order_statistics.hpp"
 
@@ -42,6 +43,8 @@ struct Model {
   std::vector<ByKind<Blend>> blends{};
   /// A straight line's mean squared error on the hidden cells, in variances.
   std::vector<double> errors_of_line{};
+  /// A model's file has this apart from the rest, and its first formats lack it.
+  std::vector<Uncertainty> uncertainty{};
 };
 
 }  // namespace kinfill::series

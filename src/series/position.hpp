@@ -37,9 +37,18 @@ class Position {
     const bool is_lopsided = far_ > 3 * near_ + 1;
     return static_cast<GapKind>(4 * distance + (is_lopsided ? 2 : 0) + (is_informed ? 1 : 0));
   }
+  /// Its place in kDistances, or the next.
+  [[nodiscard]] static std::size_t distance_of(GapKind kind) { return kind / 4; }
+  /// The kind that differs from this one only in its distance.
+  [[nodiscard]] static GapKind at(GapKind kind, std::size_t distance) {
+    return static_cast<GapKind>(4 * distance + kind % 4);
+  }
+  /// That of a single gap which is as well informed.
+  [[nodiscard]] static GapKind single(GapKind kind) { return kind % 2; }
   /// About how many rows in a run share the values that gaps of this kind go by.
   [[nodiscard]] static double rows_alike(GapKind kind) {
-    return kind / 4 < kDistances.size() ? kDistances[kind / 4] : 2 * kDistances.back();
+    return distance_of(kind) < kDistances.size() ? kDistances[distance_of(kind)]
+                                                 : 2 * kDistances.back();
   }
 
  private:

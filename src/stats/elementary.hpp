@@ -13,5 +13,6 @@ struct LowerTail {
   double hazard;  ///< The density at z over that mass, which is also minus the tail's mean.
 };
 [[nodiscard]] LowerTail lower_tail(double z);
+[[nodiscard]] double mass_below(double z);
 
 }  // namespace kinfill::elementary

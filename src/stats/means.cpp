@@ -59,31 +59,13 @@ std::vector<double> average_columns(TableView table, const Collectives& comm, co
   return means;
 }
 
-}  // namespace
-
-std::vector<double> column_means(TableView table, const Collectives& comm) {
-  return average_columns(table, comm,
-                         [table](std::size_t row, std::size_t j) { return table[row][j]; });
-}
-
-std::vector<double> column_deviations(TableView table, std::span<const double> means,
-                                      std::span<const double> reach, const Collectives& comm) {
-  // Measured in units of the reach, squares neither overflow nor vanish.
-  std::vector<double> deviations =
-      average_columns(table, comm, [&](std::size_t row, std::size_t j) {
-        const double offset = (table[row][j] - means[j]) / (reach[j] > 0 ? reach[j] : 1);
-        return offset * offset;
-      });
-  for (std::size_t j = 0; j < deviations.size(); ++j) {
-    deviations[j] = std::sqrt(deviations[j]) * reach[j];
-  }
-  return deviations;
-}
-
-Table group_means(TableView table, const Groups& groups, const Collectives& comm) {
+/// A row for each group, with the means of `cell(row, column)`.
+template <class Cell>
+Table average_groups(TableView table, const Groups& groups, const Collectives& comm,
+                     const Cell& cell) {
   Table means(groups.count, table.columns);
   if (groups.count == 1) {
-    std::ranges::copy(column_means(table, comm), means.span().data);
+    std::ranges::copy(average_columns(table, comm, cell), means.span().data);
     return means;
   }
   const auto group_of = [&](std::size_t row) { return groups.of(table[row]); };
@@ -104,11 +86,72 @@ Table group_means(TableView table, const Groups& groups, const Collectives& comm
       const Range own{std::max(cells.begin, start), std::min(cells.end, start + table.columns)};
       add_cells(
           starts[group + 1] - starts[group], {own.begin - start, own.end - start},
-          [&](std::size_t row, std::size_t j) { return table[members[starts[group] + row]][j]; },
+          [&](std::size_t row, std::size_t j) { return cell(members[starts[group] + row], j); },
           sums.subspan(own.begin - cells.begin));
     });
   });
   return means;
+}
+
+/// Measured in units of the reach, squares neither overflow nor vanish.
+double square_within(double offset, double reach) {
+  offset /= reach > 0 ? reach : 1;
+  return offset * offset;
+}
+
+}  // namespace
+
+std::vector<double> column_means(TableView table, const Collectives& comm) {
+  return average_columns(table, comm,
+                         [table](std::size_t row, std::size_t j) { return table[row][j]; });
+}
+
+std::vector<double> column_deviations(TableView table, std::span<const double> means,
+                                      std::span<const double> reach, const Collectives& comm) {
+  std::vector<double> deviations =
+      average_columns(table, comm, [&](std::size_t row, std::size_t j) {
+        return square_within(table[row][j] - means[j], reach[j]);
+      });
+  for (std::size_t j = 0; j < deviations.size(); ++j) {
+    deviations[j] = std::sqrt(deviations[j]) * reach[j];
+  }
+  return deviations;
+}
+
+Groups find_groups(TableView table, std::optional<std::size_t> column, const Collectives& comm) {
+  Groups groups{column};
+  for (std::size_t row = 0; row < table.rows && column; ++row)
+    groups.count = std::max(groups.count, groups.of(table[row]) + 1);
+  return {column, comm.max(groups.count)};
+}
+
+Collectives::Words count_observed(TableView table, const Groups& groups, const Collectives& comm) {
+  Collectives::Words counts(groups.count * table.columns);
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    std::uint64_t* own = counts.data() + groups.of(table[row]) * table.columns;
+    for (std::size_t j = 0; j < table.columns; ++j) own[j] += is_gap(table[row][j]) ? 0 : 1;
+  }
+  comm.sum_words(counts);
+  return counts;
+}
+
+Table group_means(TableView table, const Groups& groups, const Collectives& comm) {
+  return average_groups(table, groups, comm,
+                        [table](std::size_t row, std::size_t j) { return table[row][j]; });
+}
+
+Table group_sample_deviations(TableView table, const Groups& groups, TableView means,
+                              std::span<const double> reach, const Collectives& comm) {
+  Table deviations = average_groups(table, groups, comm, [&](std::size_t row, std::size_t j) {
+    return square_within(table[row][j] - means[groups.of(table[row])][j], reach[j]);
+  });
+  const Collectives::Words counts = count_observed(table, groups, comm);
+  for (std::size_t at = 0; at < counts.size(); ++at) {
+    const auto count = static_cast<double>(counts[at]);
+    double& deviation = deviations.span().data[at];
+    deviation = std::sqrt(deviation * count / std::max(1.0, count - 1)) * reach[at % table.columns];
+  }
+  return deviations;
 }
 
 }  // namespace kinfill

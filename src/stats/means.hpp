@@ -19,7 +19,19 @@ namespace kinfill {
                                                     std::span<const double> reach,
                                                     const Collectives& comm);
 
+/// The groups that `column` makes, if it is given.
+[[nodiscard]] Groups find_groups(TableView table, std::optional<std::size_t> column,
+                                 const Collectives& comm);
+
+/// By group, and then by column.
+[[nodiscard]] Collectives::Words count_observed(TableView table, const Groups& groups,
+                                                const Collectives& comm);
+
 /// A row of means for each group.
 [[nodiscard]] Table group_means(TableView table, const Groups& groups, const Collectives& comm);
+
+/// Likewise the standard deviations of a sample, about those `means`. That of one value is zero.
+[[nodiscard]] Table group_sample_deviations(TableView table, const Groups& groups, TableView means,
+                                            std::span<const double> reach, const Collectives& comm);
 
 }  // namespace kinfill

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "core/select.hpp"
 
@@ -11,19 +10,15 @@ namespace kinfill {
 SharedSample::SharedSample(ShardView own, std::size_t count, std::span<const RowNumber> left_out,
                            const Collectives& comm)
     : cells_(own.cells), comm_(comm) {
-  Collectives::Words lengths(comm.size());
-  lengths[comm.rank()] = cells_.rows;
-  comm.sum_words(lengths);
-  const RowNumber first = std::reduce(lengths.data(), lengths.data() + comm.rank());
-  const RowNumber total = std::reduce(lengths.begin(), lengths.end());
+  const RowNumber first = first_unnumbered(own, comm);
+  const RowNumber total = comm.sum(RowNumber{cells_.rows});
 
   count = std::min<RowNumber>(count, total);
   for (std::size_t i = 0; i < count; ++i) {
     const RowNumber number = sample_place(i, count, total);
     if (std::ranges::binary_search(left_out, number)) continue;
     // Below `first` this wraps, to a number that no shard has.
-    if (const auto row = own.find(own.numbers.empty() ? number - first : number))
-      held_.push_back({size_, *row});
+    if (const auto row = own.find(number - first)) held_.push_back({size_, *row});
     ++size_;
   }
 }

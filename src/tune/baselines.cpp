@@ -6,7 +6,9 @@
 
 #include "core/groups.hpp"
 #include "core/parallel.hpp"
+#include "core/select.hpp"
 #include "method/fallback.hpp"
+#include "method/observed_values.hpp"
 #include "stats/order_statistics.hpp"
 
 namespace kinfill::tune {
@@ -24,9 +26,36 @@ struct FoldedColumn {
 
 }  // namespace
 
-Table fill_by_baselines(const Collectives& comm, TableView slice, RowNumber first_row,
-                        const Task& task, const Scorer& scorer,
+std::vector<double> predict_by_folds(const DonorIndex& index, const Task& task,
+                                     const Scorer& scorer, const Options& options) {
+  const Trials& trials = scorer.trials();
+  const std::span<const Hidden> cells = scorer.own_cells();
+  const std::uint64_t folds = fold_count(trials, task.train_rows, 5);
+  Table rows = copy_of(trials.rows.view());
+  for (std::uint64_t fold = 0; fold < folds; ++fold) {
+    together(index.comm(), task.tick);
+    const auto in_fold = [&](RowNumber row) { return fold_of(row, folds) == fold; };
+    std::vector<RowNumber> left_out;
+    std::ranges::copy_if(trials.origins, std::back_inserter(left_out), in_fold);
+    std::ranges::sort(left_out);
+    const SharedPredictor predictor =
+        fit_predictor(options, index.shard(), task.roles, index.comm(), task.tick, left_out);
+    if (cells.empty()) continue;
+    const Range own{cells.front().trial, cells.back().trial + 1};
+    parallel_for(own.size(), 16 * task.roles.size(), [&](std::size_t i) {
+      if (in_fold(trials.origins[own.begin + i])) predictor->complete(rows.span()[own.begin + i]);
+    });
+  }
+  std::vector<double> predicted;
+  for (const Hidden& cell : cells) predicted.push_back(rows.view()[cell.trial][cell.column]);
+  return predicted;
+}
+
+Table fill_by_baselines(const DonorIndex& index, const Task& task, const Scorer& scorer,
                         std::span<const Options> baselines) {
+  const Collectives& comm = index.comm();
+  const TableView slice = index.shard().cells;
+  const RowNumber first_row = first_unnumbered({slice}, comm);
   const Trials& trials = scorer.trials();
   const std::uint64_t folds = fold_count(trials, task.train_rows, 20);
   const auto folded_for = [&](const Hidden& cell) {
@@ -71,11 +100,28 @@ Table fill_by_baselines(const Collectives& comm, TableView slice, RowNumber firs
 
     for (std::size_t b = 0; b < baselines.size(); ++b) {
       const Fallback fallback(table.view(), roles, baselines[b], comm);
+      std::optional<ObservedValues> observed;
+      if (baselines[b].strategy == Strategy::random_sample)
+        observed.emplace(ShardView{table.view()}, roles, task.roles.size(), comm);
       for (std::size_t i = 0; i < own.size(); ++i) {
         const std::size_t group = Groups{groups}.of(trials.rows.view()[own[i].trial]);
-        if (const auto place = place_of(own[i])) fills.span()[b][i] = fallback.at(group, *place);
+        const auto place = place_of(own[i]);
+        if (!place) continue;
+        fills.span()[b][i] =
+            observed
+                ? observed->pick(ObservedValues::lot_for(task.seed, own[i].trial, own[i].column),
+                                 *place, group)
+                : fallback.at(group, *place);
       }
     }
+  }
+
+  for (std::size_t b = 0; b < baselines.size(); ++b) {
+    if (baselines[b].strategy != Strategy::iterative) continue;
+    std::ranges::transform(predict_by_folds(index, task, scorer, baselines[b]), fills.view()[b],
+                           fills.span()[b].begin(), [](double predicted, double typical) {
+                             return is_gap(predicted) ? typical : predicted;
+                           });
   }
   return fills;
 }

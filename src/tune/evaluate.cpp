@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "method/chained_regressions.hpp"
 #include "tune/baselines.hpp"
 #include "tune/tuner.hpp"
 
@@ -17,8 +18,8 @@ std::size_t trial_count(const Task& task) {
   return task.rows_that_fit(std::clamp<std::uint64_t>(affordable, 1000, kMostTrials));
 }
 
-Trials draw_trials(const Collectives& comm, TableView slice, RowNumber first_row, const Task& task,
-                   TableView patterns) {
+Trials draw_trials(const Collectives& comm, TableView slice, const Task& task, TableView patterns) {
+  const RowNumber first_row = first_unnumbered({slice}, comm);
   const std::size_t count = trial_count(task);
   RowSampler sampler(task.rows_that_fit(4 * count), slice.columns, task.seed);
   for (std::size_t i = 0; i < slice.rows; ++i) sampler.offer(first_row + i, slice[i]);
@@ -30,6 +31,37 @@ Trials draw_trials(const Collectives& comm, TableView slice, RowNumber first_row
   });
   add_runs(comm, slice, task, trials);
   return trials;
+}
+
+/// Cells of an index that has not been built, hidden as the gaps of an overview lie.
+struct HiddenCells {
+  HiddenCells(const DonorIndex& index, const Task& task, const TableOverview& overview)
+      : trials(draw_trials(index.comm(), index.shard().cells, task,
+                           overview.rows_with_gaps.before.cells.view())),
+        scorer(index.comm(), trials, task.roles,
+               measure_spreads(index.shard().cells, Scale::standard, index.comm()).units,
+               task.gaps) {}
+  HiddenCells(const HiddenCells&) = delete;
+  HiddenCells& operator=(const HiddenCells&) = delete;
+
+  Trials trials;
+  Scorer scorer;
+};
+
+/// The scores of the other classic methods, as far as they are quick to try.
+std::vector<Score> score_classics(const DonorIndex& index, const Task& task, const Scorer& scorer) {
+  constexpr std::size_t kMostChained = 100;
+  std::vector<Options> methods{{.strategy = Strategy::random_sample},
+                               {.strategy = Strategy::end_of_distribution}};
+  if (task.roles.size() <= kMostChained && ChainedRegressions::objection(task.roles).empty() &&
+      !ChainedRegressions::is_too_large(column_extremes(index.shard().cells, index.comm())))
+    methods.insert(methods.begin(), {.strategy = Strategy::iterative});
+  std::erase(methods, task.given);
+  const Table fills = fill_by_baselines(index, task, scorer, methods);
+  std::vector<Score> scores;
+  for (std::size_t i = 0; i < methods.size(); ++i)
+    scores.push_back(scorer.score(methods[i], {fills.view()[i]}));
+  return scores;
 }
 
 }  // namespace
@@ -45,15 +77,10 @@ std::uint64_t bytes_for(RowNumber rows, std::size_t columns) {
 
 Evaluation evaluate(DonorIndex& index, const Task& task) {
   const Collectives& comm = index.comm();
-  const TableView slice = index.shard().cells;  // Valid until the index is built.
-  RowNumber first_row = slice.rows;
-  comm.sum_below({&first_row, 1});
-
   TableOverview overview(index, task);
-  const Trials trials =
-      draw_trials(comm, slice, first_row, task, overview.rows_with_gaps.before.cells.view());
-  const Scorer scorer(comm, trials, task.roles, measure_spreads(slice, Scale::standard, comm).units,
-                      task.gaps);
+  const HiddenCells hidden(index, task, overview);
+  const Trials& trials = hidden.trials;
+  const Scorer& scorer = hidden.scorer;
   Evaluation result;
   result.gaps = task.gaps;
   result.hidden_cells = trials.cells.size();
@@ -67,16 +94,19 @@ Evaluation evaluate(DonorIndex& index, const Task& task) {
   const std::size_t usual = baselines.size();
   const bool is_baseline = task.given.strategy != Strategy::neighbors;
   if (is_baseline) baselines.push_back(task.given);
-  const Table plain = fill_by_baselines(comm, slice, first_row, task, scorer, baselines);
+  const Table plain = fill_by_baselines(index, task, scorer, baselines);
   for (std::size_t b = 0; b < usual; ++b)
     result.baselines.push_back(scorer.score(baselines[b], {plain.view()[b]}));
+  if (task.wants_overview) result.classics = score_classics(index, task, scorer);
 
   Workbench bench(index, task, scorer, plain.view()[0]);
   tune(bench, scorer, task.given,
        trials.cells.size() < kFewestToChoose ? TunedOptions{} : task.free, result);
   if (is_baseline) result.chosen = scorer.score(task.given, {plain.view()[usual]});
   if (task.wants_overview) {
-    overview.fill_with({index, result.chosen.options, task.roles}, comm, task);
+    overview.fill_with(
+        {index, result.chosen.options, task.roles, {.seed = task.seed, .tick = task.tick}}, comm,
+        task);
     result.overview = std::move(overview);
   }
   return result;
@@ -88,6 +118,7 @@ Evaluation evaluate_learned(DonorIndex& index, const Task& task,
   result.gaps = task.gaps;
   result.has_separate_input = task.has_separate_input;
   TableOverview& overview = result.overview.emplace(index, task);
+  result.classics = score_classics(index, task, HiddenCells(index, task, overview).scorer);
   const FittedImputer& imputer = fit();
   overview.fill_with(imputer, index.comm(), task);
 

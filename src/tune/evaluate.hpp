@@ -23,6 +23,8 @@ struct Evaluation {
   std::optional<Score> donors_alone;
   Score defaults;
   std::vector<Score> baselines;  ///< The mean comes first.
+  /// For a report, the other classic methods. The learned method hides other cells than theirs.
+  std::vector<Score> classics;
   /// Every k under both weights, at the chosen scale and least shared fraction. If a regression
   /// was chosen, these are without it, and every k with it follows, under the chosen weights.
   std::vector<Score> curve;

@@ -27,8 +27,7 @@ TableOverview::TableOverview(DonorIndex& index, const Task& task)
     : map(task.input_rows, task.roles.size()) {
   const Collectives& comm = index.comm();
   const TableView slice = index.shard().cells;
-  RowNumber first_row = slice.rows;
-  comm.sum_below({&first_row, 1});
+  const RowNumber first_row = first_unnumbered({slice}, comm);
 
   const std::size_t count = task.rows_that_fit(10'000);
   RowSampler among_all(task.wants_overview ? count : 0, slice.columns, task.seed + 1);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/parallel.hpp"
-#include "core/select.hpp"
 #include "impute/block.hpp"
 #include "method/sort_donors.hpp"
 
@@ -15,30 +14,6 @@ Metric Workbench::metric_for(const Options& options) {
         measure_spreads(index_.shard().cells, options.scale, index_.comm()).factors();
   }
   return {task_.roles, factors_[options.scale], options.min_shared};
-}
-
-std::vector<double> Workbench::predict_hidden() const {
-  const Trials& trials = scorer_.trials();
-  const std::span<const Hidden> cells = scorer_.own_cells();
-  const std::uint64_t folds = fold_count(trials, task_.train_rows, 5);
-  Table rows = copy_of(trials.rows.view());
-  for (std::uint64_t fold = 0; fold < folds; ++fold) {
-    together(index_.comm(), task_.tick);
-    const auto in_fold = [&](RowNumber row) { return fold_of(row, folds) == fold; };
-    std::vector<RowNumber> left_out;
-    std::ranges::copy_if(trials.origins, std::back_inserter(left_out), in_fold);
-    std::ranges::sort(left_out);
-    const SharedPredictor predictor =
-        fit_predictor({.regression = 1}, index_.shard(), task_.roles, index_.comm(), left_out);
-    if (cells.empty()) continue;
-    const Range own{cells.front().trial, cells.back().trial + 1};
-    parallel_for(own.size(), 16 * task_.roles.size(), [&](std::size_t i) {
-      if (in_fold(trials.origins[own.begin + i])) predictor->complete(rows.span()[own.begin + i]);
-    });
-  }
-  std::vector<double> predicted;
-  for (const Hidden& cell : cells) predicted.push_back(rows.view()[cell.trial][cell.column]);
-  return predicted;
 }
 
 Table Workbench::lend_to_hidden(std::span<const Options> variants) {

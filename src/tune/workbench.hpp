@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "impute/donor_index.hpp"
+#include "tune/baselines.hpp"
 #include "tune/score.hpp"
 #include "tune/task.hpp"
 
@@ -19,8 +20,9 @@ class Workbench {
             std::span<const double> means)
       : index_(index), task_(task), scorer_(scorer), means_(means) {}
 
-  /// What regressions that have not seen their rows predict for them.
-  [[nodiscard]] std::vector<double> predict_hidden() const;
+  [[nodiscard]] std::vector<double> predict_hidden() const {
+    return predict_by_folds(index_, task_, scorer_, {.regression = 1});
+  }
 
   /// What they are lent under each of `variants`, from one search: a row for each. The variants
   /// differ only in k and the weights.

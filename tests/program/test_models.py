@@ -124,7 +124,7 @@ def test_a_damaged_or_later_model_gets_one_error():
         flipped = model[:at] + bytes([model[at] ^ 1]) + model[at + 1 :]
         assert "cut short or altered" in error(flipped, ranks=3)
     assert "cut short or altered" in error(model + bytes(8))
-    assert "upgrade kinfill" in error(model[:8] + struct.pack("<Q", 3) + model[16:])
+    assert "upgrade kinfill" in error(model[:8] + struct.pack("<Q", 4) + model[16:])
     assert "not a kinfill model" in error(b"")
     assert "not a kinfill model" in error(Path("train.csv").read_bytes())
     assert "a model, not a table" in refused("impute", "new.csv", "o.csv", "--train", "m")

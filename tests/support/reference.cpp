@@ -193,7 +193,7 @@ Answer reference_answer(const Problem& problem, TableView input) {
   const Reference reference(problem);
   // This has tests of its own. Here it is fitted in one process, to the whole table.
   const SharedPredictor predictor =
-      fit_predictor(problem.options, {problem.train.view()}, problem.roles, kAlone);
+      fit_predictor(problem.options, {problem.train.view()}, problem.roles, kAlone, [] {});
   Answer answer{copy_of(input), {}};
   for (std::size_t row = 0; row < input.rows; ++row) {
     if (count_gaps(input[row]) == 0) continue;

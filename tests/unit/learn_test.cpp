@@ -70,7 +70,8 @@ TEST(Mixture, FindsTwoLinesThatCross) {
       cells.push_back(static_cast<float>(random.uniform() < 0.2 ? kGap : cell));
   }
   const std::array floors{1e-5F, 1e-5F, 1e-5F};
-  const MixtureTask task{{cells.data(), 3000, 3}, {1, 3000, 3000, {1, 0, floors}}, random};
+  const MixtureTask task{
+      {cells.data(), 3000, 3}, shuffled(3000, random), {1, 3000, 3000, {1, 0, floors}}};
   const Mixture mixture = fit_mixtures(kAlone, {&task, 1}, kKernels, [] {}).front();
   for (const float side : {-1.F, 1.F}) {
     Posterior posterior;

@@ -71,7 +71,7 @@ TEST(Tune, HidesACellFromItsOwnGroupsBaseline) {
   const std::array<Options, 3> baselines{{{.strategy = Strategy::mean},
                                           {.strategy = Strategy::median},
                                           {.strategy = Strategy::most_frequent}}};
-  const Table fills = fill_by_baselines(alone, table.view(), 0, task, scorer, baselines);
+  const Table fills = fill_by_baselines(LocalIndex(table.view()), task, scorer, baselines);
   EXPECT_TRUE(std::ranges::equal(fills.view().cells(), std::array{4, 2, 1}));
 }
 

@@ -14,10 +14,11 @@ constexpr std::size_t kFewestDonors = 8;
 
 }  // namespace
 
-learn::ExpectedError Learned::expected_error(std::span<const std::uint64_t> gaps) const {
+learn::ExpectedError Learned::expected_error(std::span<const std::uint64_t> gaps,
+                                             std::span<const learn::ColumnError> errors) const {
   std::vector<std::uint64_t> ordered;
   for (const std::uint32_t place : places) ordered.push_back(gaps[place]);
-  return {model->encoding, model->errors, ordered};
+  return {model->encoding, errors, ordered};
 }
 
 LearnedFiller::LearnedFiller(const Method& method, const Learned& learned, DonorSearch& search,
@@ -32,7 +33,8 @@ LearnedFiller::LearnedFiller(const Method& method, const Learned& learned, Donor
 class LearnedFiller::PendingRows {
  public:
   PendingRows(LearnedFiller& filler, TableSpan block, const GapMask& gaps,
-              std::span<const LocalRow> rows, Queries* lenders)
+              std::span<const LocalRow> rows, Queries* lenders,
+              std::span<learn::RowForecast> forecasts)
       : filler_(filler),
         model_(filler.model_),
         places_(filler.learned_.places),
@@ -40,6 +42,7 @@ class LearnedFiller::PendingRows {
         gaps_(gaps),
         rows_(rows),
         lenders_(lenders),
+        forecasts_(forecasts),
         ordered_(rows.size(), block.columns),
         with_donors_(rows.size()) {}
 
@@ -67,10 +70,12 @@ class LearnedFiller::PendingRows {
   }
 
  private:
+  using Donors = std::vector<learn::Forecast::Option>;
   /// A gap whose pool had too few donors, as when a whole site lacks a column.
   struct Remote {
     LocalRow row;
     std::uint32_t column;
+    learn::Prediction::Scores of_mixtures;
   };
 
   [[nodiscard]] bool is_wanted(std::size_t i, std::size_t column) const {
@@ -97,12 +102,11 @@ class LearnedFiller::PendingRows {
     std::vector<std::uint32_t> columns;
     for (std::uint32_t j = 0; j < row.size(); ++j) {
       if (!is_wanted(i, j) || model_.encoding[j].is_empty) continue;
-      if (model_.encoding[j].varies() && !by_group) {
-        columns.push_back(j);
-      } else {
+      if (model_.encoding[j].varies()) columns.push_back(j);
+      if (!model_.encoding[j].varies() || by_group)
         put(i, j, method.fallback.at(method.metric.group_of(block_[rows_[i]]), places_[j]));
-      }
     }
+    if (by_group && forecasts_.empty()) return;
 
     // If a pool is not full, there are no other rows to be had.
     const bool has_more =
@@ -111,15 +115,28 @@ class LearnedFiller::PendingRows {
         });
     RowPredictor& predictor = filler_.predictors_[thread_number()];
     std::vector<bool> is_remote(columns.size(), has_more);
+    std::vector<Donors> donors(forecasts_.empty() ? 0 : columns.size());
     predictor.global.take(row, true);
     predictor.predict(row, columns, pools, {}, [&](std::size_t c) {
       is_remote[c] = has_more && predictor.local.donor_count() < kFewestDonors;
       if (!is_remote[c]) note_donors(i, columns[c], predictor.local);
+      if (!donors.empty()) donors[c] = options_for(columns[c], predictor.local);
     });
-    for (std::size_t c = 0; c < columns.size(); ++c) {
+    if (!donors.empty()) forecasts_[rows_[i]].gaps.reserve(donors.size());
+    for (std::size_t c = 0; c < donors.size(); ++c) {
+      learn::Prediction& prediction = predictor.predictions[c];
+      if (by_group && is_number(model_.encoding[columns[c]].role)) {
+        prediction.entries[0].values.fill(block_[rows_[i]][places_[columns[c]]]);
+        prediction.replace_mixture();
+      }
+      forecasts_[rows_[i]].gaps.push_back(
+          model_.forecast(columns[c], prediction, std::move(donors[c])));
+    }
+    for (std::size_t c = 0; c < columns.size() && !by_group; ++c) {
       if (is_remote[c]) {
         const std::scoped_lock lock(adding_);
-        remote_.push_back({static_cast<LocalRow>(i), columns[c]});
+        remote_.push_back(
+            {static_cast<LocalRow>(i), columns[c], predictor.predictions[c].of_mixtures});
       } else {
         put(i, columns[c], predictor.predictions[c]);
       }
@@ -132,22 +149,39 @@ class LearnedFiller::PendingRows {
       const Range some = rest.take(filler_.pools_.most_requests());
       const auto gaps = std::span(remote_).subspan(some.begin, some.size());
       std::vector<PoolRequest> requests;
-      for (const auto [row, column] : gaps)
+      for (const Remote& gap : gaps)
         requests.push_back(
-            {ordered_.view()[row].data(), 1U << model_.pools.pool_of[column], column});
-      filler_.pools_.run(
-          requests, progress, [&](std::size_t g, std::span<const learn::Candidates> pools) {
-            const Remote& gap = gaps[g];
-            RowPredictor& predictor = filler_.predictors_[thread_number()];
-            predictor.global.take(ordered_.view()[gap.row], false);
-            predictor.predict(
-                ordered_.view()[gap.row], {&gap.column, 1}, pools, {},
-                [&](std::size_t /*first*/) { note_donors(gap.row, gap.column, predictor.local); });
-            // The mixtures' components around this row have never seen the column.
-            predictor.predictions[0].replace_mixture();
-            put(gap.row, gap.column, predictor.predictions[0]);
-          });
+            {ordered_.view()[gap.row].data(), 1U << model_.pools.pool_of[gap.column], gap.column});
+      filler_.pools_.run(requests, progress,
+                         [&](std::size_t g, std::span<const learn::Candidates> pools) {
+                           const Remote& gap = gaps[g];
+                           RowPredictor& predictor = filler_.predictors_[thread_number()];
+                           Donors donors;
+                           predictor.global.take(ordered_.view()[gap.row], false);
+                           predictor.predict(ordered_.view()[gap.row], {&gap.column, 1}, pools, {},
+                                             [&](std::size_t /*first*/) {
+                                               note_donors(gap.row, gap.column, predictor.local);
+                                               if (!forecasts_.empty())
+                                                 donors = options_for(gap.column, predictor.local);
+                                             });
+                           // The mixtures' components around this row have never seen the column.
+                           learn::Prediction& prediction = predictor.predictions[0];
+                           prediction.replace_mixture();
+                           put(gap.row, gap.column, prediction);
+                           if (forecasts_.empty()) return;
+                           prediction.of_mixtures = gap.of_mixtures;
+                           *forecasts_[rows_[gap.row]].find(gap.column) =
+                               model_.forecast(gap.column, prediction, std::move(donors));
+                         });
     }
+  }
+
+  /// None if the mixtures alone give the column's draws.
+  [[nodiscard]] Donors options_for(std::uint32_t column, const learn::LocalPredictor& local) const {
+    const learn::Margin& margin = model_.encoding[column];
+    return model_.mixtures.empty() || !is_number(margin.role) || margin.warp.has_heaps()
+               ? local.options_of(column)
+               : Donors();
   }
 
   void note_donors(std::size_t i, std::uint32_t column, const learn::LocalPredictor& local) {
@@ -174,17 +208,18 @@ class LearnedFiller::PendingRows {
   TableSpan block_;
   const GapMask& gaps_;
   std::span<const LocalRow> rows_;
-  Queries* lenders_;  ///< Null unless the donors are to be shown.
-  Table ordered_;     ///< The rows as they came, in the model's order of columns.
+  Queries* lenders_;                         ///< Null unless the donors are to be shown.
+  std::span<learn::RowForecast> forecasts_;  ///< By row of the block, if they are wanted.
+  Table ordered_;  ///< The rows as they came, in the model's order of columns.
   std::vector<std::uint32_t> with_donors_;  ///< How many gaps of each.
   std::mutex adding_;
   std::vector<Remote> remote_;
 };
 
-Tally LearnedFiller::fill(TableSpan block, const GapMask& gaps, Range progress,
-                          const Audit& audit) {
+Tally LearnedFiller::fill(TableSpan block, const GapMask& gaps, Range progress, const Audit& audit,
+                          std::span<learn::RowForecast> forecasts) {
   constexpr std::size_t kAuditedCells = 1 << 14;
-  const DistinctRows distinct(block, gaps, audit != nullptr);
+  const DistinctRows distinct(block, gaps, audit != nullptr || !forecasts.empty());
   const std::size_t at_once =
       audit ? fit_count(kAuditedCells, block.columns) : pools_.most_requests();
   Tally tally;
@@ -202,7 +237,7 @@ Tally LearnedFiller::fill(TableSpan block, const GapMask& gaps, Range progress,
           lenders->add_gap(static_cast<std::uint32_t>(j));
       }
     }
-    tally += PendingRows(*this, block, gaps, rows, lenders ? &*lenders : nullptr)
+    tally += PendingRows(*this, block, gaps, rows, lenders ? &*lenders : nullptr, forecasts)
                  .fill(std::span(distinct.copies).subspan(some.begin), progress.part(part, parts));
     if (lenders) audit(*lenders, rows);
   }

@@ -19,7 +19,12 @@ struct Learned {
   std::vector<std::uint32_t> places;
 
   /// On a table with this many gaps in each column.
-  [[nodiscard]] learn::ExpectedError expected_error(std::span<const std::uint64_t> gaps) const;
+  [[nodiscard]] learn::ExpectedError expected_error(std::span<const std::uint64_t> gaps) const {
+    return expected_error(gaps, model->errors);
+  }
+  /// The same, if the model's columns had these errors.
+  [[nodiscard]] learn::ExpectedError expected_error(
+      std::span<const std::uint64_t> gaps, std::span<const learn::ColumnError> errors) const;
 };
 
 /// Fills blocks of rows by the learned method.
@@ -28,8 +33,11 @@ class LearnedFiller {
   LearnedFiller(const Method& method, const Learned& learned, DonorSearch& search,
                 std::uint64_t most_gaps);
 
-  /// As `fill_block`. Meanwhile, the count of rows done goes through `progress`.
-  Tally fill(TableSpan block, const GapMask& gaps, Range progress, const Audit& audit);
+  /// As `fill_block`. Meanwhile, the count of rows done goes through `progress`. `forecasts` is
+  /// empty, or has one for each row, which it sets.
+  Tally fill(TableSpan block, const GapMask& gaps, Range progress, const Audit& audit,
+             std::span<learn::RowForecast> forecasts);
+  [[nodiscard]] const learn::Model& model() const { return model_; }
 
  private:
   class PendingRows;

@@ -114,7 +114,8 @@ class Learner {
     std::vector<learn::MixtureTask> tasks;
     for (std::size_t m = 0; m < learn::Effort::kMixtures; ++m) {
       const std::size_t rows = m < effort_.blind_mixtures() ? split_.training.size() : encoded.rows;
-      tasks.push_back({encoded.slice(0, rows), plan.settings(m), Random(seed_, kFirstMixture + m)});
+      Random random(seed_, kFirstMixture + m);
+      tasks.push_back({encoded.slice(0, rows), shuffled(rows, random), plan.settings(m)});
     }
     return learn::fit_mixtures(comm_, tasks, kernels_, tick_);
   }
@@ -252,8 +253,10 @@ class Learner {
     }
     learn::choose_blends(outcomes, options, comm_, model);
     for (std::size_t j = 0; j < roles_.size(); ++j) {
-      for (learn::Blend& blend : model.blends[j]) {
-        if (has_leaked(j)) blend[learn::kKriging] += std::exchange(blend[learn::kMixture], 0);
+      for (const bool twins : {false, true}) {
+        if (!has_leaked(j)) continue;
+        for (learn::Blend* blend : {&model.blends[j][twins], &model.calibration[j][twins].centre})
+          (*blend)[learn::kKriging] += std::exchange((*blend)[learn::kMixture], 0);
       }
     }
   }

@@ -33,6 +33,19 @@ struct Posterior {
     std::vector<Lanes> covariance;  ///< Of the gaps.
   };
 
+  // Of component `k`, counted over all parts. `a` and `b` are places in `gaps`.
+  [[nodiscard]] double weight_of(std::size_t k) const {
+    return parts[k / kLanes].weights[k % kLanes];
+  }
+  [[nodiscard]] double mean_of(std::span<const Components> mixture, std::size_t k,
+                               std::size_t input) const {
+    return mixture[k / kLanes].means[input][k % kLanes] +
+           parts[k / kLanes].offsets[input][k % kLanes];
+  }
+  [[nodiscard]] double covariance_of(std::size_t k, std::size_t a, std::size_t b) const {
+    return parts[k / kLanes].covariance[entry(a, b)][k % kLanes];
+  }
+
   std::vector<std::uint32_t> gaps;
   std::vector<Part> parts;  ///< One for each Components.
 };

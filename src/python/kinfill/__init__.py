@@ -3,5 +3,6 @@
 from kinfill._core import __version__
 from kinfill.impute import KNNImputer
 from kinfill.model import Imputer, load
+from kinfill.pooling import Pooled, pool
 
-__all__ = ["Imputer", "KNNImputer", "__version__", "load"]
+__all__ = ["Imputer", "KNNImputer", "Pooled", "__version__", "load", "pool"]

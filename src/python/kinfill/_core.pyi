@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 __version__: str
+MOST_DRAWS: int
 
 def choices(option: str) -> list[str]:
     """The words that an option takes."""
@@ -65,9 +66,15 @@ class Model:
         columns: Described,
         table: TableOptions,
         filled: NDArray[np.bool_],
+        draws: list[NDArray[np.float64]],
+        seed: int,
+        bounds: list[NDArray[np.float64]],
         threads: int,
     ) -> tuple[list[list[str]], list[str]]:
-        """Fills in place and flags the fills. Returns the dictionaries, grown, and any warnings."""
+        """Fills in place and flags the fills. Returns the dictionaries, grown, and any warnings.
+
+        The same cells are set in each of `draws`, and in the low and the high ends if there are
+        `bounds`. A category's low end is its fill's probability."""
 
 class Imputer:
     """Tables are C-ordered, with NaN for a gap."""

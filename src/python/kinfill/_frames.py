@@ -94,6 +94,35 @@ class Frame(ABC):
         added = [_read_like(level, known) for level in dictionary[len(known) :]]
         return rows, np.fromiter(known + added, dtype=object)[self.cells[rows, j].astype(np.intp)]
 
+    def intervals(
+        self, filled: Flags, dictionaries: list[list[str]], low: Cells, high: Cells
+    ) -> Any:
+        """A row for each flagged cell. A category has no `high`, and its probability in `low`."""
+        rows, columns = np.nonzero(filled)
+        fills, low, high = self.cells[filled], low[filled], high[filled]
+        is_level = np.isnan(high)
+        levels = np.full(len(rows), None)
+        for j in np.unique(columns[is_level]).tolist():
+            own = is_level & (columns == j)
+            texts = dictionaries[j]
+            levels[own] = [texts[int(fill)] if texts else spell(fill) for fill in fills[own]]
+        names = np.array([column.name for column in self.columns])
+        return self.table_of(
+            {
+                "row": rows,
+                "column": columns if isinstance(self, Array) else names[columns],
+                "fill": np.where(is_level, np.nan, fills),
+                "low": np.where(is_level, np.nan, low),
+                "high": high,
+                "level": levels,
+                "probability": np.where(is_level, low, np.nan),
+            }
+        )
+
+    @abstractmethod
+    def table_of(self, columns: dict[str, NDArray[Any]]) -> Any:
+        """A new table, of the same library as the original."""
+
     @abstractmethod
     def with_fills(self, filled: Flags, dictionaries: list[list[str]]) -> Any:
         """A table like the original, whose flagged cells are now those of `cells`."""
@@ -111,6 +140,9 @@ class Array(Frame):
 
     def with_fills(self, filled: Flags, dictionaries: list[list[str]]) -> Any:
         return self.cells.astype(self.dtype, copy=False)
+
+    def table_of(self, columns: dict[str, NDArray[Any]]) -> Any:
+        return np.rec.fromarrays(list(columns.values()), names=list(columns))
 
 
 def _as_integers(fills: Cells, dtype: Any, name: object) -> NDArray[Any]:
@@ -158,6 +190,9 @@ class Pandas(Frame):
             self.table.attrs,
         )
         return table
+
+    def table_of(self, columns: dict[str, NDArray[Any]]) -> Any:
+        return self.pd.DataFrame(columns)
 
     @staticmethod
     def stored(series: Any) -> np.dtype[Any]:
@@ -221,6 +256,10 @@ class Polars(Frame):
             else:
                 series[j] = self.put(series[j], *self.fills_of(j, filled, dictionaries[j]))
         return self.pl.DataFrame(series)
+
+    def table_of(self, columns: dict[str, NDArray[Any]]) -> Any:
+        levels = self.pl.Series(columns["level"].tolist(), dtype=self.pl.String)
+        return self.pl.DataFrame(columns | {"level": levels}, nan_to_null=True)
 
     def stored(self, series: Any) -> np.dtype[Any]:
         name = str(series.dtype).lower()

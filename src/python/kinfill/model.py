@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from fnmatch import fnmatch
 from itertools import compress
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import get_config
@@ -19,7 +19,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinfill import _core
-from kinfill._frames import Array, Column, Frame, frame_of, spell
+from kinfill._frames import Array, Cells, Column, Flags, Frame, frame_of, spell
 from kinfill._settings import threads_of
 
 Columns = str | int | Iterable[str | int] | None
@@ -27,6 +27,14 @@ File = str | os.PathLike[str]
 ROLES = ("categorical", "round", "group_by")
 LISTS = ("columns", "ignore", "fill", "time", "below_limit", "log", *ROLES)
 SWITCHES = ("transpose", "as_is", "fill_all")
+
+
+class _Filled(NamedTuple):
+    frame: Frame
+    filled: Flags
+    dictionaries: list[list[str]]
+    draws: list[Cells]
+    bounds: list[Cells]
 
 
 def _items(given: Any) -> list[Any]:
@@ -113,7 +121,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     Parameters
     ----------
-    method : {"learned", "knn", "mean", "median", "most-frequent", "constant"}
+    method : {"learned", "knn", "mean", "median", "most-frequent", "constant", "iterative",
+              "random-sample", "end-of-distribution"}
         By default "knn" if one of its settings is given, or `auto`, and otherwise "learned".
     no_round : bool
         Lets "learned" give fractions to columns of whole numbers.
@@ -128,7 +137,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     report : path
         Where `fit` writes an HTML page on the gaps, and on how well hidden cells were filled.
     seed : int, default=1
-        Picks the cells to hide.
+        Picks the cells to hide, and decides the draws and any random fills.
     columns, ignore, categorical, round, group_by : a name, pattern or position, or a list of them
         Text, categories and booleans are used and filled if `categorical` names them or, under
         "learned", if they have a few levels that repeat.
@@ -234,8 +243,6 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     def fit(self, X: Any, y: object = None) -> "Imputer":
         """Keeps a copy of the columns in use, chooses any settings, and builds the index."""
-        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
-            raise ValueError(f"seed must be a whole number from 0, not {self.seed!r}")
         frame = frame_of(X, transposed=self.transpose)
         given = {name: getattr(self, name) for name in _core.option_names()}
         table = self._table_options(frame)
@@ -249,7 +256,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
                 table,
                 {name: value for name, value in given.items() if value is not None},
                 bool(self.auto),
-                int(self.seed),
+                self._seed(),
                 self.report,
                 repr(self),
                 threads_of(self.n_jobs),
@@ -264,6 +271,34 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     def transform(self, X: Any) -> Any:
         """Returns X with its gaps filled. It may lack the columns that were not used in `fit`."""
+        done = self._fill(X)
+        return done.frame.with_fills(done.filled, done.dictionaries)
+
+    def draw(self, X: Any, draws: int = 10) -> list[Any]:
+        """Multiple imputation: this many copies of X, each with other plausible values in its gaps.
+
+        Analyse each as if it were complete, and give the results to `kinfill.pool`.
+        """
+        if not (isinstance(draws, Integral) and 1 <= draws <= _core.MOST_DRAWS):
+            raise ValueError(f"draws must be from 1 to {_core.MOST_DRAWS}, not {draws!r}")
+        done = self._fill(X, draws=int(draws))
+        tables = []
+        for cells in done.draws:
+            done.frame.cells = cells
+            tables.append(done.frame.with_fills(done.filled, done.dictionaries))
+        return tables
+
+    def intervals(self, X: Any) -> Any:
+        """A 90% interval for each fill that `transform` makes.
+
+        The result is a frame if X is one, and else a record array. It has the fill's `row` and
+        `column`; the `fill`, `low` and `high` of a number; and the `level` and `probability` of a
+        category. Rows are given by position, as are columns that have no names.
+        """
+        done = self._fill(X, wants_bounds=True)
+        return done.frame.intervals(done.filled, done.dictionaries, *done.bounds)
+
+    def _fill(self, X: Any, draws: int = 0, *, wants_bounds: bool = False) -> _Filled:
         model = self._model()
         frame = frame_of(X, transposed=model.transposed)
         fitted_names = [name for name, _ in model.columns]
@@ -279,13 +314,27 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         # Those of a transposed table's options that name its samples.
         samples = self._table_options(frame) if model.transposed else {}
         samples |= {"as_is": []} if self.as_is else {}
+        drawn = [frame.cells.copy() for _ in range(draws)]
+        bounds = [np.full_like(frame.cells, np.nan) for _ in range(2 if wants_bounds else 0)]
         with _python_errors():
             dictionaries, cautions = model.transform(
-                frame.cells, frame.described(), samples, filled, threads_of(self.n_jobs)
+                frame.cells,
+                frame.described(),
+                samples,
+                filled,
+                drawn,
+                self._seed(),
+                bounds,
+                threads_of(self.n_jobs),
             )
         for caution in cautions:
-            warnings.warn(caution, stacklevel=2)
-        return frame.with_fills(filled, dictionaries)
+            warnings.warn(caution, stacklevel=3)
+        return _Filled(frame, filled, dictionaries, drawn, bounds)
+
+    def _seed(self) -> int:
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**64):
+            raise ValueError(f"seed must be a whole number from 0, not {self.seed!r}")
+        return int(self.seed)
 
     def save(self, file: File) -> None:
         """Writes the file that `kinfill fit` writes. It holds every training row, so only its

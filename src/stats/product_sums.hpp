@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/collectives.hpp"
+#include "core/table.hpp"
+
+namespace kinfill {
+
+/// For each pair of columns of whole numbers, the sum of their products over some rows. Nothing is
+/// rounded, so rows can be added and taken away in any order, by any ranks and threads.
+class ProductSums {
+ public:
+  using Cells = Rows<const std::int64_t>;
+  /// With no cell larger, the sums over 2^33 rows fit.
+  static constexpr std::int64_t kLargestCell = std::int64_t{1} << 47;
+
+  ProductSums(Cells table, std::span<const LocalRow> rows);
+
+  [[nodiscard]] double operator()(std::size_t a, std::size_t b) const {
+    return static_cast<double>(sums_[place(a, b)]);
+  }
+
+  /// Collective on `comm`. The sums over all ranks' rows, but for those of their `parts`.
+  [[nodiscard]] ProductSums total_without(const ProductSums& part, const Collectives& comm) const;
+  /// For a change in one column of some rows, whose sums were `before`.
+  void update(Cells table, std::span<const LocalRow> rows, std::size_t column,
+              const ProductSums& before);
+
+ private:
+  __extension__ using Sum = __int128;
+
+  [[nodiscard]] static std::size_t place(std::size_t a, std::size_t b) {
+    return a < b ? place(b, a) : a * (a + 1) / 2 + b;
+  }
+  /// Adds to every sum in which one of `columns` is the later or, if there is one, takes part.
+  void add(Cells table, std::span<const LocalRow> rows, Range columns);
+
+  std::vector<Sum> sums_;  ///< A lower triangle.
+};
+
+}  // namespace kinfill
