@@ -97,6 +97,8 @@ void take_model(const mpi::Communicator& comm, const Arguments& arguments, job::
 void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
   job::Job job = together(comm, [&] { return make_job(arguments); });
   if (arguments.has("model")) take_model(comm, arguments, job);
+  if (job.draws == 0 && job.output.filename().string().find("{}") != std::string::npos)
+    console.warn("without --draws, the {} in the name of OUTPUT stays as it is");
   const job::Setup setup(comm, job, console);
   setup.announce(console);
   if (arguments.has("dry-run")) {

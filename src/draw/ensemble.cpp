@@ -31,6 +31,7 @@ Table Ensemble::sample_of(ShardView train, const Collectives& comm) {
 std::uint64_t Ensemble::bytes_for(RowNumber rows, std::size_t columns, std::size_t draws) {
   const std::uint64_t sample = learn::Effort(rows, columns).sample_rows * columns * sizeof(double);
   if (columns > learn::Encoding::kMostNarrow) return 2 * sample;
+  // A mixture has up to eight parts in a narrow table, and one where indicators make it widest.
   const std::uint64_t mixture = std::clamp<std::uint64_t>(
       learn::triangle(columns) * sizeof(learn::Lanes), kMiB / 4, 2 * kMiB);
   return 2 * sample + draws * (mixture + QuantileMaps::bytes_for(columns));

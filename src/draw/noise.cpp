@@ -32,7 +32,7 @@ double Noise::normal(std::uint64_t stream, const learn::Forecast::Persistence& p
 
 double Noise::uniform(std::uint64_t stream, const learn::Forecast::Persistence& persist) {
   if (persist == learn::Forecast::Persistence{}) return own_.uniform();
-  return elementary::mass_below(normal(stream, persist));
+  return elementary::exp(elementary::lower_tail(normal(stream, persist)).log_mass);
 }
 
 double Noise::weight_of(std::uint32_t donor) const {

@@ -4,10 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "draw/conditional.hpp"
 #include "draw/ensemble.hpp"
 #include "draw/noise.hpp"
-#include "learn/global_predictor.hpp"
-#include "method/cholesky.hpp"
 
 namespace kinfill::draw {
 
@@ -16,7 +15,7 @@ class Sampler {
  public:
   Sampler(const learn::Model& model, const learn::Kernels& kernels, const Ensemble& ensemble,
           std::size_t draw)
-      : encoding_(model.encoding), ensemble_(ensemble), draw_(draw), global_(model, kernels) {}
+      : encoding_(model.encoding), kernels_(kernels), ensemble_(ensemble), draw_(draw) {}
 
   /// Fills the gaps that have forecasts, in a row that is in the model's order of columns. Numbers
   /// are not yet rounded.
@@ -24,40 +23,47 @@ class Sampler {
 
  private:
   using Gaps = std::span<const learn::Forecast>;
-  struct Candidate {
-    double mean;  ///< Of the gap that the components are sorted by.
-    std::size_t component;
+  using Option = learn::Forecast::Option;
+  /// A gap, and the place of its first input in `conditional_`.
+  struct Turn {
+    const learn::Forecast* gap;
+    std::size_t place;
   };
   struct Arrival {
     std::uint32_t donor;
     double time;
   };
 
-  void levels_by_donors(std::span<double> row, Gaps gaps, Noise& noise);
-  void numbers_by_mixture(std::span<double> row, Gaps gaps, Noise& noise);
-  [[nodiscard]] std::size_t pick_component(const learn::Forecast& gap, Noise& noise);
-  /// The value of the donor whose rank is that of `score` in the mixture. `place` is as in
-  /// `places_`.
-  [[nodiscard]] double by_rank(const learn::Forecast& gap, std::size_t place, double score,
-                               const Noise& noise);
-  void by_donors_alone(std::span<double> row, Gaps gaps, Noise& noise);
+  /// Lines the gaps up: categories, then numbers that take a donor's value, then the rest. Returns
+  /// how many come before those.
+  std::size_t take(std::span<const double> row, Gaps gaps);
+  // These draw gaps given those before them, and pass the values on to those after.
+  [[nodiscard]] double draw_level(Turn turn, Noise& noise);
+  [[nodiscard]] double draw_from_heap(Turn turn, Noise& noise);
+  void draw_numbers(std::span<double> row, std::span<const Turn> turns, Noise& noise);
+  /// One of `options_`.
+  [[nodiscard]] const Option& pick(const learn::Forecast& gap, Noise& noise);
+
+  /// For a model with no mixtures.
+  void draw_by_donors(std::span<double> row, Gaps gaps, Noise& noise);
+
   /// From a draw of the base distribution.
   [[nodiscard]] double value_for(const learn::Forecast& gap, double base_score) const;
-  [[nodiscard]] double value_of(const learn::Forecast& gap,
-                                const learn::Forecast::Option& donor) const;
+  [[nodiscard]] double value_of(const learn::Forecast& gap, const Option& donor) const;
 
   const learn::Encoding& encoding_;
+  learn::Kernels kernels_;
   const Ensemble& ensemble_;
   std::size_t draw_;
-  learn::GlobalPredictor global_;
-  Cholesky covariance_;
+  std::vector<Turn> turns_;
+  std::vector<Conditional::Input> inputs_;
+  Conditional conditional_;
+  /// By place: the moments before any gap was drawn or, for the last numbers, before any of those.
+  std::vector<learn::Prediction::Scores> before_;
   // The rest only spares allocations.
-  std::vector<const learn::Forecast*> numbers_;
-  std::vector<std::size_t> places_;  ///< Of their inputs, among the mixture's gaps.
-  std::vector<double> deviates_;
-  std::vector<double> factors_;
-  std::vector<double> weights_;
-  std::vector<Candidate> candidates_;
+  std::vector<float> encoded_;
+  learn::Posterior posterior_;
+  std::vector<Option> options_;
   std::vector<Arrival> arrivals_;
 };
 

@@ -21,31 +21,27 @@ class SeenValues {
     has_few_ = steps < 64 && 4 * steps < sorted_.size();
   }
 
-  /// Where values repeat, as on a scale or in readings to one decimal, none lies between them, so
-  /// this is the nearest. Unless there are only a few, it is no more than `furthest` away, in
-  /// scores.
+  /// The nearest that was seen. Unless there are only a few, it must be no more than `furthest`
+  /// away, in scores, or the value stays as it is.
   [[nodiscard]] double snapped(double value, const learn::Warp& warp, double furthest) const {
     if (sorted_.empty() || value < sorted_.front() || value > sorted_.back()) return value;
-    const auto [nearest, repeats] = nearest_to(value);
-    const bool is_near = std::abs(warp.score(nearest) - warp.score(value)) <= furthest;
-    return has_few_ || (repeats && is_near) ? nearest : value;
+    const double nearest = nearest_to(value);
+    return has_few_ || std::abs(warp.score(nearest) - warp.score(value)) <= furthest ? nearest
+                                                                                     : value;
   }
 
   /// A donor's value, to its last digit if the sample has it.
   [[nodiscard]] double exact(float score, const learn::Warp& warp) const {
     const double value = warp.value(score);
-    const double nearest = sorted_.empty() ? value : nearest_to(value).first;
+    const double nearest = sorted_.empty() ? value : nearest_to(value);
     return std::abs(warp.score(nearest) - score) < 1e-5 ? nearest : value;
   }
 
  private:
-  /// And whether either value beside it is repeated.
-  [[nodiscard]] std::pair<double, bool> nearest_to(double value) const {
+  [[nodiscard]] double nearest_to(double value) const {
     const auto above = std::min(std::ranges::lower_bound(sorted_, value), sorted_.end() - 1);
     const auto below = above == sorted_.begin() ? above : above - 1;
-    return {value - *below < *above - value ? *below : *above,
-            (below != sorted_.begin() && below[-1] == *below) ||
-                (above + 1 != sorted_.end() && above[1] == *above)};
+    return value - *below < *above - value ? *below : *above;
   }
 
   std::vector<double> sorted_;

@@ -20,14 +20,13 @@ BySource scores_of(const Prediction& prediction, const Warp& warp) {
   return scores;
 }
 
-Width::Terms terms_of(const Prediction& prediction, const BySource& scores, double centre) {
+Width::Terms terms_of(const Prediction& prediction, const BySource& scores, double centre,
+                      const Warp& warp) {
   double disagreement = 0;
   for (const double score : std::span(scores).subspan(kLinear))
     disagreement += (score - centre) * (score - centre);
   const double variance = prediction.base().variance;
-  const Prediction::Scores donors = prediction.of_donors;
-  return Width::terms(variance, {is_gap(donors.mean) ? variance : donors.variance, disagreement},
-                      centre);
+  return Width::terms(variance, {prediction.of_donors.variance, disagreement}, centre, warp);
 }
 
 std::vector<Forecast::Option> chances_of(const Prediction& prediction, const Blend& blend,
@@ -81,6 +80,7 @@ constexpr double kPullInCells = 8;
 struct NumberMiss {
   Miss of_centre;
   float of_base;
+  float base_variance;
   float above_donors;  ///< Of the centre.
   float donors_variance;
 };
@@ -91,6 +91,7 @@ struct MissSquares {
     ++cells;
     of_centre += miss.of_centre.size * miss.of_centre.size;
     of_base += miss.of_base * miss.of_base;
+    base_variance += miss.base_variance;
     above_donors += miss.above_donors;
     donors_variance += miss.donors_variance;
   }
@@ -98,6 +99,7 @@ struct MissSquares {
   double cells = 0;
   double of_centre = 0;
   double of_base = 0;
+  double base_variance = 0;
   double above_donors = 0;
   double donors_variance = 0;
 };
@@ -135,14 +137,30 @@ Forecast Calibration::forecast(std::uint32_t column, const Prediction& predictio
   const Prediction::Scores base = prediction.base();
   const bool has_heap = margin.warp.has_heaps() && !prediction.has_twins;
   const double moved = has_heap || !prediction.trusts_mixtures ? 1 : pull;
+  const double deviation = std::sqrt(base.variance);
+  // The hidden cells all had donors, and say nothing of a gap without.
+  const bool has_donors = !is_gap(prediction.of_donors.mean);
+  const double reach = has_donors ? width.reach(terms_of(prediction, scores, middle, margin.warp))
+                                  : Width::plain_reach(base.variance);
+  std::array plausible = Forecast().plausible;
+  if (const auto [lowest, highest] = prediction.donors_range; lowest < highest)
+    plausible = {margin.warp.value(std::min(lowest, middle)),
+                 margin.warp.value(std::max(highest, middle))};
+  constexpr double kFarBetter = 0.5;
+  const bool is_normal = error_ratio < kFarBetter && deviation > 1.1 * reach;
+  const double scale = is_normal    ? reach / Width::plain_reach(base.variance)
+                       : has_donors ? std::sqrt(1 - moved * (2 - moved) * (1 - error_ratio))
+                                    : 1;
   return {.column = column,
           .centre = static_cast<float>(middle),
-          .reach = static_cast<float>(width.reach(terms_of(prediction, scores, middle))),
+          .reach = static_cast<float>(reach),
           .base_mean = static_cast<float>(base.mean),
-          .base_deviation = static_cast<float>(std::sqrt(base.variance)),
+          .base_deviation = static_cast<float>(deviation),
           .mean = static_cast<float>(base.mean + moved * (middle - base.mean)),
-          .scale = static_cast<float>(std::sqrt(1 - moved * (2 - moved) * (1 - error_ratio))),
-          .heap = has_heap ? std::optional(heap) : std::nullopt};
+          .scale = static_cast<float>(scale),
+          .is_normal = is_normal,
+          .heap = has_heap ? std::optional(heap) : std::nullopt,
+          .plausible = plausible};
 }
 
 std::vector<ByTwins<Calibration>> calibrate(std::span<const Outcome> own,
@@ -170,8 +188,9 @@ std::vector<ByTwins<Calibration>> calibrate(std::span<const Outcome> own,
       const double centre = blended(scores, centres[column][twins]);
       const Prediction::Scores donors = prediction.of_donors;
       misses.push_back({{column, static_cast<float>(std::abs(warp.score(truth) - centre)),
-                         terms_of(prediction, scores, centre)},
+                         terms_of(prediction, scores, centre, warp)},
                         static_cast<float>(warp.score(truth) - prediction.base().mean),
+                        static_cast<float>(prediction.base().variance),
                         static_cast<float>(is_gap(donors.mean) ? 0 : centre - donors.mean),
                         static_cast<float>(donors.variance)});
     }
@@ -179,22 +198,27 @@ std::vector<ByTwins<Calibration>> calibrate(std::span<const Outcome> own,
     misses = comm.concatenate(std::span<const NumberMiss>(misses));
     std::ranges::sort(misses, {}, [](const NumberMiss& miss) {
       return std::tie(miss.of_centre.column, miss.of_centre.terms, miss.of_centre.size,
-                      miss.of_base, miss.above_donors, miss.donors_variance);
+                      miss.of_base, miss.base_variance, miss.above_donors, miss.donors_variance);
     });
     std::vector<MissSquares> sums(columns);
     for (const NumberMiss& miss : misses) sums[miss.of_centre.column].add(miss);
+    for (MissSquares& each : sums) each.of_base = std::max(each.of_base, each.base_variance);
     const std::vector over_base = ratios_over(&MissSquares::of_base, sums);
     const std::vector over_donors = ratios_over(&MissSquares::donors_variance, sums);
     std::vector<Miss> of_centres(misses.size());
     std::ranges::transform(misses, of_centres.begin(), &NumberMiss::of_centre);
-    const std::vector widths = fit_widths(of_centres, columns);
+    const std::vector widths = fit_widths(of_centres, columns, encoding.rows());
     for (std::size_t j = 0; j < columns; ++j) {
-      const double gain_beyond_chance = 1 - over_base[j] - 1.2 / std::sqrt(sums[j].cells + 25);
+      const double gain_by_chance = 1.2 / std::sqrt(sums[j].cells + 3 * kPullInCells);
+      constexpr double kClearGain = 0.05;
       Calibration& calibration = calibrations[j][twins];
       calibration.centre = centres[j][twins];
       calibration.width = widths[j];
       calibration.error_ratio = over_base[j];
-      calibration.pull = encoding.is_wide() ? 1 : std::clamp(gain_beyond_chance / 0.05, 0.0, 1.0);
+      calibration.pull =
+          encoding.is_wide()
+              ? 1
+              : std::clamp((1 - over_base[j] - gain_by_chance) / kClearGain, 0.0, 1.0);
       calibration.heap = {static_cast<float>(sums[j].above_donors / (sums[j].cells + kPullInCells)),
                           static_cast<float>(over_donors[j])};
     }

@@ -20,7 +20,8 @@ struct Calibration {
   // For a number.
   Blend centre{};  ///< The best blend of the sources' scores.
   Width width{};
-  double error_ratio = 1;  ///< That blend's mean squared miss over the base distribution's.
+  /// That blend's mean squared miss, over the base distribution's or its variance, if that is more.
+  double error_ratio = 1;
   /// How much of the way to that blend a draw is moved. A small gain is not worth the blur.
   double pull = 0;
   Forecast::Heap heap{};

@@ -30,6 +30,10 @@ Effort::Effort(RowNumber rows, std::size_t columns) {
   rate = 0.7 * count / (count + 200);
 }
 
+double variance_floor(const Margin& margin) {
+  return 1e-5 + 0.03 * (is_number(margin.role) ? margin.warp.summary().grain : 1);
+}
+
 MixturePlan::MixturePlan(const Encoding& encoding, Rows<const float> sample, RowNumber rows) {
   // Vector operations for one row and eight components.
   const auto size = static_cast<double>(sample.columns);
@@ -58,9 +62,7 @@ MixturePlan::MixturePlan(const Encoding& encoding, Rows<const float> sample, Row
   settings_.final_rows = 4 * settings_.batch_rows;
 
   for (std::size_t j = 0; j < encoding.columns(); ++j) {
-    // Without these, components would shrink onto single values of the columns that have few.
-    const double grain = is_number(encoding[j].role) ? encoding[j].warp.summary().grain : 1;
-    floors_.resize(encoding[j].inputs.end, static_cast<float>(1e-5 + 0.03 * grain));
+    floors_.resize(encoding[j].inputs.end, static_cast<float>(variance_floor(encoding[j])));
   }
   settings_.prior.rows = static_cast<float>(0.4 * size);
   settings_.prior.shrinkage = static_cast<float>(size / (size + count));

@@ -28,6 +28,10 @@ struct Effort {
   double rate;
 };
 
+/// What a mixture adds to the variance of a column's inputs. Without it, components would shrink
+/// onto single values of the columns that have few.
+[[nodiscard]] double variance_floor(const Margin& margin);
+
 class MixturePlan {
  public:
   /// `sample` is encoded, and is from a table of `rows` rows.

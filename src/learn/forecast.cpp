@@ -13,11 +13,19 @@ void sort_by_value(std::vector<Forecast::Option>& options) {
 
 }  // namespace
 
+double Forecast::value_at(double score, const Warp& warp, double margin) const {
+  if (!is_gap(outside)) return outside + (score - centre) * warp.summary().unit;
+  const auto [lowest, highest] = plausible;
+  return std::clamp(warp.value(score), lowest - margin * (highest - lowest),
+                    highest + margin * (highest - lowest));
+}
+
 std::array<double, 2> Forecast::interval(const Warp& warp) const {
+  constexpr double kMargin = 0.5;
   // Where most values are the lowest, such as zero, the centre lies only a little above it.
   const bool is_lowest = is_gap(outside) && warp.is_nearest_lowest(centre);
-  return {is_lowest ? warp.lowest() : value_at(centre - reach, warp),
-          value_at(centre + reach, warp)};
+  return {is_lowest ? warp.lowest() : value_at(centre - reach, warp, kMargin),
+          value_at(centre + reach, warp, kMargin)};
 }
 
 void Forecast::take_donors(std::vector<Option> donors, Role role, bool is_wide) {

@@ -16,7 +16,8 @@ namespace kinfill::learn {
 /// A number's draw starts from a *base* distribution, which gives it its shape and its ties to the
 /// row's other gaps. That is the mixtures' or, if there are none, the donors'. It is then moved and
 /// scaled, as the fill knows more than the base does. But that would blur a *heap* of equal values,
-/// such as zeros. So in a column that has heaps, the base gives only a rank among the donors.
+/// such as zeros. So in a column that has heaps, a draw is a donor's value, and the base only ties
+/// it to the other gaps.
 struct Forecast {
   /// A donor, or a level that no donor has.
   struct Option {
@@ -35,9 +36,8 @@ struct Forecast {
   static constexpr std::array kSpans{3.0, 7.0, 25.0, 145.0};
   using Persistence = std::array<float, kSpans.size()>;
 
-  [[nodiscard]] double value_at(double score, const Warp& warp) const {
-    return is_gap(outside) ? warp.value(score) : outside + (score - centre) * warp.summary().unit;
-  }
+  /// It is at most `margin` times the width of `plausible` outside that.
+  [[nodiscard]] double value_at(double score, const Warp& warp, double margin) const;
   /// For a number.
   [[nodiscard]] std::array<double, 2> interval(const Warp& warp) const;
   /// Makes the draws come from these donors. Those of a level share its chance.
@@ -55,8 +55,13 @@ struct Forecast {
   float base_deviation = 1;
   float mean = 0;   ///< Where `base_mean` is moved to,
   float scale = 1;  ///< and what a distance from it is multiplied by.
+  /// The base is far too wide to show the shape, so a normal distribution takes its place.
+  bool is_normal = false;
   std::optional<Heap> heap{};
   Persistence persistence{};
+  /// The range of the donors' values and the centre's. Where a column's values lie in clumps, a
+  /// small step in score would otherwise cross to another.
+  std::array<double, 2> plausible{-kInfinity, kInfinity};
   double outside = kGap;          ///< The fill, if a series has taken it beyond the column's range.
   std::vector<Option> options{};  ///< In a narrow table, in order of value.
 };

@@ -19,14 +19,6 @@ class GlobalPredictor {
   /// found.
   void predict(std::size_t column, Prediction& prediction) const;
 
-  /// Takes up a row under one mixture alone, for the two functions that follow.
-  void take(std::span<const double> row, const Mixture& mixture) {
-    consult(row, {&mixture, 1}, false);
-  }
-  /// The chance of a category's i-th common level.
-  [[nodiscard]] double chance_of(const Margin& margin, std::size_t i) const;
-  [[nodiscard]] const Posterior& posterior() const { return posterior_; }
-
   /// Writes a training row's record. See record.hpp.
   void write_record(std::span<const double> row, std::span<double> record);
 
@@ -39,6 +31,8 @@ class GlobalPredictor {
   };
 
   void consult(std::span<const double> row, std::span<const Mixture> mixtures, bool wants_values);
+  /// The chance of a category's i-th common level.
+  [[nodiscard]] double chance_of(const Margin& margin, std::size_t i) const;
 
   const Model& model_;
   Kernels kernels_;

@@ -190,21 +190,25 @@ void LocalPredictor::predict(std::size_t column, Prediction& prediction) const {
   for (const double cell : of_twins) of_all_twins += warp.value(cell) / twins;
   prediction.entries[0].values[kRobustKriging] =
       of_twins.empty() ? warp.value(score) : of_all_twins;
-  prediction.of_donors = scores_of_donors(column);
+  describe_donors(column, prediction);
 }
 
-Prediction::Scores LocalPredictor::scores_of_donors(std::size_t column) const {
+void LocalPredictor::describe_donors(std::size_t column, Prediction& prediction) const {
+  std::array range{kInfinity, -kInfinity};
   double count = 0;
   double sum = 0;
   double squares = 0;
   for (std::size_t a = 0; a < fit_.count; ++a) {
     if (!lends(a, column)) continue;
     ++count;
-    sum += cell_of(a, column);
-    squares += cell_of(a, column) * cell_of(a, column);
+    const double score = cell_of(a, column);
+    sum += score;
+    squares += score * score;
+    range = {std::min(range[0], score), std::max(range[1], score)};
   }
-  if (count < 2) return {};
-  return {sum / count, std::max(0.0, squares - sum * sum / count) / (count - 1)};
+  if (count < 2) return;
+  prediction.of_donors = {sum / count, std::max(0.0, squares - sum * sum / count) / (count - 1)};
+  if (2 * count >= kDonors) prediction.donors_range = range;
 }
 
 std::vector<Forecast::Option> LocalPredictor::options_of(std::size_t column) const {

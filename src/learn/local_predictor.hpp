@@ -84,7 +84,7 @@ class LocalPredictor {
   [[nodiscard]] bool lends(std::size_t donor, std::size_t column) const {
     return record::doubt_in(cell_of(donor, column), model_.encoding[column].role) == 0;
   }
-  [[nodiscard]] Prediction::Scores scores_of_donors(std::size_t column) const;
+  void describe_donors(std::size_t column, Prediction& prediction) const;
   [[nodiscard]] double weight_of(std::size_t donor) const {
     return lane(fit_.weights.data(), donor);
   }

@@ -43,6 +43,7 @@ struct Prediction {
   bool trusts_mixtures = true;
   Scores of_mixtures{};
   Scores of_donors{};
+  std::array<double, 2> donors_range{};  ///< The lowest score and the highest, if they are many.
 
   /// What draws start from.
   [[nodiscard]] Scores base() const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -65,13 +64,6 @@ class Cholesky {
       trace += dot(inverse[i].first(i + 1), inverse[i]) / a[i][i];
     }
     return trace;
-  }
-
-  /// Turns independent standard deviates into ones that have the matrix as their covariance.
-  void correlate(std::span<double> x) const {
-    const TableView a{cells_.data(), size_, size_};
-    for (std::size_t k = 0; k < size_; ++k) x[k] *= std::sqrt(std::max(a[k][k], 0.0));
-    for (std::size_t k = size_; k-- > 1;) x[k] += dot(a[k].first(k), x);
   }
 
  private:

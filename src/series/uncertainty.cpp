@@ -19,7 +19,7 @@ learn::Width::Terms width_terms(const Uncertainty::Errors& errors, const learn::
   const auto square = [&](double score) { return (score - centre) * (score - centre); };
   return learn::Width::terms(
       errors.of_fill, {square(warp.score(estimate.value)), square(score_by_row(by_row, warp))},
-      centre);
+      centre, warp);
 }
 
 /// What a gap's error has beyond that of a nearer gap is taken to last as far as the distance does.
@@ -56,6 +56,7 @@ void Uncertainty::revise(Forecast& forecast, const learn::Margin& margin, const 
   forecast.reach = static_cast<float>(width.reach(width_terms(own, warp, estimate, by_row, fill)));
   forecast.mean = static_cast<float>(
       forecast.centre + std::min(shrinkage, 1.0) * (forecast.mean - score_by_row(by_row, warp)));
+  forecast.plausible = Forecast().plausible;
   forecast.scale *= static_cast<float>(shrinkage);
   if (forecast.heap) forecast.heap->ratio *= static_cast<float>(shrinkage * shrinkage);
   forecast.persistence = persistence_of(errors, estimate.kind);
@@ -121,7 +122,7 @@ std::vector<Uncertainty> measure_uncertainty(std::span<const Outcome> outcomes,
                       width_terms(all[cell.column].errors[cell.estimate.kind], warp, cell.estimate,
                                   cell.by_row, fills[i])});
   }
-  const std::vector widths = learn::fit_widths(misses, all.size());
+  const std::vector widths = learn::fit_widths(misses, all.size(), encoding.rows());
   for (std::size_t j = 0; j < all.size(); ++j) all[j].width = widths[j];
   return all;
 }

@@ -19,15 +19,7 @@ constexpr auto kReciprocals = [] {
   return reciprocals;
 }();
 
-constexpr double kFarTail = 3;
-
-double log_density(double z) {
-  constexpr double kLogRootTwoPi = 0.91893853320467274;
-  return -z * z / 2 - kLogRootTwoPi;
-}
-
-/// The mass above x over the density at x, by Laplace's continued fraction. `x` is at least
-/// kFarTail.
+/// The mass above x over the density at x, by Laplace's continued fraction. `x` is at least 3.
 double mills_ratio(double x) {
   double fraction = x;
   for (int n = 24; n > 0; --n) fraction = x + n / fraction;
@@ -60,23 +52,25 @@ double exp(double x) {
   return std::ldexp(sum, static_cast<int>(twos));
 }
 
-double mass_below(double z) {
-  const double density = exp(log_density(z));
-  if (z < -kFarTail) return density * mills_ratio(-z);
-  if (z > kFarTail) return 1 - density * mills_ratio(z);
-  double series = 1;
-  for (std::size_t n = kReciprocals.size() - 1; n > 1; n -= 2)
-    series = 1 + series * (z * z * kReciprocals[n]);
-  return 0.5 + density * z * series;
-}
-
 LowerTail lower_tail(double z) {
-  if (z < -kFarTail) {
+  constexpr double kLogRootTwoPi = 0.91893853320467274;
+  constexpr double kFar = 3;
+  const double log_density = -z * z / 2 - kLogRootTwoPi;
+  if (z < -kFar) {
     const double ratio = mills_ratio(-z);
-    return {log_density(z) + log(ratio), 1 / ratio};
+    return {log_density + log(ratio), 1 / ratio};
   }
-  const double mass = mass_below(z);
-  return {log(mass), exp(log_density(z)) / mass};
+  const double density = exp(log_density);
+  double mass = 0;
+  if (z > kFar) {
+    mass = 1 - density * mills_ratio(z);
+  } else {
+    double series = 1;
+    for (std::size_t n = kReciprocals.size() - 1; n > 1; n -= 2)
+      series = 1 + series * (z * z * kReciprocals[n]);
+    mass = 0.5 + density * z * series;
+  }
+  return {log(mass), density / mass};
 }
 
 }  // namespace kinfill::elementary

@@ -13,6 +13,5 @@ struct LowerTail {
   double hazard;  ///< The density at z over that mass, which is also minus the tail's mean.
 };
 [[nodiscard]] LowerTail lower_tail(double z);
-[[nodiscard]] double mass_below(double z);
 
 }  // namespace kinfill::elementary

@@ -109,11 +109,41 @@ def test_draws_keep_the_relations_between_a_row_s_gaps():
     frame.loc[:199, ["x", "y"]] = NAN
     frame.loc[200:399, ["kind", "name", "size"]] = NAN
     drawn = fitted(frame).draw(frame, 1)[0]
-    assert np.median(np.abs(np.hypot(drawn.x, drawn.y)[:200] - 1)) < 0.05
+    assert np.median(np.abs(np.hypot(drawn.x, drawn.y)[:200] - 1)) < 0.08  # 0.2 if drawn apart.
     codes = drawn[200:400].kind.map("abc".index)
     assert codes.nunique() == 3
-    assert (codes == drawn[200:400].name.map("pqr".index)).mean() > 0.85
-    assert (np.abs(drawn["size"][200:400] - 10 * codes) < 4).mean() > 0.85
+    assert (codes == drawn[200:400].name.map("pqr".index)).mean() > 0.95
+    assert (np.abs(drawn["size"][200:400] - 10 * codes) < 4).mean() > 0.95
+
+
+@pytest.mark.parametrize("arm", [("a", "b"), (0.0, 1.0)])
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_an_effect_holds_in_rows_that_lack_both_its_columns(arm, decimals):
+    rng = np.random.default_rng(0)
+    treated, age, noise = rng.random(1500) < 0.5, *rng.normal(size=(2, 1500))
+    frame = pd.DataFrame(
+        {"arm": np.array(arm)[1 * treated], "y": (2 * treated + noise).round(decimals), "age": age}
+    )
+    frame.loc[:449, ["arm", "y"]] = NAN
+    drawn = pd.concat(each[:450] for each in fitted(frame).draw(frame, 8))
+    assert drawn.groupby("arm").y.mean().diff().iloc[1] == pytest.approx(2, abs=0.2)
+
+
+def test_draws_keep_to_their_group():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": rng.integers(6, size=600), "x": rng.normal(size=600)})
+    frame["y"] = hide(100 * frame.g + rng.normal(size=600), 0.3)
+    for drawn in fitted(frame, group_by="g").draw(frame, 5):
+        assert (drawn.y - 100 * drawn.g)[frame.y.isna()].std() == pytest.approx(1, rel=0.35)
+
+
+def test_an_empty_row_s_intervals_are_the_columns_own():
+    rng = np.random.default_rng(4)
+    truth = pd.DataFrame(rng.normal(size=(1000, 1)) + rng.normal(size=(1000, 2)) / 5).add_prefix(
+        "c"
+    )
+    given = truth.mask(np.repeat(rng.random((1000, 1)) < 0.3, 2, axis=1))
+    assert 0.86 < covered(fitted(given).intervals(given), truth).mean() < 0.95
 
 
 def test_a_heap_at_zero_keeps_its_share():
@@ -123,7 +153,7 @@ def test_a_heap_at_zero_keeps_its_share():
     given = hide(truth, 0.25)
     gaps = given.spent.isna()
     drawn = pd.concat(fitted(given).draw(given, 4)).spent[gaps]
-    assert (drawn == 0).mean() == pytest.approx((truth.spent[gaps] == 0).mean(), abs=0.03)
+    assert (drawn == 0).mean() == pytest.approx((given.spent[~gaps] == 0).mean(), abs=0.025)
     assert drawn.isin(given.spent).all()
 
 
@@ -161,7 +191,8 @@ def test_intervals_cover_and_are_narrow_where_a_fill_is_easy():
     assert intervals.fill.between(intervals.low, intervals.high).all()
     width = intervals.high - intervals.low
     thirds = covered(intervals, truth).groupby(pd.qcut(width, 3, labels=False)).mean()
-    assert thirds.between(0.87, 0.94).all()
+    assert 0.88 < thirds.mean() < 0.93
+    assert thirds.between(0.85, 0.95).all()  # Chance alone moves a third by 0.015.
     of_y = width[intervals.column == "y"].groupby(x[intervals.row[intervals.column == "y"]] > 1.5)
     assert of_y.median()[True] > 3 * of_y.median()[False]
 

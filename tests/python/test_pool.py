@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from scipy import stats
 
 import kinfill
@@ -28,12 +29,29 @@ def test_draws_that_agree_add_nothing():
     assert repr(pooled).splitlines()[1].split()[:3] == ["a", "1", "2"]
 
 
+def test_terms_are_matched_by_name():
+    pooled = kinfill.pool([{"a": 1, "b": 2}, {"b": 2, "a": 1}], [pd.Series({"b": 9, "a": 4})] * 2)
+    assert [*pooled.estimate, *pooled.std_error] == [1, 2, 2, 3]
+
+
+def test_models_of_statsmodels_keep_all_their_terms_and_their_clusters():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=90), "y": rng.integers(3, size=90)})
+    several = smf.mnlogit("y ~ x", table).fit(disp=False)
+    pooled = kinfill.pool([several] * 2)
+    assert pooled.estimate[pooled.term.index("1: x")] == several.params[1]["x"]
+    clustered = smf.ols("y ~ x", table).fit(
+        cov_type="cluster", cov_kwds={"groups": table.index % 4}
+    )
+    assert (kinfill.pool([clustered] * 2).df < 3).all()
+
+
 @pytest.mark.parametrize(
     ("estimates", "variances", "message"),
     [
         ([1], [1], "at least 2"),
         ([1, 2], None, "variances too"),
-        ([1, 2], [1, -1], "not negative"),
+        ([1, 2], [1, -1], "must be positive"),
         ([[1, 2], [1, 2]], [np.eye(2)] * 2, "one variance"),
         ([pd.Series({"a": 1}), pd.Series({"b": 1})], [1, 1], "differ in their terms"),
     ],

@@ -57,27 +57,26 @@ TEST(Tilt, GivesTheDonorsTheForecastsMean) {
 TEST(Widths, FindTheQuantileOfEachColumnsMisses) {
   Random random(1, 0);
   std::vector<learn::Miss> misses;
-  const auto terms_for = [](double sign) { return learn::Width::terms(1, {sign * sign, 1}, 0); };
+  const auto terms_for = [](double sign) {
+    return learn::Width::terms(1, {sign * sign, 1}, 0, {});
+  };
   for (std::uint32_t i = 0; i < 6000; ++i) {
     const std::uint32_t column = i / 3000;
     const double sign = 0.5 + 2 * random.uniform();
     const double miss = (column == 0 ? 0.1 : sign) * deviates::normal(random);
     misses.push_back({column, static_cast<float>(std::abs(miss)), terms_for(sign)});
   }
-  const std::vector widths = learn::fit_widths(misses, 2);
+  const std::vector widths = learn::fit_widths(misses, 2, 10'000);
   for (const double sign : {0.7, 2.0}) {
     EXPECT_NEAR(widths[0].reach(terms_for(sign)) / 0.1, 1.645, 0.12);
     EXPECT_NEAR(widths[1].reach(terms_for(sign)) / sign, 1.645, 0.12);
   }
 }
 
-TEST(Cholesky, CorrelatesAndGivesTheInversesTrace) {
+TEST(Cholesky, GivesTheInversesTrace) {
   Cholesky system;
   system.factor(2, [](std::size_t i, std::size_t j) { return i != j ? 2.0 : i == 0 ? 4.0 : 10.0; });
   EXPECT_DOUBLE_EQ(system.trace_of_inverse(), 14.0 / 36);
-  std::array deviates{1.0, -1.0};
-  system.correlate(deviates);
-  EXPECT_EQ(deviates, (std::array{2.0, -2.0}));
 }
 
 TEST(ProductSums, LoseNothingToLargeRowsThatAreTakenAway) {

@@ -37,17 +37,33 @@ class Pooled:
         return "\n".join(lines)
 
 
-def _terms_of(estimates: list[Any]) -> list[str]:
-    """A pandas Series names its terms. Others are numbered."""
-    terms = [
-        list(map(str, each.keys() if hasattr(each, "keys") else range(np.size(each))))
-        for each in estimates
-    ]
-    if any(own != terms[0] for own in terms):
-        raise ValueError(
-            "The analyses differ in their terms, as when a rare level is only in some draws."
+def _by_term(values: Any) -> dict[str, float]:
+    """A dict, a pandas Series or a DataFrame names its terms. Others are numbered."""
+    if hasattr(values, "columns"):
+        return {f"{j}: {i}": value for j in values for i, value in values[j].items()}
+    pairs = values.items() if hasattr(values, "items") else enumerate(np.ravel(values))
+    return {str(term): value for term, value in pairs}
+
+
+def _table(items: Iterable[Any], terms: list[str]) -> Vector:
+    """A row for each draw. Where an item has no names, it is taken to be in the terms' order."""
+    rows = []
+    for item in items:
+        named = _by_term(item)
+        if len(named) != len(terms) or (hasattr(item, "items") and set(named) != set(terms)):
+            raise ValueError(
+                "Each draw needs one estimate and one variance for each term. The analyses may"
+                " differ in their terms if a rare level is only in some draws."
+            )
+        rows.append(
+            [named[term] for term in terms] if hasattr(item, "items") else [*named.values()]
         )
-    return terms[0]
+    return np.array(rows, dtype=np.float64)
+
+
+def _residual_df(model: Any) -> float:
+    """A fit with clustered errors has fewer for inference."""
+    return float(getattr(model, "df_resid_inference", None) or getattr(model, "df_resid", np.inf))
 
 
 def pool(
@@ -79,17 +95,16 @@ def pool(
         if not all(hasattr(model, "params") and hasattr(model, "bse") for model in given):
             raise ValueError("Give the estimates' variances too, or fitted models of statsmodels.")
         if df is None:
-            df = min(getattr(model, "df_resid", np.inf) for model in given)
-        variances = [np.square(model.bse) for model in given]
+            df = min(map(_residual_df, given))
+        variances = [model.bse**2 for model in given]
         given = [model.params for model in given]
     df = np.inf if df is None else df
     if not (df > 0 and 0 < level < 1):
         raise ValueError("df must be positive, and level between 0 and 1.")
-    terms = _terms_of(given)
-    values = np.array(given, dtype=np.float64).reshape(draws, -1)
-    squares = np.array([np.ravel(each) for each in variances], dtype=np.float64)
-    if squares.shape != values.shape or (squares < 0).any():
-        raise ValueError("Each estimate needs one variance, which is not negative.")
+    terms = list(_by_term(given[0]))
+    values, squares = _table(given, terms), _table(variances, terms)
+    if len(squares) != draws or (squares <= 0).any():
+        raise ValueError("Each draw needs its variances, and they must be positive.")
 
     estimate = values.mean(axis=0)
     between = (1 + 1 / draws) * values.var(axis=0, ddof=1)
