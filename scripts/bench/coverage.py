@@ -30,6 +30,8 @@ class Study:
     terms: Terms
     truth: list[float]
     is_logistic: bool = False
+    is_noise_uneven: bool = False
+    """Then plain standard errors would be too low even on a complete table, so it has White's."""
 
     def analyse(self, table: pd.DataFrame) -> tuple[Vector, Vector]:
         """The terms' coefficients, and their variances."""
@@ -41,8 +43,11 @@ class Study:
                 covariance = np.linalg.inv(x.T * chances * (1 - chances) @ x)
                 slopes += covariance @ x.T @ (y - chances)
         else:
-            slopes, squares, *_ = np.linalg.lstsq(x, y)
-            covariance = np.linalg.inv(x.T @ x) * squares / (len(x) - x.shape[1])
+            inverse = np.linalg.inv(x.T @ x)
+            slopes = inverse @ x.T @ y
+            squares = (y - x @ slopes) ** 2 * len(x) / (len(x) - x.shape[1])
+            weights = squares if self.is_noise_uneven else squares.mean()
+            covariance = inverse @ (x.T * weights @ x) @ inverse
         return slopes[:-1], covariance.diagonal()[:-1]
 
 
@@ -93,7 +98,8 @@ def _nhanes(file: Path) -> Study:
         table[["x", "y"]] = table[["x", "y"]].mask(rng.random((len(table), 2)) < 0.3)
         return table
 
-    return Study(sample, _straight, list(Study(sample, _straight, []).analyse(people)[0]))
+    truth = list(Study(sample, _straight, []).analyse(people)[0])
+    return Study(sample, _straight, truth, is_noise_uneven=True)
 
 
 def studies(files: list[Path]) -> Iterator[tuple[str, Study]]:

@@ -85,6 +85,20 @@ struct NumberMiss {
   float donors_variance;
 };
 
+NumberMiss miss_of(const Outcome& cell, const Blend& for_centre, const Warp& warp) {
+  const BySource scores = scores_of(cell.prediction, warp);
+  const double centre = blended(scores, for_centre);
+  const double truth = warp.score(cell.truth);
+  const Prediction::Scores base = cell.prediction.base();
+  const Prediction::Scores donors = cell.prediction.of_donors;
+  return {{cell.column, static_cast<float>(std::abs(truth - centre)),
+           terms_of(cell.prediction, scores, centre, warp)},
+          static_cast<float>(truth - base.mean),
+          static_cast<float>(base.variance),
+          static_cast<float>(is_gap(donors.mean) ? 0 : centre - donors.mean),
+          static_cast<float>(donors.variance)};
+}
+
 /// Over some cells.
 struct MissSquares {
   void add(const NumberMiss& miss) {
@@ -126,6 +140,35 @@ std::vector<double> ratios_over(double MissSquares::*other, std::span<const Miss
   return ratios;
 }
 
+/// Sets all that follows from the misses of gaps with `twins`, or of those without.
+void fit_spreads(std::vector<NumberMiss> misses, const Encoding& encoding, bool twins,
+                 std::span<ByTwins<Calibration>> calibrations) {
+  // In one order, whichever ranks and threads found them.
+  std::ranges::sort(misses, {}, [](const NumberMiss& miss) {
+    return std::tie(miss.of_centre.column, miss.of_centre.terms, miss.of_centre.size, miss.of_base,
+                    miss.base_variance, miss.above_donors, miss.donors_variance);
+  });
+  std::vector<MissSquares> sums(calibrations.size());
+  for (const NumberMiss& miss : misses) sums[miss.of_centre.column].add(miss);
+  for (MissSquares& each : sums) each.of_base = std::max(each.of_base, each.base_variance);
+  const std::vector over_base = ratios_over(&MissSquares::of_base, sums);
+  const std::vector over_donors = ratios_over(&MissSquares::donors_variance, sums);
+  std::vector<Miss> of_centres(misses.size());
+  std::ranges::transform(misses, of_centres.begin(), &NumberMiss::of_centre);
+  const std::vector widths = fit_widths(of_centres, sums.size(), encoding.rows());
+  for (std::size_t j = 0; j < sums.size(); ++j) {
+    constexpr double kClearGain = 0.05;
+    const double gain_by_chance = 1.2 / std::sqrt(sums[j].cells + 3 * kPullInCells);
+    const double gain = 1 - over_base[j] - gain_by_chance;
+    Calibration& calibration = calibrations[j][twins];
+    calibration.width = widths[j];
+    calibration.error_ratio = over_base[j];
+    calibration.pull = encoding.is_wide() ? 1 : std::clamp(gain / kClearGain, 0.0, 1.0);
+    calibration.heap = {static_cast<float>(sums[j].above_donors / (sums[j].cells + kPullInCells)),
+                        static_cast<float>(over_donors[j])};
+  }
+}
+
 }  // namespace
 
 Forecast Calibration::forecast(std::uint32_t column, const Prediction& prediction,
@@ -146,6 +189,7 @@ Forecast Calibration::forecast(std::uint32_t column, const Prediction& predictio
   if (const auto [lowest, highest] = prediction.donors_range; lowest < highest)
     plausible = {margin.warp.value(std::min(lowest, middle)),
                  margin.warp.value(std::max(highest, middle))};
+  // Even two far-apart modes would make a base no wider than its interval's reach.
   constexpr double kFarBetter = 0.5;
   const bool is_normal = error_ratio < kFarBetter && deviation > 1.1 * reach;
   const double scale = is_normal    ? reach / Width::plain_reach(base.variance)
@@ -181,47 +225,14 @@ std::vector<ByTwins<Calibration>> calibrate(std::span<const Outcome> own,
 
   for (const bool twins : {false, true}) {
     std::vector<NumberMiss> misses;
-    for (const auto& [column, half, truth, prediction] : own) {
-      const Warp& warp = encoding[column].warp;
-      if (!warp.varies() || prediction.has_twins != twins) continue;
-      const BySource scores = scores_of(prediction, warp);
-      const double centre = blended(scores, centres[column][twins]);
-      const Prediction::Scores donors = prediction.of_donors;
-      misses.push_back({{column, static_cast<float>(std::abs(warp.score(truth) - centre)),
-                         terms_of(prediction, scores, centre, warp)},
-                        static_cast<float>(warp.score(truth) - prediction.base().mean),
-                        static_cast<float>(prediction.base().variance),
-                        static_cast<float>(is_gap(donors.mean) ? 0 : centre - donors.mean),
-                        static_cast<float>(donors.variance)});
+    for (const Outcome& cell : own) {
+      const Warp& warp = encoding[cell.column].warp;
+      if (warp.varies() && cell.prediction.has_twins == twins)
+        misses.push_back(miss_of(cell, centres[cell.column][twins], warp));
     }
-    // In one order, whichever ranks and threads found them.
-    misses = comm.concatenate(std::span<const NumberMiss>(misses));
-    std::ranges::sort(misses, {}, [](const NumberMiss& miss) {
-      return std::tie(miss.of_centre.column, miss.of_centre.terms, miss.of_centre.size,
-                      miss.of_base, miss.base_variance, miss.above_donors, miss.donors_variance);
-    });
-    std::vector<MissSquares> sums(columns);
-    for (const NumberMiss& miss : misses) sums[miss.of_centre.column].add(miss);
-    for (MissSquares& each : sums) each.of_base = std::max(each.of_base, each.base_variance);
-    const std::vector over_base = ratios_over(&MissSquares::of_base, sums);
-    const std::vector over_donors = ratios_over(&MissSquares::donors_variance, sums);
-    std::vector<Miss> of_centres(misses.size());
-    std::ranges::transform(misses, of_centres.begin(), &NumberMiss::of_centre);
-    const std::vector widths = fit_widths(of_centres, columns, encoding.rows());
-    for (std::size_t j = 0; j < columns; ++j) {
-      const double gain_by_chance = 1.2 / std::sqrt(sums[j].cells + 3 * kPullInCells);
-      constexpr double kClearGain = 0.05;
-      Calibration& calibration = calibrations[j][twins];
-      calibration.centre = centres[j][twins];
-      calibration.width = widths[j];
-      calibration.error_ratio = over_base[j];
-      calibration.pull =
-          encoding.is_wide()
-              ? 1
-              : std::clamp((1 - over_base[j] - gain_by_chance) / kClearGain, 0.0, 1.0);
-      calibration.heap = {static_cast<float>(sums[j].above_donors / (sums[j].cells + kPullInCells)),
-                          static_cast<float>(over_donors[j])};
-    }
+    for (std::size_t j = 0; j < columns; ++j) calibrations[j][twins].centre = centres[j][twins];
+    fit_spreads(comm.concatenate(std::span<const NumberMiss>(misses)), encoding, twins,
+                calibrations);
   }
   return calibrations;
 }

@@ -95,7 +95,9 @@ class ChainedRegressions::Fitting {
     for (std::size_t a = 0; a < size_; ++a) step[a] *= units_[a];
     parallel_pieces(lacking_[target].size(), fit_count(1 << 15, size_), [&](Range some) {
       std::vector<double> row(step.size());
-      for (const LocalRow i : std::span(lacking_[target]).subspan(some.begin, some.size())) {
+      for (std::size_t place = some.begin; place < some.end; ++place) {
+        ProductSums::fetch_ahead(cells_, lacking_[target], place);
+        const LocalRow i = lacking_[target][place];
         std::ranges::copy(cells_[i], row.begin());
         const double fill = dot(step, row);
         changes_[i] += std::abs(fill - row[target] * units_[target]);

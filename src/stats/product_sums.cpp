@@ -1,5 +1,6 @@
 #include "stats/product_sums.hpp"
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -23,14 +24,16 @@ void ProductSums::add(Cells table, std::span<const LocalRow> rows, Range columns
     while (!rest.empty()) {
       const Range some = rest.take(kAtOnce);
       for (std::size_t i = 0; i < some.size(); ++i) {
+        fetch_ahead(table, rows, some.begin + i);
         const auto row = table[rows[some.begin + i]];
         for (std::size_t j = 0; j < row.size(); ++j) cells[j][i] = row[j];
       }
+      for (auto& column : cells) std::ranges::fill(std::span(column).subspan(some.size()), 0);
       for (std::size_t a = columns.begin; a < columns.end; ++a) {
         for (std::size_t b = 0; b < (columns.size() == 1 ? table.columns : a + 1); ++b) {
           Sum sum = 0;
-#pragma GCC unroll 8
-          for (std::size_t i = 0; i < some.size(); ++i) sum += Sum{cells[a][i]} * cells[b][i];
+#pragma GCC unroll 64
+          for (std::size_t i = 0; i < kAtOnce; ++i) sum += Sum{cells[a][i]} * cells[b][i];
           own[place(a, b)] += sum;
         }
       }

@@ -17,6 +17,15 @@ class ProductSums {
   /// With no cell larger, the sums over 2^33 rows fit.
   static constexpr std::int64_t kLargestCell = std::int64_t{1} << 47;
 
+  /// For a loop over scattered `rows` that is at place `i`: starts to load one that is soon to
+  /// come.
+  static void fetch_ahead(Cells table, std::span<const LocalRow> rows, std::size_t i) {
+    constexpr std::size_t kAhead = 6;
+    if (i + kAhead >= rows.size()) return;
+    for (std::size_t j = 0; j < table.columns; j += 8)
+      __builtin_prefetch(&table[rows[i + kAhead]][j]);
+  }
+
   ProductSums(Cells table, std::span<const LocalRow> rows);
 
   [[nodiscard]] double operator()(std::size_t a, std::size_t b) const {
@@ -35,7 +44,7 @@ class ProductSums {
   [[nodiscard]] static std::size_t place(std::size_t a, std::size_t b) {
     return a < b ? place(b, a) : a * (a + 1) / 2 + b;
   }
-  /// Adds to every sum in which one of `columns` is the later or, if there is one, takes part.
+  /// `columns` are all of them, or one. Adds to the sums in which they take part.
   void add(Cells table, std::span<const LocalRow> rows, Range columns);
 
   std::vector<Sum> sums_;  ///< A lower triangle.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import kinfill
@@ -79,6 +80,16 @@ def test_draws_are_valid_and_the_same_on_any_layout_and_interface():
         pd.testing.assert_series_equal(ours[name], theirs[name], check_exact=True)
     np.testing.assert_allclose(ours.probability, theirs.probability, rtol=6e-3)
     assert (ours.level.dropna() == theirs.fill[theirs.low.isna()]).all()
+
+
+def test_arrays_and_polars_frames_come_back_as_they_went_in():
+    table = gappy(60, 3)
+    expected = fitted(table).intervals(table)
+    assert (np.argwhere(np.isnan(table)) == np.c_[expected.row, expected.column]).all()
+    frame = pl.DataFrame(table, schema=["a", "b", "c"], nan_to_null=True)
+    assert fitted(frame).intervals(frame)["high"].to_list() == expected.high.tolist()
+    drawn = fitted(frame).draw(frame, 2)[1].to_numpy()
+    assert (drawn == fitted(table).draw(table, 2)[1]).all()
 
 
 def test_new_rows_get_the_same_draws_in_any_order_of_columns():

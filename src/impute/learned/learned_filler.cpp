@@ -153,27 +153,27 @@ class LearnedFiller::PendingRows {
         requests.push_back(
             {ordered_.view()[gap.row].data(), 1U << model_.pools.pool_of[gap.column], gap.column});
       filler_.pools_.run(requests, progress,
-                         [&](std::size_t g, std::span<const learn::Candidates> pools) {
-                           const Remote& gap = gaps[g];
-                           RowPredictor& predictor = filler_.predictors_[thread_number()];
-                           Donors donors;
-                           predictor.global.take(ordered_.view()[gap.row], false);
-                           predictor.predict(ordered_.view()[gap.row], {&gap.column, 1}, pools, {},
-                                             [&](std::size_t /*first*/) {
-                                               note_donors(gap.row, gap.column, predictor.local);
-                                               if (!forecasts_.empty())
-                                                 donors = options_for(gap.column, predictor.local);
-                                             });
-                           // The mixtures' components around this row have never seen the column.
-                           learn::Prediction& prediction = predictor.predictions[0];
-                           prediction.replace_mixture();
-                           put(gap.row, gap.column, prediction);
-                           if (forecasts_.empty()) return;
-                           prediction.of_mixtures = gap.of_mixtures;
-                           *forecasts_[rows_[gap.row]].find(gap.column) =
-                               model_.forecast(gap.column, prediction, std::move(donors));
-                         });
+                         [&](std::size_t g, auto pools) { fill_remote(gaps[g], pools); });
     }
+  }
+
+  void fill_remote(const Remote& gap, std::span<const learn::Candidates> pools) {
+    const std::span<const double> row = ordered_.view()[gap.row];
+    RowPredictor& predictor = filler_.predictors_[thread_number()];
+    Donors donors;
+    predictor.global.take(row, false);
+    predictor.predict(row, {&gap.column, 1}, pools, {}, [&](std::size_t /*first*/) {
+      note_donors(gap.row, gap.column, predictor.local);
+      if (!forecasts_.empty()) donors = options_for(gap.column, predictor.local);
+    });
+    // The mixtures' components around this row have never seen the column.
+    learn::Prediction& prediction = predictor.predictions[0];
+    prediction.replace_mixture();
+    put(gap.row, gap.column, prediction);
+    if (forecasts_.empty()) return;
+    prediction.of_mixtures = gap.of_mixtures;
+    *forecasts_[rows_[gap.row]].find(gap.column) =
+        model_.forecast(gap.column, prediction, std::move(donors));
   }
 
   /// None if the mixtures alone give the column's draws.

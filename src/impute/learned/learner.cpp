@@ -311,10 +311,10 @@ class Learner {
 }  // namespace
 
 std::uint64_t learning_bytes(RowNumber rows, std::size_t columns) {
-  // The sample, as cells, as inputs and as lists of rows; and each column's knots, misses and
-  // blends.
+  // The sample, as cells, as inputs and as lists of rows; and each column's knots, misses,
+  // blends and calibration.
   constexpr std::uint64_t kBytesPerCell = 8 + 4 + 2;
-  constexpr std::uint64_t kBytesPerColumn = 1500;
+  constexpr std::uint64_t kBytesPerColumn = 2200;
   return (learn::Effort(rows, columns).sample_rows * kBytesPerCell + kBytesPerColumn) * columns +
          Regression::bytes_for(columns);
 }

@@ -142,7 +142,8 @@ class Array(Frame):
         return self.cells.astype(self.dtype, copy=False)
 
     def table_of(self, columns: dict[str, NDArray[Any]]) -> Any:
-        return np.rec.fromarrays(list(columns.values()), names=list(columns))
+        fields = [(name, values.dtype) for name, values in columns.items()]
+        return np.rec.fromarrays(list(columns.values()), fields)
 
 
 def _as_integers(fills: Cells, dtype: Any, name: object) -> NDArray[Any]:
