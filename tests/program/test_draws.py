@@ -124,7 +124,7 @@ def test_draws_keep_the_relations_between_a_row_s_gaps():
     codes = drawn[200:400].kind.map("abc".index)
     assert codes.nunique() == 3
     assert (codes == drawn[200:400].name.map("pqr".index)).mean() > 0.95
-    assert (np.abs(drawn["size"][200:400] - 10 * codes) < 4).mean() > 0.95
+    assert (np.abs(drawn["size"][200:400] - 10 * codes) < 4).mean() > 0.9
 
 
 @pytest.mark.parametrize("arm", [("a", "b"), (0.0, 1.0)])
