@@ -8,14 +8,15 @@ struct Model::Fitted : model::SheetImputer {
   using SheetImputer::SheetImputer;
 };
 
-Model::Model(TableView train, std::span<const Column> columns, const Fitting& fitting)
+Model::Model(TableView train, std::span<const Column> columns, const Fitting& fitting,
+             Device device)
     : fitted_(std::make_shared<const Fitted>(kAlone, train, model::coded_columns(columns),
                                              model::request_for(columns, fitting),
-                                             model::make_local_index)) {}
+                                             model::local_index_on(device))) {}
 
-Model::Model(const std::filesystem::path& file)
+Model::Model(const std::filesystem::path& file, Device device)
     : fitted_(std::make_shared<const Fitted>(kAlone, model::ModelFile(kAlone, file, [] {}),
-                                             model::make_local_index)) {}
+                                             model::local_index_on(device))) {}
 
 const Options& Model::options() const { return fitted_->description().options; }
 

@@ -35,8 +35,9 @@ struct Job {
   std::optional<io::Path> report;
   Options options;
   TunedOptions free;
-  bool tunes = false;       ///< The user asked for a choice of settings, even if none is left free.
-  std::uint64_t seed = 1;   ///< Picks the cells that trials hide, and any random fills.
+  bool tunes = false;      ///< The user asked for a choice of settings, even if none is left free.
+  std::uint64_t seed = 1;  ///< Picks the cells that trials hide, and any random fills.
+  Device device = Device::cpu;
   std::string isa;          ///< Empty for each CPU's best.
   std::size_t threads = 0;  ///< For each rank; zero for its fair share.
   double checkpoint_seconds = 60;
@@ -66,6 +67,7 @@ struct Shape {
   std::string_view isa;     ///< On the first rank.
   std::string table;
   bool grouped = false;  ///< One of the columns holds the groups.
+  std::string gpu{};     ///< The first rank's, if it searches on one.
 
   [[nodiscard]] std::size_t compared_columns() const { return columns - (grouped ? 1 : 0); }
 };

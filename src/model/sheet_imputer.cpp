@@ -420,9 +420,8 @@ void SheetImputer::save(const io::Path& file) const {
   });
 }
 
-std::unique_ptr<DonorIndex> make_local_index(Table& rows) {
-  // NOLINTNEXTLINE(modernize-make-unique): that would have to move it.
-  return std::unique_ptr<DonorIndex>(new LocalIndex(LocalIndex::for_library(rows.view())));
+SheetImputer::MakeIndex local_index_on(Device device) {
+  return [device](Table& rows) { return std::make_unique<LocalIndex>(rows.view(), device); };
 }
 
 }  // namespace kinfill::model

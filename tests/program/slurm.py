@@ -50,6 +50,7 @@ class Cluster:
             "SlurmdSpoolDir": here / "%n",
             "TmpFS": here / "%n",
             "ProctrackType": "proctrack/linuxproc",
+            "GresTypes": "gpu",
             "SelectType": "select/cons_tres",
             "SelectTypeParameters": "CR_CPU",
             "SlurmdParameters": "config_overrides",
@@ -60,9 +61,12 @@ class Cluster:
         }
         lines = [
             f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 Port={7001 + i} CPUs=4"
+            " Gres=gpu:2"
             for i, node in enumerate(NODES)
         ] + [f"{name}={value}" for name, value in settings.items()]
         (here / "slurm.conf").write_text("\n".join(lines) + "\n")
+        # Slurm takes any device file for a GPU.
+        (here / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
         for node in NODES:
             (here / node).mkdir()
 
