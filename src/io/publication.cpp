@@ -1,10 +1,10 @@
 #include "io/publication.hpp"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
 #include <set>
+#include <stdexcept>
 #include <system_error>
 
 #include "io/access.hpp"
@@ -90,27 +90,42 @@ void Publication::add_text(const Path& target, std::string text) {
   add(draft, resolved);
 }
 
-void Publication::put_in_place() const {
-  // Each file that is replaced keeps a second name until all are done, where links are allowed.
-  const auto old_name = [](Path draft) { return draft += ".old"; };
-  std::error_code ignored;
+Path Publication::keep_old(const Path& target) {
+  if (!fs::exists(fs::symlink_status(target))) return {};
+  Path old = draft_for(target).replace_filename(target.filename());
+  // A link leaves the target in place meanwhile, but not every file system has them.
   std::error_code error;
+  fs::create_hard_link(target, old, error);
+  if (error) fs::rename(target, old, error);
+  if (error) fail(error, target);
+  return old;
+}
+
+void Publication::put_in_place() {
+  std::vector<Path> old;
   std::size_t done = 0;
-  for (; done < renames_.size(); ++done) {
-    const auto& [draft, target] = renames_[done];
-    if (done + 1 < renames_.size()) fs::create_hard_link(target, old_name(draft), ignored);
-    fs::rename(draft, target, error);
-    if (error) break;
-  }
-  for (std::size_t i = 0; i < std::min(done + 1, renames_.size()); ++i) {
-    const auto& [draft, target] = renames_[i];
-    if (error && i < done) {
-      fs::rename(target, draft, ignored);
-      fs::rename(old_name(draft), target, ignored);
+  std::error_code error;
+  try {
+    for (; done < renames_.size(); ++done) {
+      const auto& [draft, target] = renames_[done];
+      if (done + 1 < renames_.size()) old.push_back(keep_old(target));
+      fs::rename(draft, target, error);
+      if (error) fail(error, target);
     }
-    if (i + 1 < renames_.size()) fs::remove(old_name(draft), ignored);
+  } catch (const std::system_error& failure) {
+    std::string stranded;
+    for (std::size_t i = 0; i < old.size(); ++i) {
+      const auto& [draft, target] = renames_[i];
+      if (i < done) fs::rename(target, draft, error);
+      if (old[i].empty()) continue;
+      fs::rename(old[i], target, error);
+      if (!error) continue;
+      std::erase(own_folders_, old[i].parent_path());
+      stranded += "; the earlier " + target.string() + " is kept as " + old[i].string();
+    }
+    if (stranded.empty()) throw;
+    throw std::runtime_error(failure.what() + stranded);
   }
-  if (error) fail(error, renames_[done].second);
 }
 
 void Publication::commit() {

@@ -42,8 +42,12 @@ class Publication {
   void commit();
 
  private:
-  /// If one cannot be renamed, those before it are taken back.
-  void put_in_place() const;
+  /// Gives a file that is about to be replaced another name, and returns it. Empty if there is
+  /// none.
+  Path keep_old(const Path& target);
+  /// If one cannot be renamed, those before it are taken back. An old file that cannot be put back
+  /// is kept, and the error says where.
+  void put_in_place();
 
   std::vector<Path> sources_;
   std::vector<std::pair<Path, Path>> renames_;

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import shutil
 import signal
 import subprocess
@@ -299,6 +300,23 @@ def test_if_one_draw_cannot_be_put_in_place_none_is():
     words = ["impute", "in.csv", "d{}.csv", "--draws", 4, "--force"]
     assert "cannot write d2.csv" in run(*words, method=None, wrapper=wrapper, status=1).stderr
     assert {file.name: file.read_text() for file in Path().glob("d*.csv")} == {"d3.csv": "earlier"}
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+@pytest.mark.parametrize("links", [[], ["-e", "inject=link,linkat:error=EPERM"]])
+@pytest.mark.parametrize("failing", ["2", "3", "3+"])
+def test_no_earlier_file_is_lost_whichever_renames_fail(links, failing):
+    pd.DataFrame(gappy(40, 3)).add_prefix("c").to_csv("in.csv", index=False)
+    earlier = {f"d{m}.csv": f"earlier {m}" for m in range(1, 5)}
+    for name, text in earlier.items():
+        Path(name).write_text(text)
+    renames = f"inject=rename,renameat,renameat2:error=EIO:when={failing}"
+    wrapper = ["strace", "-o", "/dev/null", "-e", renames, *links]
+    words = ["impute", "in.csv", "d{}.csv", "--draws", 4, "--force"]
+    errors = run(*words, method=None, wrapper=wrapper, status=1).stderr
+    moved = dict(re.findall(r"the earlier (\S+) is kept as ([^;\s]+)", errors))
+    assert bool(moved) == failing.endswith("+")
+    assert {name: Path(moved.get(name, name)).read_text() for name in earlier} == earlier
 
 
 @pytest.mark.parametrize(
