@@ -3,6 +3,7 @@ project(kinfill VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Exact k-nearest-neighbour imputation for large tables")
 
 option(KINFILL_PROGRAM "Build the kinfill program and the MPI library, which need MPI, HDF5 and more" ON)
+option(KINFILL_PARQUET "Let the program read and write Parquet, which needs Apache Arrow" OFF)
 option(KINFILL_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KINFILL_CUDA "Build the search for NVIDIA GPUs, which needs the CUDA toolkit" OFF)
 option(KINFILL_TESTS "Build the tests" OFF)

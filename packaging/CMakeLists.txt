@@ -29,6 +29,8 @@ add_custom_target(manual ALL DEPENDS kinfill.1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kinfill.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 set(CPACK_GENERATOR DEB)
+# Debian has no Arrow to depend on, so its package leaves out the component "parquet".
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};kinfill;Unspecified;/")
 set(CPACK_PACKAGE_CONTACT "The kinfill developers")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

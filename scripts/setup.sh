@@ -3,7 +3,7 @@
 
 build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
   libboost-program-options-dev libhwy-dev libfmt-dev nlohmann-json3-dev libxxhash-dev
-  libdeflate-dev liblzf-dev libutf8proc-dev zlib1g-dev)
+  libdeflate-dev liblzf-dev libutf8proc-dev zlib1g-dev libarchive-dev)
 
 missing_packages() {
   local package
@@ -41,6 +41,15 @@ need_python() {
   export PATH=$PWD/build/venv/bin:$PATH
 }
 
+# Sets with_parquet to CMake's options for it. Debian has no Arrow, so it comes from pyarrow.
+need_arrow() {
+  need_python scripts/requirements-arrow.txt || return
+  local folder
+  folder=$(python -c 'import pyarrow as p; p.create_library_symlinks(); print(p.__path__[0])')
+  with_parquet=(-DKINFILL_PARQUET=ON -DCMAKE_INCLUDE_PATH="$folder/include"
+    -DCMAKE_LIBRARY_PATH="$folder")
+}
+
 # configure_in FOLDER [CMAKE OPTIONS...]
 configure_in() {
   local folder=$1 generator=()
@@ -65,5 +74,5 @@ cuda_setting() {
 }
 
 build_program() {
-  need_packages "${build_packages[@]}" "$@" && build_in build
+  need_packages "${build_packages[@]}" "$@" && need_arrow && build_in build "${with_parquet[@]}"
 }

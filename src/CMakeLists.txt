@@ -12,6 +12,7 @@ list(TRANSFORM sheet_sources REPLACE .+ ${CMAKE_CURRENT_SOURCE_DIR}/io/\\0.cpp)
 function(kinfill_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(REMOVE_ITEM sources ${sheet_sources})
+  list(FILTER sources EXCLUDE REGEX "/io/parquet/[^/]*$")
   kinfill_static_library(${name} "${sources}" ${ARGN})
 endfunction()
 
@@ -88,12 +89,16 @@ find_package(Threads REQUIRED)
 find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(LibArchive 3.3.3 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 kinfill_layer(mpi kinfill_impute MPI::MPI_CXX)
 kinfill_shared_library(kinfill_mpi_library api/mpi.cpp mpi kinfill_mpi kinfill_mpi kinfill_model)
 target_link_libraries(kinfill_mpi_library PUBLIC MPI::MPI_CXX)
-kinfill_layer(io kinfill_sheet HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY})
+kinfill_layer(io kinfill_sheet HDF5::HDF5 ZLIB::ZLIB ${DEFLATE_LIBRARY} LibArchive::LibArchive
+              ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH plugin_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/kinfill)
+target_compile_definitions(kinfill_io PRIVATE KINFILL_PLUGIN_FOLDER="${plugin_folder}")
 target_include_directories(kinfill_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(kinfill_io PUBLIC H5_USE_110_API) # Later releases keep it on request.
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)
@@ -113,3 +118,6 @@ target_link_libraries(kinfill PRIVATE
 target_compile_definitions(kinfill PRIVATE KINFILL_VERSION="${PROJECT_VERSION}"
   KINFILL_CUDA="$<IF:$<BOOL:${KINFILL_CUDA}>,${CMAKE_CUDA_COMPILER_VERSION},not in this build>")
 set_target_properties(kinfill PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(KINFILL_PARQUET)
+  add_subdirectory(io/parquet)
+endif()

@@ -14,7 +14,7 @@ namespace {
 
 /// A file's name in a form that needs no `--` before it, so that options can follow.
 std::string as_operand(const std::string& path) {
-  return path.starts_with('-') ? "./" + path : path;
+  return path.starts_with('-') && path != "-" ? "./" + path : path;
 }
 
 }  // namespace
@@ -69,8 +69,9 @@ std::vector<std::string> Arguments::texts(const char* name) const {
 
 std::string Arguments::carry_to_impute(const po::options_description& carried) const {
   const std::filesystem::path input = text("INPUT");
+  const std::string name = (input.has_filename() ? input : input.parent_path()).filename();
   std::string command = fmt::format("kinfill impute {} {}", io::shell_word(as_operand(input)),
-                                    io::shell_word("filled-" + input.filename().string()));
+                                    io::shell_word(input == "-" ? "-" : "filled-" + name));
   for (const po::option& option : given_) {
     if (carried.find_nothrow(option.string_key, false) == nullptr) continue;
     command += fmt::format(" --{}", option.string_key);

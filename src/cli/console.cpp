@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "cli/findings.hpp"
+#include "host/signals.hpp"
 #include "io/file.hpp"
 #include "report/advice.hpp"
 
@@ -49,9 +50,27 @@ void Console::print(std::FILE* stream, std::string_view text) {
   std::string line(text);
   std::ranges::replace_if(
       line, [](unsigned char c) { return c < ' ' && c != '\n'; }, '?');
+  write(stream, line + "\n");
+}
+
+bool Console::write(std::FILE* stream, std::string_view text) {
+  if (io::write_now(stream, text)) return true;
   // A reader that has gone away, such as `head`, has all that it wants.
-  if (!io::write_now(stream, line + "\n") && stream == stdout && errno != EPIPE)
-    output_error_ = errno;
+  if (stream == stdout && errno != EPIPE) output_error_ = errno;
+  return false;
+}
+
+bool Console::pass_on(const io::Path& file) {
+  const io::File source(file, io::File::Mode::read);
+  std::string text;
+  for (Range rest{0, source.size()}; !rest.empty();) {
+    host::obey_stop_request();
+    const Range some = rest.take(kMiB / 16);
+    text.resize(some.size());
+    source.read(some.begin, std::as_writable_bytes(std::span(text)));
+    if (!write(stdout, text)) return false;
+  }
+  return true;
 }
 
 int Console::finish() {

@@ -29,6 +29,8 @@ class Console : public job::Observer {
   void say(std::string_view text);
   /// Prints even when quiet: it is what the user asked for.
   void answer(std::string_view text);
+  /// Copies a file to standard output. False if not all of it was taken.
+  bool pass_on(const io::Path& file);
   void fail(std::string_view text);
   /// The exit status of a command that has succeeded: 1, with an error, if its results were lost.
   [[nodiscard]] int finish();
@@ -42,6 +44,7 @@ class Console : public job::Observer {
 
  private:
   void print(std::FILE* stream, std::string_view text);
+  bool write(std::FILE* stream, std::string_view text);
 
   std::set<std::string> warned_;
   std::FILE* account_stream_ = stdout;

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/findings.hpp"
 #include "cli/job_options.hpp"
+#include "cli/pipes.hpp"
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
 #include "core/wording.hpp"
@@ -30,6 +31,7 @@ po::options_description fit_options() {
 void fit(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
   job::Job job = together(comm, [&] { return common_job(arguments, arguments.has("auto")); });
   job.output = arguments.text("MODEL");
+  const Pipes pipes(comm, job.tables);
   const job::Setup setup(comm, job, console);
   setup.announce(console);
   const schema::Source& train = setup.tables.input();

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/findings.hpp"
 #include "cli/job_options.hpp"
+#include "cli/pipes.hpp"
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
 #include "core/collectives.hpp"
@@ -18,9 +19,10 @@ namespace {
 
 constexpr std::string_view kImputeDescription =
     R"(Fills every gap in a table from similar rows, having learned which columns inform
-which, and says what error to expect. INPUT is CSV or TSV, which may be gzipped,
-or HDF5: plain, netCDF-4, AnnData, loom, pandas or MATLAB 7.3. OUTPUT is a copy
-of it with the gaps filled, unless its extension asks for the other format.)";
+which, and says what error to expect. INPUT is CSV or TSV, which may be
+compressed; Parquet; a folder of either; or HDF5: plain, netCDF-4, AnnData, loom,
+pandas or MATLAB 7.3. OUTPUT is a copy of it with the gaps filled, unless its
+extension asks for another format. Either may be -, for a pipe.)";
 constexpr std::string_view kImputeExamples =
     R"(kinfill impute data.csv filled.csv --ignore ID --report report.html
 kinfill impute data.csv 'draw_{}.csv' --draws 10
@@ -54,6 +56,9 @@ io::Path numbered(io::Path file) {
 job::Job make_job(const Arguments& arguments) {
   job::Job job = common_job(arguments, arguments.has("auto"));
   job.output = arguments.text("OUTPUT");
+  if (std::error_code ignored;
+      !job.output.has_filename() && std::filesystem::is_directory(job.tables.input.file, ignored))
+    job.output = job.output.parent_path();
   if (arguments.has("indicator")) job.indicator = arguments.text("indicator");
   if (arguments.has("donors")) job.donors = arguments.text("donors");
   if (arguments.has("intervals")) job.intervals = arguments.text("intervals");
@@ -96,6 +101,12 @@ void take_model(const mpi::Communicator& comm, const Arguments& arguments, job::
 
 void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
   job::Job job = together(comm, [&] { return make_job(arguments); });
+  Pipes pipes(comm, job.tables);
+  const bool is_piped = job.output == "-";
+  if (is_piped) {
+    job.output = together(comm, [&] { return pipes.hold_output(job); });
+    console.spare_standard_output();
+  }
   if (arguments.has("model")) take_model(comm, arguments, job);
   if (job.draws == 0 && job.output.filename().string().find("{}") != std::string::npos)
     console.warn("without --draws, the {} in the name of OUTPUT stays as it is");
@@ -127,6 +138,9 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
     publication.add_text(*job.summary, summary_text(summary));
   };
   const job::RunStats stats = job::run(comm, setup, job, console, add_files);
+  if (is_piped) {
+    if (!console.pass_on(std::exchange(job.output, "standard output"))) return;
+  }
   console.say(stats_text(job, stats));
   // The user asked for the others to stay, or has seen that their columns are not in use.
   for (const schema::Reason reason :
@@ -142,7 +156,7 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
 Command impute_command() {
   return {"impute",
           {"INPUT", "OUTPUT"},
-          "fill the gaps of a CSV or HDF5 table",
+          "fill the gaps of a CSV, Parquet or HDF5 table",
           kImputeDescription,
           kImputeExamples,
           impute_options,

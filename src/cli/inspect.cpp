@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/pipes.hpp"
 #include "cli/table_options.hpp"
 #include "core/collectives.hpp"
 
@@ -78,11 +79,12 @@ po::options_description inspect_options() {
 }
 
 void inspect(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
-  const schema::Choices choices = together(comm, [&] { return table_choices(arguments); });
+  schema::Choices choices = together(comm, [&] { return table_choices(arguments); });
+  const io::Path input = choices.input.file;
+  const Pipes pipes(comm, choices);
   const job::Inspection found = job::inspect(comm, choices, console);
 
   list_datasets(found, console);
-  const io::Path& input = choices.input.file;
   if (found.must_choose) {
     const auto table = std::ranges::find(found.datasets, "", &io::Entry::objection);
     if (table == found.datasets.end()) return console.answer("None of them is a table of numbers.");

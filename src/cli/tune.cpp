@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/findings.hpp"
 #include "cli/job_options.hpp"
+#include "cli/pipes.hpp"
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
 #include "core/collectives.hpp"
@@ -33,7 +34,8 @@ po::options_description tune_options() {
 }
 
 void tune(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
-  const job::Job job = together(comm, [&] { return common_job(arguments, true); });
+  job::Job job = together(comm, [&] { return common_job(arguments, true); });
+  const Pipes pipes(comm, job.tables);
 
   const job::Setup setup(comm, job, console);
   setup.announce(console);

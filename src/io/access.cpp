@@ -53,23 +53,26 @@ struct Audience {
 
 }  // namespace
 
-void restrict_access(const Path& file, std::span<const Path> models) {
-  struct stat own {};
-  if (stat(file.c_str(), &own) != 0) return;
-  mode_t mode = own.st_mode & ACCESSPERMS;
+void restrict_access(std::span<const Path> files, std::span<const Path> models) {
+  mode_t allowed = ACCESSPERMS;
   std::optional<Audience> audience;
   for (const Path& model : models) {
     struct stat status {};
     if (stat(model.c_str(), &status) != 0) continue;
-    mode &= status.st_mode | S_IRWXU;
+    allowed &= status.st_mode | S_IRWXU;
     const Audience theirs(model, status);
     if (theirs.is_public) continue;
-    if (audience && *audience != theirs) mode &= S_IRWXU;  // One file cannot serve both.
+    if (audience && *audience != theirs) allowed &= S_IRWXU;  // One file cannot serve both.
     audience = theirs;
   }
-  if (audience && (mode & ~S_IRWXU) != 0 && !audience->give_to(file, Audience(file, own)))
-    mode &= S_IRWXU;
-  chmod(file.c_str(), mode);  // It fails only on a file system that has no permissions to set.
+  for (const Path& file : files) {
+    struct stat own {};
+    if (stat(file.c_str(), &own) != 0) continue;
+    mode_t mode = own.st_mode & allowed;
+    if (audience && (mode & ~S_IRWXU) != 0 && !audience->give_to(file, Audience(file, own)))
+      mode &= S_IRWXU;
+    chmod(file.c_str(), mode);  // It fails only on a file system that has no permissions to set.
+  }
 }
 
 }  // namespace kinfill::io

@@ -9,13 +9,16 @@
 namespace kinfill::io {
 
 struct TableName {
-  Path file;
+  Path file;            ///< Or a folder.
   std::string dataset;  ///< Empty for the only table in the file.
+  std::string alias{};  ///< For messages, if the file is a copy of what the user named.
+
+  [[nodiscard]] std::string label() const { return alias.empty() ? file.string() : alias; }
 };
 
-/// Whether a file is HDF5, as opposed to text. Throws InputError if it cannot be opened, or is
-/// neither.
-[[nodiscard]] bool is_hdf5(const Path& file);
+/// The format of a table's files, by their contents. Throws InputError if one cannot be opened or
+/// holds no table, or if they differ.
+[[nodiscard]] Container container_of(const TableFiles& files);
 
 [[nodiscard]] std::unique_ptr<Sheet> open_sheet(const TableName& name, const Flags& flags,
                                                 const csv::DialectOptions& given);

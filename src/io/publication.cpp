@@ -1,5 +1,6 @@
 #include "io/publication.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
@@ -27,6 +28,20 @@ void sync_folder(const Path& folder) {
     if (error.code() != std::errc::permission_denied && error.code() != std::errc::invalid_argument)
       throw;
   }
+}
+
+struct Contents {
+  std::vector<Path> files;
+  std::vector<Path> folders;
+};
+
+/// A file, or a folder and all that is in it.
+Contents contents_of(const Path& path) {
+  if (!fs::is_directory(fs::symlink_status(path))) return {{path}, {}};
+  Contents contents{{}, {path}};
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path))
+    (entry.is_directory() ? contents.folders : contents.files).push_back(entry.path());
+  return contents;
 }
 
 /// Whether it is the kernel's link to a file that is open, such as /dev/fd/1.
@@ -70,9 +85,11 @@ Path Publication::draft_for(const Path& target) {
 
 void Publication::add(const Path& draft, const Path& target) {
   std::vector<Path> models = sources_;
-  models.push_back(target);
-  restrict_access(draft, models);
-  File(draft, File::Mode::read).sync();
+  std::ranges::copy(contents_of(target).files, std::back_inserter(models));
+  const Contents drafts = contents_of(draft);
+  restrict_access(drafts.files, models);
+  for (const Path& file : drafts.files) File(file, File::Mode::read).sync();
+  for (const Path& folder : drafts.folders) sync_folder(folder);
   renames_.emplace_back(draft, target);
 }
 
@@ -90,13 +107,13 @@ void Publication::add_text(const Path& target, std::string text) {
   add(draft, resolved);
 }
 
-Path Publication::keep_old(const Path& target) {
+Path Publication::keep_old(const Path& target, bool may_stay) {
   if (!fs::exists(fs::symlink_status(target))) return {};
   Path old = draft_for(target).replace_filename(target.filename());
   // A link leaves the target in place meanwhile, but not every file system has them.
   std::error_code error;
-  fs::create_hard_link(target, old, error);
-  if (error) fs::rename(target, old, error);
+  if (may_stay) fs::create_hard_link(target, old, error);
+  if (!may_stay || error) fs::rename(target, old, error);
   if (error) fail(error, target);
   return old;
 }
@@ -108,7 +125,8 @@ void Publication::put_in_place() {
   try {
     for (; done < renames_.size(); ++done) {
       const auto& [draft, target] = renames_[done];
-      if (done + 1 < renames_.size()) old.push_back(keep_old(target));
+      const bool is_folder = fs::is_directory(draft);  // Renaming one replaces nothing.
+      if (is_folder || done + 1 < renames_.size()) old.push_back(keep_old(target, !is_folder));
       fs::rename(draft, target, error);
       if (error) fail(error, target);
     }

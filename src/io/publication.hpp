@@ -33,7 +33,8 @@ class Publication {
 
   /// A name for the draft of `target`, in a folder beside it that goes when this object does.
   [[nodiscard]] Path draft_for(const Path& target);
-  /// `draft` is complete, and lies on the file system of `target`, in a folder closed to others.
+  /// `draft` is a complete file or folder, and lies on the file system of `target`, in a folder
+  /// closed to others.
   void add(const Path& draft, const Path& target);
   /// `target` may be a stream, which is written last, or a link, which is followed.
   void add_text(const Path& target, std::string text);
@@ -44,7 +45,7 @@ class Publication {
  private:
   /// Gives a file that is about to be replaced another name, and returns it. Empty if there is
   /// none.
-  Path keep_old(const Path& target);
+  Path keep_old(const Path& target, bool may_stay);
   /// If one cannot be renamed, those before it are taken back. An old file that cannot be put back
   /// is kept, and the error says where.
   void put_in_place();

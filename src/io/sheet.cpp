@@ -95,6 +95,36 @@ void Sheet::add_file(const Path& file) {
   stamps_.push_back(change_stamp(file));
 }
 
+void Sheet::add_files(const TableFiles& files) {
+  label_ = files.label;
+  folder_ = files.folder;
+  for (const Path& file : files.paths) add_file(file);
+}
+
+void Sheet::describe_as(const Sheet& other) {
+  label_ = other.label_;
+  format_ = other.format_;
+  flags_ = other.flags_;
+  files_ = other.files_;
+  file_ends_ = other.file_ends_;
+  columns_ = other.columns_;
+  rows_ = other.rows_;
+  band_ = other.band_;
+  decoded_bytes_ = other.decoded_bytes_;
+  row_bytes_ = other.row_bytes_;
+  empty_lines_ = other.empty_lines_;
+  remarks_ = other.remarks_;
+  hints_ = other.hints_;
+  objections_ = other.objections_;
+  decimals_ = other.decimals_;
+  folder_ = other.folder_;
+  stamps_ = other.stamps_;
+}
+
+std::size_t Sheet::file_with(RowNumber row) const {
+  return static_cast<std::size_t>(std::ranges::upper_bound(file_ends_, row) - file_ends_.begin());
+}
+
 void Sheet::check_is_stored() const {
   constexpr std::uint64_t kMostDeclaredCells = std::uint64_t{1} << 32;
   constexpr std::uint64_t kMostCellsPerByte = 1000;  // Eight times what gzip can pack float64 to.
@@ -109,8 +139,14 @@ void Sheet::check_is_stored() const {
                   label_, rows_, columns_.size(), bytes));
 }
 
-void Sheet::check_unchanged() const {
-  for (std::size_t i = 0; i < stamps_.size(); ++i) {
+void Sheet::check_unchanged() const { check_stamps({0, stamps_.size()}); }
+
+void Sheet::check_unchanged(Range rows) const {
+  if (!rows.empty()) check_stamps({file_with(rows.begin), file_with(rows.end - 1) + 1});
+}
+
+void Sheet::check_stamps(Range files) const {
+  for (std::size_t i = files.begin; i < files.end; ++i) {
     if (change_stamp(files_[i]) == stamps_[i]) continue;
     throw InputError(fmt::format("{} changed during the run; run again once nothing is writing it",
                                  files_[i].string()));

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include "core/table.hpp"
 #include "io/file.hpp"
 #include "io/flags.hpp"
+#include "io/folder.hpp"
 #include "io/format.hpp"
 #include "io/hint.hpp"
 #include "io/markers.hpp"
@@ -74,8 +76,9 @@ class Sheet {
 
   /// The file, and the dataset if there is one, for messages.
   [[nodiscard]] const std::string& label() const { return label_; }
-  /// The named file, and then every other that the cells come from.
+  /// Those of the folder; or else the named file, and then every other that the cells come from.
   [[nodiscard]] const std::vector<Path>& files() const { return files_; }
+  [[nodiscard]] const std::optional<Path>& folder() const { return folder_; }
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
   [[nodiscard]] const Format& format() const { return format_; }
   [[nodiscard]] const Flags& flags() const { return flags_; }
@@ -145,11 +148,24 @@ class Sheet {
   Sheet() = default;
   /// Lists a file that is about to be read, and notes its state for `check_unchanged`.
   void add_file(const Path& file);
+  /// The same for all of a table's files, whose label it takes too.
+  void add_files(const TableFiles& files);
+  /// Takes on all that is known of another sheet.
+  void describe_as(const Sheet& other);
+
+  // These three are for a sheet whose files each hold a stretch of its rows.
+  [[nodiscard]] std::size_t file_with(RowNumber row) const;
+  [[nodiscard]] Range rows_of_file(std::size_t file) const {
+    return {file > 0 ? file_ends_[file - 1] : 0, file_ends_[file]};
+  }
+  /// Throws if a file with any of these rows has changed.
+  void check_unchanged(Range rows) const;
 
   std::string label_;
   Format format_;
   Flags flags_;
   std::vector<Path> files_;
+  std::vector<RowNumber> file_ends_;  ///< The row after each file's last.
   std::vector<Column> columns_;
   RowNumber rows_ = 0;
   std::uint64_t band_ = 1;
@@ -166,6 +182,9 @@ class Sheet {
   } decimals_;
 
  private:
+  void check_stamps(Range files) const;
+
+  std::optional<Path> folder_;
   std::vector<std::uint64_t> stamps_;
 };
 

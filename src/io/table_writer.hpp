@@ -37,8 +37,9 @@ class TableWriter {
   virtual Remarks plan(const Collectives& /*comm*/, const Fills& /*fills*/, const Tick& /*tick*/) {
     return {};
   }
-  /// Writes the output to `draft`, from `fills` or from the whole rows in the file `staged`. The
-  /// two paths are the same if there is an `output_offset`.
+  /// Writes the output to `draft`, which is a folder for a copy of one. It is made from `fills` or
+  /// from the whole rows in the file `staged`. The two paths are the same if there is an
+  /// `output_offset`.
   virtual void write(const Collectives& comm, const Fills& fills, const Path& staged,
                      const Path& draft, const Tick& tick) const = 0;
 };

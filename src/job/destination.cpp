@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <set>
 #include <system_error>
 
 #include "io/publication.hpp"
@@ -38,14 +39,17 @@ void check_replaceable(const io::Path& file, const io::Path& place) {
   }
 }
 
-void check_destination(const io::Path& file, std::span<const io::Path> keep) {
+void check_destination(const io::Path& file, std::span<const io::Path> keep,
+                       bool may_be_folder = false) {
   for (const io::Path& kept : keep) {
     if (io::same_file(file, kept))
       refuse(file, fmt::format("it is the same file as {}; choose another name", kept.string()));
   }
   std::error_code error;
   const fs::file_status status = fs::status(file, error);
-  if (!file.has_filename() || fs::is_directory(status)) refuse(file, "it is a folder; name a file");
+  if (!file.has_filename() || (fs::is_directory(status) && !may_be_folder))
+    refuse(file, "it is a folder; name a file");
+  if (file.filename() == "." || file.filename() == "..") refuse(file, "name a new folder");
   const io::Path folder = io::folder_of(file);
   if (!fs::is_directory(folder, error))
     refuse(file, fmt::format("there is no folder {}", folder.string()));
@@ -61,14 +65,37 @@ void check_absent(const io::Path& file) {
         fmt::format("{} exists; add {} to replace it", file.string(), schema::kForceFlag));
 }
 
-void check_output(const io::Path& output, bool replace, std::span<const io::Path> keep) {
+void check_output(const io::Path& output, bool replace, std::span<const io::Path> keep,
+                  bool may_be_folder) {
   if (output == "-")
-    refuse(output, "a table cannot go to standard output; name a file, such as ./-");
-  check_destination(output, keep);
+    refuse(output, "only a filled table can go to standard output; name a file, such as ./-");
+  check_destination(output, keep, may_be_folder);
   // With its output redirected, /dev/stdout is a link to a regular file.
   if (io::is_stream(output)) refuse(output, "it is not a regular file");
   if (!replace) check_absent(output);
   check_replaceable(output, output);
+}
+
+void check_outside(const io::Path& file, const io::Path& folder) {
+  const io::Path place = fs::weakly_canonical(fs::absolute(file));
+  const io::Path around = fs::weakly_canonical(fs::absolute(folder));
+  if (std::ranges::mismatch(around, place).in1 != around.end()) return;
+  throw InputError(fmt::format("{} lies within the folder {}; choose another place for one of them",
+                               file.string(), folder.string()));
+}
+
+void check_has_only_copies(const io::Path& output, const io::Sheet& input) {
+  if (!fs::is_directory(output)) return;
+  std::set<io::Path> names;
+  for (const io::Path& file : input.files())
+    names.insert(file.lexically_relative(input.folder().value()));
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(output)) {
+    if (fs::is_directory(entry.symlink_status()) ||
+        names.contains(entry.path().lexically_relative(output)))
+      continue;
+    refuse(output, fmt::format("replacing it would delete {}; move that, or name another folder",
+                               entry.path().string()));
+  }
 }
 
 void check_side_output(const io::Path& file, bool replace, std::span<const io::Path> keep,

@@ -87,7 +87,7 @@ Forecast forecast(const mpi::Communicator& comm, const Setup& setup, const Job& 
   Forecast result{setup.shape, setup.budget};
   on_root(comm, [&] {
     setup.begin_review(job).check(job.command);
-    static_cast<void>(OutputPlan(job, setup.tables.input()));
+    static_cast<void>(OutputPlan(job, setup.tables));
     estimate(job, setup, result);
   });
   return result;

@@ -23,7 +23,7 @@ namespace {
 using Columns = std::vector<std::uint32_t>;
 
 void list_datasets(const io::TableName& name, Inspection& result) {
-  if (!io::is_hdf5(name.file)) return;
+  if (io::container_of({name.file, name.label()}) != io::Container::hdf5) return;
   const io::h5::Id file = io::open_hdf5(name.file);
   result.datasets = io::list_entries(file, true);
   const std::vector<io::Entry> candidates = io::list_entries(file);

@@ -2,6 +2,7 @@
 
 #include "host/signals.hpp"
 #include "io/views.hpp"
+#include "job/destination.hpp"
 #include "job/fill_logs.hpp"
 
 namespace kinfill::job {
@@ -10,8 +11,8 @@ Outputs::Outputs(const Collectives& comm, const Job& job, const schema::Tables& 
     : comm_(comm),
       job_(job),
       tables_(tables),
-      plan_(together(comm, [&] { return OutputPlan(job, tables.input()); })),
-      workspace_(comm, job.output, job.force, tables.files()),
+      plan_(together(comm, [&] { return OutputPlan(job, tables); })),
+      workspace_(comm, job.output, job.force, tables.files(), plan_.is_folder),
       staging_(comm, workspace_, tables.input(), plan_.writer->staging(), job.output_count()) {
   if (job.indicator)
     for_indicator_.emplace(comm, *job.indicator, job.force, tables.files()).check_shared(comm);
@@ -74,8 +75,10 @@ void Outputs::publish(const std::function<void(io::Publication&)>& add_others) {
     if (for_indicator_) for_indicator_->hand_over(for_indicator_->draft_file(), publication);
     for (const PagedFile* log : logs_) log->hand_over(publication);
     // The first output comes last, so that where it is, the others are too.
-    for (std::size_t place = job_.output_count(); place-- > 0;)
+    for (std::size_t place = job_.output_count(); place-- > 0;) {
       workspace_.hand_over(draft(place), publication, job_.output_at(place));
+      if (plan_.is_folder) check_has_only_copies(job_.output_at(place), tables_.input().sheet());
+    }
     publication.commit();
     workspace_.forget_checkpoint();
   });

@@ -24,8 +24,10 @@ namespace {
 
 void check_destinations(const Job& job, std::vector<io::Path> keep) {
   const std::size_t inputs = keep.size();
+  std::error_code ignored;
+  const bool has_folder = std::filesystem::is_directory(job.tables.input.file, ignored);
   for (std::size_t place = 0; place < job.output_count() && !job.output.empty(); ++place) {
-    check_output(job.output_at(place), job.force, std::span(keep).first(inputs));
+    check_output(job.output_at(place), job.force, std::span(keep).first(inputs), has_folder);
     keep.push_back(job.output_at(place));
   }
   for (const auto& file : {job.indicator, job.donors, job.intervals}) {

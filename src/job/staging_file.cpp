@@ -22,7 +22,10 @@ namespace fs = std::filesystem;
 std::uint64_t check_space(const Workspace& workspace, const schema::Source& input,
                           const io::TableWriter::Staging& staging, std::uint64_t cells,
                           std::size_t layers) {
-  const std::uint64_t copy = fs::file_size(input.sheet().files().front());
+  const std::span files = input.sheet().files();
+  std::uint64_t copy = 0;
+  for (const io::Path& file : input.sheet().folder() ? files : files.first(1))
+    copy += fs::file_size(file);
   const std::uint64_t staged = staging.output_offset ? copy : layers * cells;
   const std::uint64_t draft =
       staging.output_offset ? 0 : layers * copy + (staging.copies_rows ? cells : 0);

@@ -42,10 +42,10 @@ void make_private_folder(const io::Path& folder) {
 }  // namespace
 
 Workspace::Workspace(const Collectives& comm, io::Path output, bool replace,
-                     std::span<const io::Path> inputs)
+                     std::span<const io::Path> inputs, bool is_folder)
     : output_(std::move(output)), folder_(output_.string() + ".kinfill"), replace_(replace) {
   on_root(comm, [&] {
-    check_output(output_, replace, inputs);
+    check_output(output_, replace, inputs, is_folder);
     for (const io::Path& input : inputs) {
       if (io::same_file(fs::canonical(input).parent_path(), folder_)) {
         throw InputError(fmt::format("move {} out of {}, which is kinfill's working folder",
@@ -131,7 +131,7 @@ std::vector<io::Path> Workspace::files_starting(std::string_view prefix) const {
 
 void Workspace::remove_files(std::string_view prefix) const {
   std::error_code ignored;
-  for (const io::Path& file : files_starting(prefix)) fs::remove(file, ignored);
+  for (const io::Path& file : files_starting(prefix)) fs::remove_all(file, ignored);
 }
 
 void Workspace::clear() const {

@@ -18,7 +18,7 @@ class Workspace {
 
   /// Collective on `comm`. Locks the output, or throws if it may not be written.
   Workspace(const Collectives& comm, io::Path output, bool replace,
-            std::span<const io::Path> inputs);
+            std::span<const io::Path> inputs, bool is_folder = false);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   /// Removes the folder, unless the run ended early with a checkpoint.

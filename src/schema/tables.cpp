@@ -49,10 +49,11 @@ Columns columns_in_use(const io::Sheet& sheet, const io::Sheet* other, const Rol
                             : column.kind != Kind::other;
     if (!wanted && !is_number(roles[j]) && !column.blank &&
         (!ignored[j] || roles[j] == Role::group)) {
-      throw InputError(
-          fmt::format("{}: column {} is stored as neither numbers nor plain text{}", sheet.label(),
-                      io::cite(sheet.name_of(j)),
-                      sheet.format().hdf5 ? "; from pandas, save it with format='table'" : ""));
+      throw InputError(fmt::format("{}: column {} is stored as neither numbers nor plain text{}",
+                                   sheet.label(), io::cite(sheet.name_of(j)),
+                                   sheet.format().container == io::Container::hdf5
+                                       ? "; from pandas, save it with format='table'"
+                                       : ""));
     }
     if (!wanted || (ignored[j] && roles[j] != Role::group)) continue;
     if (std::ranges::binary_search(choices.identifiers, j)) continue;

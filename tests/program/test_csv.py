@@ -232,10 +232,11 @@ def test_many_words_for_no_answer_are_not_levels():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("a,b\n1,2\n".encode("utf-16"), "UTF-16"),
-        (b"PK\3\4", "workbook"),
+        ("a,b\n1,2\n".encode("utf-32"), "UTF-32"),
+        ("a,b\n1,2\n".encode("utf-16")[:-1], "starts as UTF-16"),
+        (b"PK\3\4", "damaged or unfinished"),
         (b"CDF\1", "netCDF-3"),
-        (bytes(100), "neither HDF5 nor"),
+        (bytes(100), "neither HDF5, Parquet nor text"),
         (gzip.compress(b"a,b\n" + b"1,2\n" * 9999, mtime=0)[:-9], "damaged or unfinished"),
         *(
             (gzip.compress(b"a,b\n1,2\n", mtime=0) + tail, "its last part is not gzip")

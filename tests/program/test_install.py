@@ -48,6 +48,12 @@ def test_the_manual_and_the_completion_have_every_option(prefix):
     assert words == "none standard minmax robust\n"
 
 
+def test_the_installed_program_finds_parquet(prefix):
+    save("in.h5", gappy())
+    call(prefix / "bin/kinfill", "impute", "in.h5", "out.parquet", *KNN)
+    assert Path("out.parquet").read_bytes().startswith(b"PAR1")
+
+
 def test_the_debian_package_imputes_under_mpirun(filled):
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("Debian's packaging tools are not installed")

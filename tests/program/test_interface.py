@@ -83,7 +83,7 @@ USES = {
     "censoring": ["method"],
     "tune": ["impute"],
     "mpi": ["impute", "mpi.h"],
-    "io": ["core", "hdf5.h"],
+    "io": ["core", "hdf5.h", "arrow", "parquet", "nlohmann"],
     "schema": ["io", "method"],
     "host": ["io"],
     "model": ["tune", "schema", "series", "censoring", "draw"],
@@ -91,7 +91,7 @@ USES = {
     "report": ["tune", "schema", "series"],
     "api": ["mpi", "model"],
     "python": ["model", "report", "nanobind"],
-    "cli": ["job", "report", "boost", "nlohmann"],
+    "cli": ["job", "report", "boost"],
 }
 
 

@@ -21,9 +21,9 @@ class TextFiles : public ::testing::Test {
   void write(std::string_view text) const { std::ofstream(path, std::ios::binary) << text; }
 
   [[nodiscard]] std::vector<Piece> cut(const Collectives& ranks, std::uint64_t section) const {
-    TextFile file(path);
+    TextFile file(path, path);
     const auto no_footer = [](std::string_view /*text*/) { return Footer(); };
-    return Cutting{path, file, ',', no_footer, [] {}, section}.cut_from(ranks, 0);
+    return Cutting{file, ',', no_footer, [] {}, section}.cut_from(ranks, 0);
   }
 
   const Path path = ::testing::TempDir() + "kinfill-text-" + std::to_string(getpid());
@@ -89,7 +89,7 @@ TEST_F(TextFiles, CanBeEnteredAtTheAccessPointsOfAGzip) {
     packed.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
   write(packed + std::string(9, '\0'));
-  TextFile first(path);
+  TextFile first(path, path);
   first.gzip()->note_points();
   EXPECT_TRUE(first.read({0, 8 * kMiB}) == text);
   const auto points = std::make_shared<GzipReader::AccessPoints>(first.gzip()->take_points());
@@ -98,7 +98,7 @@ TEST_F(TextFiles, CanBeEnteredAtTheAccessPointsOfAGzip) {
   // Damage at the start shows that these reads do not go through it.
   packed.replace(2, 100, 100, 'x');
   write(packed);
-  TextFile second(path);
+  TextFile second(path, path);
   second.gzip()->use_points(points);
   for (const std::uint64_t begin : {6 * kMiB + 5, 5 * kMiB / 2, points->at(1).unpacked}) {
     second.release();

@@ -7,31 +7,51 @@
 
 namespace kinfill::io {
 
-/// Writes a text file again, with nothing changed but the filled cells.
+/// Writes text files again, with nothing changed but the filled cells.
 class CsvSheet::Copier final : public TableWriter {
  public:
-  Copier(const CsvSheet& sheet, bool compress) : sheet_(sheet), compress_(compress) {}
+  Copier(const CsvSheet& sheet, Format format) : sheet_(sheet), format_(std::move(format)) {}
 
   void write(const Collectives& comm, const Fills& fills, const Path& /*staged*/, const Path& draft,
              const Tick& tick) const override {
-    csv::TextFile& file = sheet_.for_numbers_;
-    const auto head = [&] { return std::string(file.read({0, sheet_.dialect_.first_row_at})); };
-    csv::write_parts(comm, draft, compress_, head, sheet_.pieces_.size(), [&](Range some) {
-      tick();
-      std::vector<std::string> parts(some.size());
-      sheet_.visit_pieces(file, some, [&](const csv::Passage& passage) {
-        parts[passage.number - some.begin] = splice(passage, fills);
-      });
-      return parts;
-    });
+    write_copies(comm, sheet_.parts_, draft, tick,
+                 std::bind_front(&Copier::write_file, this, std::cref(fills)));
   }
 
  private:
+  void write_file(const Fills& fills, const Collectives& comm, std::size_t file, const Path& copy,
+                  const Tick& tick) const;
   [[nodiscard]] std::string splice(const csv::Passage& passage, const Fills& fills) const;
 
   const CsvSheet& sheet_;
-  bool compress_;
+  Format format_;
 };
+
+void CsvSheet::Copier::write_file(const Fills& fills, const Collectives& comm, std::size_t file,
+                                  const Path& copy, const Tick& tick) const {
+  // A lone file's reader knows where to enter it. Those of a folder are copied side by side.
+  const bool is_lone = !sheet_.parts_.folder;
+  csv::PieceReader own(sheet_.parts_);
+  csv::PieceReader& reader = is_lone ? sheet_.for_numbers_ : own;
+  csv::Packing packing = together(comm, [&] { return reader.open(file).packing(); });
+  if (is_lone) packing.compression = format_.compression;
+
+  const auto head = [&] {
+    return std::string(reader.open(file).read({0, sheet_.first_rows_at_[file]}));
+  };
+  const Range pieces = sheet_.pieces_of_file(file);
+  const auto make = [&](Range some) {
+    tick();
+    const Range which{pieces.begin + some.begin, pieces.begin + some.end};
+    std::vector<std::string> parts(some.size());
+    sheet_.visit_pieces(reader, which, [&](const csv::Passage& passage) {
+      parts[passage.number - which.begin] = splice(passage, fills);
+    });
+    return parts;
+  };
+  csv::write_parts(comm, copy, packing, is_lone ? format_.member : copy.stem().string(), head,
+                   pieces.size(), make);
+}
 
 std::string CsvSheet::Copier::splice(const csv::Passage& passage, const Fills& fills) const {
   const Table block = fills.read(passage.piece.rows);
@@ -69,7 +89,7 @@ std::string CsvSheet::Copier::splice(const csv::Passage& passage, const Fills& f
 
 std::unique_ptr<TableWriter> CsvSheet::make_copier(const Format& format,
                                                    bool /*may_stage_whole_rows*/) const {
-  return std::make_unique<Copier>(*this, format.compressed);
+  return std::make_unique<Copier>(*this, format);
 }
 
 }  // namespace kinfill::io

@@ -8,27 +8,10 @@
 
 namespace kinfill::io {
 
-CsvSheet::CsvSheet(const Path& file, csv::DialectOptions given, const Flags& flags)
-    : given_(std::move(given)), for_numbers_(file), for_text_(file) {
-  flags_ = flags;
-  label_ = file.string();
-  format_.compressed = for_numbers_.gzip() != nullptr;
-  add_file(file);
-
-  // A very wide table needs a longer look to show a few lines.
-  std::size_t wanted = kMiB;
-  std::string_view head = for_numbers_.read({0, wanted});
-  while (head.size() == wanted && csv::count_lines(head) < 4 && wanted < csv::kMaxRecordBytes) {
-    head = for_numbers_.read({0, wanted *= 4});
-  }
-  try {
-    dialect_ = csv::sniff(head, head.size() < wanted, given_, flags);
-  } catch (const csv::Malformed& fault) {
-    csv::refuse_line(label_, 1 + csv::count_lines({head.data(), fault.at}), fault.what());
-  }
-  for_numbers_.release();
-  columns_.reserve(dialect_.names.size());
-  for (std::string& name : std::exchange(dialect_.names, {})) columns_.push_back({std::move(name)});
+Range CsvSheet::pieces_of_file(std::size_t file) const {
+  const auto found = std::ranges::equal_range(pieces_, file, {}, &csv::Piece::file);
+  return {static_cast<std::uint64_t>(found.begin() - pieces_.begin()),
+          static_cast<std::uint64_t>(found.end() - pieces_.begin())};
 }
 
 Range CsvSheet::pieces_with(Range rows) const {
@@ -41,15 +24,15 @@ Range CsvSheet::pieces_with(Range rows) const {
           before([&](const csv::Piece& piece) { return piece.rows.begin < rows.end; })};
 }
 
-void CsvSheet::visit_rows(csv::TextFile& file, Range rows,
+void CsvSheet::visit_rows(csv::PieceReader& reader, Range rows,
                           const std::function<void(RowNumber, Record)>& visit) const {
-  visit_pieces(file, pieces_with(rows), [&](const csv::Passage& passage) {
+  visit_pieces(reader, pieces_with(rows), [&](const csv::Passage& passage) {
     passage.for_each_row(dialect_, [&](RowNumber row, Record record) {
       if (row >= rows.begin && row < rows.end && record.size() >= columns_.size())
         visit(row, record);
     });
   });
-  check_unchanged();
+  check_unchanged(rows);
 }
 
 void CsvSheet::read(RowNumber first, ColumnNumbers columns, TableSpan block) const {
@@ -120,7 +103,8 @@ std::string CsvSheet::place_of(RowNumber row) const {
       if (each == row) line = passage.line_at(record.front().raw.data());
     });
   });
-  return fmt::format("line {}", line);
+  const std::string place = fmt::format("line {}", line);
+  return parts_.folder ? place + " of " + parts_.name_of(file_with(row)).string() : place;
 }
 
 }  // namespace kinfill::io

@@ -13,11 +13,11 @@
 
 namespace kinfill::io {
 
-/// A table in a text file, which may be gzipped. Its bytes are never decoded, so any encoding that
-/// extends ASCII passes through.
+/// A table in a text file, or in a folder of them with the same columns. Only UTF-16 is decoded, so
+/// any encoding that extends ASCII passes through.
 class CsvSheet final : public Sheet {
  public:
-  CsvSheet(const Path& file, csv::DialectOptions given, const Flags& flags);
+  CsvSheet(TableFiles files, csv::DialectOptions given, const Flags& flags);
 
   void settle(const Collectives& comm, Markers markers, const Tick& tick) override;
   void read(RowNumber first, ColumnNumbers columns, TableSpan block) const override;
@@ -37,7 +37,13 @@ class CsvSheet final : public Sheet {
   class Copier;
   using Record = std::span<const csv::Field>;
 
-  void cut_pieces(const Collectives& comm, const Tick& tick);
+  [[nodiscard]] csv::Dialect sniff(csv::TextFile& file, const csv::DialectOptions& given) const;
+  [[nodiscard]] std::uint64_t find_first_row(csv::TextFile& file) const;
+  [[nodiscard]] std::vector<csv::Piece> cut_file(const Collectives& comm, csv::TextFile& file,
+                                                 std::uint64_t first_row_at,
+                                                 const Tick& tick) const;
+  void cut_lone_file(const Collectives& comm, const Tick& tick);
+  void cut_folder(const Collectives& comm, const Tick& tick);
   [[nodiscard]] std::vector<csv::Census> take_census(Range own, std::span<std::uint64_t> row_counts,
                                                      const Tick& tick);
   [[nodiscard]] std::map<std::uint32_t, csv::MixedCells> look_at_mixed(
@@ -46,24 +52,29 @@ class CsvSheet final : public Sheet {
                      const std::map<std::uint32_t, csv::MixedCells>& mixed);
   void describe_layout();
   [[nodiscard]] Range pieces_with(Range rows) const;
-  void visit_pieces(csv::TextFile& file, Range which,
+  [[nodiscard]] Range pieces_of_file(std::size_t file) const;
+  void visit_pieces(csv::PieceReader& reader, Range which,
                     const std::function<void(const csv::Passage&)>& visit) const {
-    csv::visit_pieces(file, label_, columns_.size(), pieces_, which, visit);
+    reader.visit(columns_.size(), pieces_, which, visit);
   }
-  void visit_rows(csv::TextFile& file, Range rows,
+  void visit_rows(csv::PieceReader& reader, Range rows,
                   const std::function<void(RowNumber, Record)>& visit) const;
   [[nodiscard]] std::string level_in(std::size_t column, std::string_view text) const;
 
+  TableFiles parts_;
   csv::DialectOptions given_;
+  std::size_t largest_file_ = 0;  ///< It shows the most, so the dialect is taken from it.
   csv::Dialect dialect_;
+  std::string head_;  ///< Of a folder: the text above the first row of that file.
+  std::vector<std::uint64_t> first_rows_at_;  ///< In each file, in bytes.
   Markers markers_;
   std::vector<csv::Piece> pieces_;
   std::uint64_t repeated_headers_ = 0;
   std::vector<char> marks_;          ///< Each column's decimal mark.
   std::vector<std::uint64_t> gaps_;  ///< In each column.
   // Numbers and text are often read from the same rows in turn, and neither reader need go back.
-  mutable csv::TextFile for_numbers_;
-  mutable csv::TextFile for_text_;
+  mutable csv::PieceReader for_numbers_{parts_};
+  mutable csv::PieceReader for_text_{parts_};
 };
 
 }  // namespace kinfill::io

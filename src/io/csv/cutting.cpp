@@ -83,10 +83,10 @@ Section cut_section(const Cutting& cutting, TextFile& file, Range bytes, std::ui
         footer = cutting.footer_in(text);
       }
     } catch (const Malformed& fault) {
-      refuse_line(cutting.path, line + count_lines({text.data(), fault.at}), fault.what());
+      refuse_line(file.label(), line + count_lines({text.data(), fault.at}), fault.what());
     }
     if (size == 0 && wanted >= longest) {
-      refuse_line(cutting.path, line,
+      refuse_line(file.label(), line,
                   fmt::format("it is longer than the limit of {} MiB", longest / kMiB));
     }
     if (size > 0) {
@@ -104,7 +104,7 @@ Section cut_section(const Cutting& cutting, TextFile& file, Range bytes, std::ui
 /// is any trouble, it returns no pieces: the guess may be wrong, and the root will find out.
 Section guess_section(const Cutting& cutting, Range bytes, bool starts_record) {
   try {
-    TextFile file(cutting.path);
+    TextFile file(cutting.file.path(), cutting.file.label());
     if (!starts_record) {
       const Range before{bytes.begin - std::min(bytes.begin, kMiB), bytes.begin};
       bytes.begin = before.begin + whole_lines(file.read(before));
@@ -119,7 +119,7 @@ Section guess_section(const Cutting& cutting, Range bytes, bool starts_record) {
 
 std::vector<Piece> Cutting::cut_from(const Collectives& comm, std::uint64_t offset) const {
   const std::uint64_t size = together(comm, [&] {
-    return file.gzip() != nullptr ? 0 : std::uint64_t{std::filesystem::file_size(path)};
+    return file.is_plain() ? std::uint64_t{std::filesystem::file_size(file.path())} : 0;
   });
   const std::size_t count = fit_count(size - std::min(size, offset), section_bytes);
   const auto bytes_of = [&](std::size_t i) {

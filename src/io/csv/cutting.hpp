@@ -16,8 +16,7 @@ namespace kinfill::io::csv {
 /// into *sections*, which ranks and threads cut at once, on the guess that none starts within
 /// quotes. The root then checks that each ends where the next starts, and cuts again where not.
 struct Cutting {
-  const Path& path;
-  TextFile& file;  ///< Open on `path`.
+  TextFile& file;
   char separator;
   // Any thread may call these two.
   std::function<Footer(std::string_view)> footer_in;  ///< Given the text of the last piece.

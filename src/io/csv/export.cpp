@@ -40,38 +40,39 @@ void export_sheet(const Collectives& comm, const Sheet& sheet, const Path& targe
   const std::uint64_t part_rows =
       std::min(fit_count(1 << 15, written.size()),
                texts.empty() || all.empty() ? UINT64_MAX : fit_count(text_rows, kPartsInText));
-  write_parts(
-      comm, target, format.compressed, head, divide_up(sheet.rows(), part_rows), [&](Range some) {
-        tick();
-        std::vector<std::string> parts(some.size());
-        if (some.empty()) return parts;
-        const Range rows =
-            Range{some.begin * part_rows, sheet.rows()}.take(some.size() * part_rows);
-        Table numbers(rows.size(), reals.size());
-        if (!reals.empty()) sheet.read(rows.begin, reals, numbers.span());
-        const auto words = texts.empty() ? std::vector<std::string>{}
-                                         : sheet.read_text(rows, texts, Wording::as_is);
-        parallel_pieces(rows.size(), part_rows, [&](Range own) {
-          std::string& out = parts[own.begin / part_rows];
-          const double* number = numbers.view()[own.begin].data();
-          const std::string* word = words.data() + own.begin * texts.size();
-          for (std::size_t row = own.begin; row < own.end; ++row) {
-            for (const Column* column : written) {
-              // An empty line would be no row, so a gap among numbers is spelled out.
-              const bool gap = as_text(*column) ? word->empty() && column->kind == Kind::number
-                                                : is_gap(*number);
-              if (gap) out += "NaN";
-              if (as_text(*column)) {
-                append_inert(out, *word++, format.separator);
-              } else if (const double cell = *number++; !gap) {
-                append_number(out, cell);
-              }
-              end_field(out, column);
-            }
-          }
-        });
-        return parts;
-      });
+  write_parts(comm, target, {format.compression}, format.member, head,
+              divide_up(sheet.rows(), part_rows), [&](Range some) {
+                tick();
+                std::vector<std::string> parts(some.size());
+                if (some.empty()) return parts;
+                const Range rows =
+                    Range{some.begin * part_rows, sheet.rows()}.take(some.size() * part_rows);
+                Table numbers(rows.size(), reals.size());
+                if (!reals.empty()) sheet.read(rows.begin, reals, numbers.span());
+                const auto words = texts.empty() ? std::vector<std::string>{}
+                                                 : sheet.read_text(rows, texts, Wording::as_is);
+                parallel_pieces(rows.size(), part_rows, [&](Range own) {
+                  std::string& out = parts[own.begin / part_rows];
+                  const double* number = numbers.view()[own.begin].data();
+                  const std::string* word = words.data() + own.begin * texts.size();
+                  for (std::size_t row = own.begin; row < own.end; ++row) {
+                    for (const Column* column : written) {
+                      // An empty line would be no row, so a gap among numbers is spelled out.
+                      const bool gap = as_text(*column)
+                                           ? word->empty() && column->kind == Kind::number
+                                           : is_gap(*number);
+                      if (gap) out += "NaN";
+                      if (as_text(*column)) {
+                        append_inert(out, *word++, format.separator);
+                      } else if (const double cell = *number++; !gap) {
+                        append_number(out, cell);
+                      }
+                      end_field(out, column);
+                    }
+                  }
+                });
+                return parts;
+              });
 }
 
 }  // namespace kinfill::io::csv

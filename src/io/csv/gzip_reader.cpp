@@ -18,16 +18,19 @@ constexpr int kBlocksAlone = -MAX_WBITS;
 
 constexpr std::size_t kBufferBytes = 1 << 16;
 
-}  // namespace
-
 bool has_gzip_at(const File& file, std::uint64_t offset) {
   std::array<std::byte, 2> magic{};
   if (offset + magic.size() <= file.size()) file.read(offset, magic);
   return magic == std::array{std::byte{0x1F}, std::byte{0x8B}};
 }
 
-GzipReader::GzipReader(const Path& path)
-    : path_(path), file_(path, File::Mode::read), size_(file_.size()), input_(kBufferBytes) {
+}  // namespace
+
+GzipReader::GzipReader(const Path& path, std::string label)
+    : label_(std::move(label)),
+      file_(path, File::Mode::read),
+      size_(file_.size()),
+      input_(kBufferBytes) {
   if (inflateInit2(&stream_, kWithWrapper) != Z_OK) throw std::bad_alloc();
 }
 
@@ -143,8 +146,7 @@ void GzipReader::note_point() {
 }
 
 void GzipReader::refuse(const char* why) const {
-  throw InputError(
-      fmt::format("cannot read {}: {}; it is damaged or unfinished", path_.string(), why));
+  throw InputError(fmt::format("cannot read {}: {}; it is damaged or unfinished", label_, why));
 }
 
 }  // namespace kinfill::io::csv

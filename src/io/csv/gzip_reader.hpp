@@ -6,15 +6,17 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "io/csv/byte_source.hpp"
 #include "io/file.hpp"
 
 namespace kinfill::io::csv {
 
 /// Unpacks a gzip file, of one member or several. It can start only at the beginning, or at an
 /// *access point* that some earlier reading has noted.
-class GzipReader {
+class GzipReader final : public ByteSource {
  public:
   /// The state of the unpacking between two blocks.
   struct AccessPoint {
@@ -26,14 +28,10 @@ class GzipReader {
   };
   using AccessPoints = std::vector<AccessPoint>;
 
-  explicit GzipReader(const Path& path);
-  GzipReader(const GzipReader&) = delete;
-  GzipReader& operator=(const GzipReader&) = delete;
-  ~GzipReader() { inflateEnd(&stream_); }
+  GzipReader(const Path& path, std::string label);
+  ~GzipReader() override { inflateEnd(&stream_); }
 
-  /// Returns how many bytes there were, which is fewer only at the end. Throws InputError if the
-  /// file is damaged.
-  std::size_t read(std::uint64_t offset, std::span<char> bytes);
+  std::size_t read(std::uint64_t offset, std::span<char> bytes) override;
 
   /// From now on, notes points as it goes, thinned out so that they take a few megabytes at most.
   void note_points() { noted_ = std::make_unique<AccessPoints>(); }
@@ -52,7 +50,7 @@ class GzipReader {
   [[nodiscard]] std::uint64_t packed() const { return input_end_ - stream_.avail_in; }
   [[noreturn]] void refuse(const char* why) const;
 
-  Path path_;
+  std::string label_;
   File file_;
   std::uint64_t size_;
   z_stream stream_{};
@@ -65,8 +63,5 @@ class GzipReader {
   std::unique_ptr<AccessPoints> noted_;
   std::shared_ptr<const AccessPoints> points_;
 };
-
-/// Whether a gzip member starts here.
-[[nodiscard]] bool has_gzip_at(const File& file, std::uint64_t offset);
 
 }  // namespace kinfill::io::csv

@@ -3,53 +3,85 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
+#include <exception>
 
 #include "core/parallel.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::io::csv {
+namespace {
+
+InputError line_fault(const std::string& label, std::uint64_t line, std::string_view what) {
+  return InputError(fmt::format("{}: line {}: {}", label, line, what));
+}
+
+}  // namespace
 
 void refuse_line(const std::string& label, std::uint64_t line, std::string_view what) {
-  throw InputError(fmt::format("{}: line {}: {}", label, line, what));
+  throw line_fault(label, line, what);
 }
 
 std::size_t pieces_at_once() { return std::min<std::size_t>(4 * thread_count(), 32); }
 
 Range take_pieces(std::span<const Piece> pieces, Range which, std::uint64_t bytes) {
   Range taken{which.begin, which.begin + 1};
-  while (taken.end < which.end &&
-         pieces[taken.end].bytes.end - pieces[taken.begin].bytes.begin <= bytes)
+  for (std::uint64_t sum = pieces[taken.begin].bytes.size();
+       taken.end < which.end && (sum += pieces[taken.end].bytes.size()) <= bytes;)
     ++taken.end;
   return taken;
 }
 
-void visit_pieces(TextFile& file, const std::string& label, std::size_t columns,
-                  std::span<const Piece> pieces, Range which,
-                  const std::function<void(const Passage&)>& visit) {
+TextFile& PieceReader::open(std::size_t file) {
+  if (!open_ || open_file_ != file) open_.emplace(files_.paths[file], files_.label_of(file));
+  open_file_ = file;
+  return *open_;
+}
+
+void PieceReader::release() {
+  if (open_) open_->release();
+}
+
+void PieceReader::visit(std::size_t columns, std::span<const Piece> pieces, Range which,
+                        const std::function<void(const Passage&)>& visit) {
   constexpr std::size_t kFieldBytes = 64 * kMiB;
   const std::uint64_t most = fit_count(kFieldBytes, columns * sizeof(Field));
-  while (!which.empty()) {
-    const Range some =
-        which.take(std::min(most, take_pieces(pieces, which, pieces_at_once() * kMiB).size()));
-    const Range bytes{pieces[some.begin].bytes.begin, pieces[some.end - 1].bytes.end};
+  const auto read = [](TextFile& file, Range bytes) {
     const std::string_view text = file.read(bytes);
-    if (text.size() != bytes.size()) throw InputError(label + " changed during the run");
+    if (text.size() != bytes.size()) throw InputError(file.label() + " changed during the run");
+    return text;
+  };
+  while (!which.empty()) {
+    // The first file's pieces are read at once. A later file is read by the thread that takes it,
+    // if it is only one piece, and else waits.
+    const Range fit = take_pieces(pieces, which, pieces_at_once() * kMiB).take(most);
+    const Piece& first = pieces[fit.begin];
+    Range bytes = first.bytes;
+    std::size_t end = fit.begin;
+    for (; end < fit.end && pieces[end].file == first.file; ++end)
+      bytes.end = pieces[end].bytes.end;
+    while (end < fit.end && (end + 1 == pieces.size() || pieces[end + 1].file != pieces[end].file))
+      ++end;
+    const Range some = which.take(end - fit.begin);
+    const std::string_view shared = read(open(first.file), bytes);
 
-    std::vector<std::optional<Malformed>> faults(some.size());
+    std::vector<std::exception_ptr> faults(some.size());
     parallel_pieces(some.size(), 1, [&](Range one) {
-      const Piece& piece = pieces[some.begin + one.begin];
+      const std::size_t number = some.begin + one.begin;
+      const Piece& piece = pieces[number];
+      PieceReader own(files_);
+      const Passage passage{number, piece,
+                            piece.file == first.file
+                                ? shared.substr(piece.bytes.begin - bytes.begin, piece.bytes.size())
+                                : read(own.open(piece.file), piece.bytes)};
       try {
-        visit({some.begin + one.begin, piece,
-               text.substr(piece.bytes.begin - bytes.begin, piece.bytes.size())});
+        visit(passage);
       } catch (const Malformed& fault) {
-        faults[one.begin] = fault;
+        faults[one.begin] = std::make_exception_ptr(
+            line_fault(files_.label_of(piece.file), passage.line_at(fault.at), fault.what()));
       }
     });
-    for (const std::optional<Malformed>& fault : faults) {
-      if (!fault) continue;
-      refuse_line(label, pieces[some.begin].first_line + count_lines({text.data(), fault->at}),
-                  fault->what());
+    for (const std::exception_ptr& fault : faults) {
+      if (fault) std::rethrow_exception(fault);
     }
   }
 }

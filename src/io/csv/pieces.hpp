@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "io/csv/footer.hpp"
 #include "io/csv/splitter.hpp"
 #include "io/csv/text_file.hpp"
+#include "io/folder.hpp"
 
 namespace kinfill::io::csv {
 
@@ -20,7 +22,8 @@ struct Piece {
   Range bytes;
   std::uint64_t first_line = 0;  ///< From 1.
   Range rows;
-  Footer footer;  ///< Only the last piece has one.
+  Footer footer;           ///< Only the last piece of a file has one.
+  std::uint64_t file = 0;  ///< Among the table's.
 };
 
 struct SkippedLines {
@@ -67,10 +70,26 @@ struct Passage {
 /// The first of `which` that together take at most `bytes`, but never none.
 [[nodiscard]] Range take_pieces(std::span<const Piece> pieces, Range which, std::uint64_t bytes);
 
-/// Calls `visit` for some of `pieces`, on as many threads as have room for a record of `columns`
-/// fields. The earliest Malformed that it throws becomes an InputError.
-void visit_pieces(TextFile& file, const std::string& label, std::size_t columns,
-                  std::span<const Piece> pieces, Range which,
-                  const std::function<void(const Passage&)>& visit);
+/// Reads a table's files, and keeps the last one open.
+class PieceReader {
+ public:
+  /// `files` must outlive it.
+  explicit PieceReader(const TableFiles& files) : files_(files) {}
+
+  /// Valid until another is opened.
+  TextFile& open(std::size_t file);
+  /// Gives back the memory of the last read.
+  void release();
+
+  /// Calls `visit` for some of `pieces`, on as many threads as have room for a record of `columns`
+  /// fields. The earliest Malformed that it throws becomes an InputError.
+  void visit(std::size_t columns, std::span<const Piece> pieces, Range which,
+             const std::function<void(const Passage&)>& visit);
+
+ private:
+  const TableFiles& files_;
+  std::optional<TextFile> open_;
+  std::size_t open_file_ = 0;
+};
 
 }  // namespace kinfill::io::csv

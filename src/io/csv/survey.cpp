@@ -9,8 +9,8 @@
 #include <set>
 
 #include "core/collectives.hpp"
+#include "core/wording.hpp"
 #include "io/csv/csv_sheet.hpp"
-#include "io/csv/cutting.hpp"
 #include "io/number.hpp"
 #include "kinfill/error.hpp"
 
@@ -18,6 +18,9 @@ namespace kinfill::io {
 namespace {
 
 using csv::Census;
+
+/// A cell's place is its piece's number times this, plus its offset in that piece.
+constexpr std::uint64_t kPlacesPerPiece = std::uint64_t{1} << 32;
 
 bool is_nearly_all_numbers(const Census& census) { return 10 * census.texts() <= census.total(); }
 
@@ -78,7 +81,7 @@ std::vector<Census> CsvSheet::take_census(Range own, std::span<std::uint64_t> ro
           for (std::size_t j = 0; j < part.size(); ++j) {
             const auto within =
                 static_cast<std::uint64_t>(record[j].raw.data() - passage.text.data());
-            part[j].add(record[j].text, passage.piece.bytes.begin + within, markers_, j);
+            part[j].add(record[j].text, passage.number * kPlacesPerPiece + within, markers_, j);
           }
         });
     if (!lock) lock.lock();
@@ -167,8 +170,8 @@ void CsvSheet::judge_columns(std::span<const Census> census,
       objections_[j] = std::move(objection);
       findings[cells.first(form)] = [this, j](const std::string& place, std::string_view text) {
         std::string& finding = objections_[j].finding;
-        finding = fmt::format("{}: {}: column {} holds {}{}", label_, place, cite(name_of(j)),
-                              cite(text), finding);
+        finding =
+            fmt::format("{}: column {} holds {}{}", place, cite(name_of(j)), cite(text), finding);
       };
     };
     const csv::MixedCells* others = mixed.contains(j) ? &mixed.at(j) : nullptr;
@@ -209,41 +212,18 @@ void CsvSheet::judge_columns(std::span<const Census> census,
   }
 
   for (const auto& [at, report] : findings) {
-    const csv::Piece& piece = *std::ranges::partition_point(
-        pieces_, [offset = at](const csv::Piece& each) { return each.bytes.end <= offset; });
-    const csv::Passage passage{0, piece, for_text_.read(piece.bytes)};
-    std::string_view rest = passage.text.substr(at - piece.bytes.begin);
-    const std::string place = fmt::format("line {}", passage.line_at(rest.data()));
+    const csv::Piece& piece = pieces_[at / kPlacesPerPiece];
+    const csv::Passage passage{0, piece, for_text_.open(piece.file).read(piece.bytes)};
+    std::string_view rest = passage.text.substr(at % kPlacesPerPiece);
+    const std::string place =
+        fmt::format("{}: line {}", parts_.label_of(piece.file), passage.line_at(rest.data()));
     report(place, csv::Splitter(dialect_.separator).next(rest).front().text);
   }
 }
 
-void CsvSheet::cut_pieces(const Collectives& comm, const Tick& tick) {
-  const auto footer_in = [&](std::string_view text) -> csv::Footer {
-    if (!given_.footer_lines)
-      return csv::find_footer(text, dialect_.separator, columns_.size(), flags_);
-    const std::string_view footer = csv::last_lines(text, *given_.footer_lines);
-    if (footer.size() < text.size()) return {footer.size(), *given_.footer_lines};
-    throw InputError(fmt::format("{}: {} {} leaves no rows, or is past the limit of {} KiB", label_,
-                                 flags_.footer, *given_.footer_lines,
-                                 csv::Footer::kMostBytes / 1024));
-  };
-  // The root alone unpacks all of a gzip file, and tells the others where they can enter it.
-  csv::GzipReader* gzip = comm.size() > 1 ? for_numbers_.gzip() : nullptr;
-  if (gzip != nullptr && comm.is_root()) gzip->note_points();
-  pieces_ =
-      csv::Cutting{files_.front(), for_numbers_, dialect_.separator, footer_in, tick}.cut_from(
-          comm, dialect_.first_row_at);
-  if (gzip == nullptr) return;
-  const auto points = std::make_shared<const csv::GzipReader::AccessPoints>(
-      on_root(comm, [&] { return gzip->take_points(); }));
-  gzip->use_points(points);
-  for_text_.gzip()->use_points(points);
-}
-
 void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick) {
   markers_ = std::move(markers);
-  cut_pieces(comm, tick);
+  parts_.folder ? cut_folder(comm, tick) : cut_lone_file(comm, tick);
   std::vector<std::uint64_t> row_counts(pieces_.size());
   std::vector<Census> census = together(comm, [&] {
     return take_census(Range{0, pieces_.size()}.part(comm.rank(), comm.size()), row_counts, tick);
@@ -257,6 +237,10 @@ void CsvSheet::settle(const Collectives& comm, Markers markers, const Tick& tick
     rows_ += row_counts[i];
     if (pieces_[i].bytes.size() > kMostTextBytes)
       decoded_bytes_ = std::max(decoded_bytes_, pieces_[i].bytes.size());
+  }
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    const std::size_t next = pieces_of_file(file).end;
+    file_ends_.push_back(next < pieces_.size() ? pieces_[next].rows.begin : rows_);
   }
   for_numbers_.release();
   const auto mixed = look_at_mixed(comm, census, tick);
@@ -275,6 +259,7 @@ void CsvSheet::describe_layout() {
     if (columns_[j].kind == Kind::number && marks_[j] == ',')
       traits.emplace_back("with decimal commas");
   }
+  if (parts_.folder) traits.push_back("in " + counted(files_.size(), "file"));
   if (!dialect_.has_header) traits.emplace_back("with no header");
   remarks_.insert(remarks_.begin(), fmt::format("Text {}", fmt::join(traits, ", ")));
   const auto kept = [&](std::uint64_t lines, std::string_view which) {
@@ -284,7 +269,9 @@ void CsvSheet::describe_layout() {
   };
   kept(dialect_.title_lines, "above the table");
   kept(dialect_.annotation_lines, "under the header");
-  kept(pieces_.empty() ? 0 : pieces_.back().footer.lines, "of totals or notes below it");
+  std::uint64_t footer_lines = 0;
+  for (const csv::Piece& piece : pieces_) footer_lines += piece.footer.lines;
+  kept(footer_lines, "of totals or notes below it");
   kept(repeated_headers_, "with the header again");
   kept(empty_lines_, "with nothing but separators");
 }

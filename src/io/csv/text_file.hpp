@@ -1,22 +1,36 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "core/buffer.hpp"
 #include "io/csv/gzip_reader.hpp"
-#include "io/file.hpp"
+#include "io/format.hpp"
 
 namespace kinfill::io::csv {
 
-/// The bytes of a file, after any gzip is undone. Going back in a gzip file is slow, so successive
-/// reads should move forward; they may overlap.
+/// How text is turned into the bytes of a file.
+struct Packing {
+  Compression compression = Compression::none;
+  const char* utf16 = nullptr;  ///< The name of its encoding, if that is UTF-16.
+};
+
+/// The text of a file, after any packing is undone. Going back in a packed file is slow, so
+/// successive reads should move forward; they may overlap.
 class TextFile {
  public:
-  explicit TextFile(const Path& path);
+  TextFile(const Path& path, std::string label);
 
-  /// Null if the file is plain.
-  [[nodiscard]] GzipReader* gzip() const { return gzip_.get(); }
+  [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] const std::string& label() const { return label_; }
+  [[nodiscard]] Packing packing() const { return packing_; }
+  /// Whether the text is the file's own bytes.
+  [[nodiscard]] bool is_plain() const {
+    return packing_.compression == Compression::none && packing_.utf16 == nullptr;
+  }
+  /// Null unless the text is that of a gzip file.
+  [[nodiscard]] GzipReader* gzip() const { return dynamic_cast<GzipReader*>(source_.get()); }
 
   /// Shorter at the end of the file. Valid until the next call.
   [[nodiscard]] std::string_view read(Range bytes);
@@ -24,10 +38,11 @@ class TextFile {
   void release();
 
  private:
-  std::size_t read_into(std::uint64_t offset, std::span<char> bytes);
-
-  File file_;
-  std::unique_ptr<GzipReader> gzip_;
+  Path path_;
+  std::string label_;
+  Packing packing_;
+  std::unique_ptr<ByteSource> source_;
+  std::uint64_t most_bytes_;  ///< That the text can have.
   Buffer<char> buffer_;
   Range held_;  ///< In the buffer.
 };

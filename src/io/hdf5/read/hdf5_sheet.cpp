@@ -69,7 +69,7 @@ h5::Id open_hdf5(const Path& file) {
 
 Hdf5Sheet::Hdf5Sheet(const Path& file, const std::string& dataset, const Flags& flags) {
   flags_ = flags;
-  format_.hdf5 = true;
+  format_.container = Container::hdf5;
   add_file(file);
   const h5::Id opened = open_hdf5(file);
   label_ = file.string();

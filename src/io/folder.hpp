@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/collectives.hpp"
+#include "io/file.hpp"
+
+namespace kinfill::io {
+
+/// The files that hold a table's rows: one, or those of a folder.
+struct TableFiles {
+  /// A folder's files are listed in the order of their names, with those of any folders within it.
+  /// Names that start with `.` or `_` are passed over. Throws InputError if there are none.
+  TableFiles(const Path& file_or_folder, std::string table_label);
+
+  /// For messages.
+  [[nodiscard]] std::string label_of(std::size_t file) const {
+    return folder ? paths[file].string() : label;
+  }
+  /// A file's path within the folder.
+  [[nodiscard]] Path name_of(std::size_t file) const {
+    return paths[file].lexically_relative(folder.value());
+  }
+
+  std::string label;
+  std::optional<Path> folder;
+  std::vector<Path> paths;
+};
+
+/// Writes the copy of a file to a path. It is collective on the ranks that it is given.
+using WriteCopy = std::function<void(const Collectives&, std::size_t file, const Path&,
+                                     const std::function<void()>& tick)>;
+
+/// Collective on `comm`. Makes `target` a copy of the one file, or a folder of copies with the same
+/// names. Small files are written by several threads at once.
+void write_copies(const Collectives& comm, const TableFiles& files, const Path& target,
+                  const std::function<void()>& tick, const WriteCopy& write);
+
+}  // namespace kinfill::io

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <arrow/io/memory.h>
+#include <parquet/column_writer.h>
+#include <parquet/metadata.h>
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "core/range.hpp"
+#include "io/parquet/cells.hpp"
+
+namespace kinfill::io::pq {
+
+/// One column of one row group, in a file or in memory. Pages hold no offsets, so their bytes can
+/// be moved to another file as they are.
+class Chunk {
+ public:
+  /// Goes through the pages, which it does not unpack. `owner` is whatever `metadata` points into.
+  Chunk(std::shared_ptr<arrow::io::RandomAccessFile> file,
+        std::unique_ptr<parquet::ColumnChunkMetaData> metadata,
+        const parquet::ColumnDescriptor& column, std::shared_ptr<const void> owner = {});
+
+  [[nodiscard]] const parquet::ColumnChunkMetaData& metadata() const { return *metadata_; }
+  [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const;
+
+  /// Fills in the entry of a footer for a copy that starts at `offset`.
+  void describe(parquet::ColumnChunkMetaDataBuilder& entry, std::uint64_t offset) const;
+
+ private:
+  using PageCounts = std::map<parquet::Encoding::type, std::int32_t>;
+
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::shared_ptr<const void> owner_;
+  std::unique_ptr<parquet::ColumnChunkMetaData> metadata_;
+  Range bytes_;
+  std::int64_t dictionary_bytes_ = 0;  ///< They come first.
+  PageCounts dictionary_pages_;
+  PageCounts data_pages_;
+};
+
+/// Encodes a chunk of a flat column in memory.
+class ChunkEncoder {
+ public:
+  ChunkEncoder(const parquet::ColumnDescriptor& column,
+               parquet::WriterProperties::Builder& settings);
+
+  /// Before any cell, starts a dictionary of text as the one that `pages` begin with. Its order is
+  /// that of a category's levels, some of which may have no row.
+  void copy_dictionary(parquet::PageReader& pages);
+
+  [[nodiscard]] parquet::ColumnWriter& writer() { return *writer_; }
+  [[nodiscard]] Chunk finish();
+
+ private:
+  const parquet::ColumnDescriptor& column_;
+  std::shared_ptr<parquet::WriterProperties> properties_;
+  std::shared_ptr<arrow::io::BufferOutputStream> bytes_;
+  std::shared_ptr<parquet::ColumnChunkMetaDataBuilder> metadata_;
+  std::shared_ptr<parquet::ColumnWriter> writer_;
+};
+
+/// Cells on their way to an encoder. Any bytes that they point to must last until `flush`.
+template <class Type>
+class CellBatch {
+ public:
+  using Cell = typename Type::c_type;
+
+  explicit CellBatch(ChunkEncoder& encoder)
+      : writer_(static_cast<parquet::TypedColumnWriter<Type>&>(encoder.writer())) {}
+
+  /// A null pointer is a null.
+  void add(const Cell* cell) {
+    is_present_[size_++] = cell != nullptr ? 1 : 0;
+    if (cell != nullptr) values_[present_++] = *cell;
+    if (size_ == kBatchCells) flush();
+  }
+  void flush() {
+    if (size_ > 0)
+      writer_.WriteBatch(static_cast<std::int64_t>(size_), is_present_.data(), nullptr,
+                         values_.data());
+    size_ = present_ = 0;
+  }
+
+ private:
+  parquet::TypedColumnWriter<Type>& writer_;
+  std::array<std::int16_t, kBatchCells> is_present_;
+  std::array<Cell, kBatchCells> values_;
+  std::size_t size_ = 0;
+  std::size_t present_ = 0;
+};
+
+}  // namespace kinfill::io::pq

@@ -1,0 +1,211 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstring>
+#include <deque>
+
+#include "core/parallel.hpp"
+#include "io/parquet/parquet_sheet.hpp"
+#include "io/parquet/row_groups.hpp"
+#include "io/table_writer.hpp"
+#include "kinfill/error.hpp"
+
+namespace kinfill::io::pq {
+
+struct Fill {
+  std::uint64_t row;  ///< In its row group.
+  double value;
+};
+
+namespace {
+
+/// For each target, its fills among some rows.
+std::vector<std::vector<Fill>> gather_fills(const Fills& fills, Range rows) {
+  std::vector<std::vector<Fill>> found(fills.targets.size());
+  if (std::ranges::none_of(fills.targets, &Fills::Target::has_gaps)) return found;
+  const std::uint64_t at_once = fit_count(kMiB / 4, found.size() * sizeof(double));
+  Table buffer(std::min(at_once, rows.size()), found.size());
+  for (Range rest = rows; !rest.empty();) {
+    const Range some = rest.take(at_once);
+    const TableSpan block = buffer.span().slice(0, some.size());
+    fills.read_into(some.begin, block);
+    for (std::size_t i = 0; i < block.rows; ++i) {
+      for (std::size_t j = 0; j < block.columns; ++j) {
+        if (!is_gap(block[i][j])) found[j].push_back({some.begin - rows.begin + i, block[i][j]});
+      }
+    }
+  }
+  return found;
+}
+
+/// A cell with these bytes, which it may point to.
+template <class Cell>
+Cell cell_from(const std::string& bytes) {
+  const auto* data = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  if constexpr (std::is_same_v<Cell, parquet::ByteArray>) {
+    return {static_cast<std::uint32_t>(bytes.size()), data};
+  } else if constexpr (std::is_same_v<Cell, parquet::FLBA>) {
+    return Cell(data);
+  } else {
+    Cell cell;
+    std::memcpy(&cell, data, sizeof cell);
+    return cell;
+  }
+}
+
+parquet::WriterProperties::Builder settings_like(const parquet::ColumnChunkMetaData& chunk,
+                                                 parquet::ParquetVersion::type version) {
+  using parquet::Encoding;
+  parquet::WriterProperties::Builder settings;
+  settings.version(version)->compression(chunk.compression())->disable_dictionary();
+  for (const Encoding::type encoding : chunk.encodings()) {
+    if (encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::PLAIN_DICTIONARY)
+      settings.enable_dictionary();
+    if (encoding == Encoding::BYTE_STREAM_SPLIT || encoding == Encoding::DELTA_BINARY_PACKED ||
+        encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY || encoding == Encoding::DELTA_BYTE_ARRAY)
+      settings.encoding(encoding);
+  }
+  return settings;
+}
+
+/// A chunk encoded again, with `bytes_for(value)` in the row of each fill.
+Chunk refill(parquet::RowGroupReader& group, int leaf, parquet::ParquetVersion::type version,
+             std::span<const Fill> fills, const std::function<std::string(double)>& bytes_for) {
+  const auto reader = group.Column(leaf);
+  auto settings = settings_like(*group.metadata()->ColumnChunk(leaf), version);
+  ChunkEncoder encoder(*reader->descr(), settings);
+  if (reader->type() == parquet::Type::BYTE_ARRAY)
+    encoder.copy_dictionary(*group.GetColumnPageReader(leaf));
+  with_type(reader->type(), [&]<class Type>(Type /*tag*/) {
+    using Cell = typename Type::c_type;
+    CellBatch<Type> batch(encoder);
+    std::deque<std::string> held;
+    const auto add = [&](std::size_t row, const Cell* cell) {
+      if (fills.empty() || fills.front().row != row) return batch.add(cell);
+      const auto fill = cell_from<Cell>(held.emplace_back(bytes_for(fills.front().value)));
+      batch.add(&fill);
+      fills = fills.subspan(1);
+    };
+    read_cells<Type>(*reader, static_cast<std::size_t>(group.metadata()->num_rows()), add, [&] {
+      batch.flush();
+      held.clear();
+    });
+  });
+  return encoder.finish();
+}
+
+}  // namespace
+
+/// Writes Parquet files again. Only chunks that have a fill are encoded anew, and the rest keep
+/// their bytes.
+class ParquetSheet::Copier final : public TableWriter {
+ public:
+  explicit Copier(const ParquetSheet& sheet) : sheet_(sheet) {}
+
+  Remarks plan(const Collectives& comm, const Fills& fills, const Tick& /*tick*/) override {
+    std::vector<std::string> rounded;
+    together(comm, [&] {
+      for (const Fills::Target& target : fills.targets) {
+        if (!target.has_gaps) continue;
+        bool rounds = false;
+        for (const Group& group : sheet_.groups_) {
+          const SourceFile& source = sheet_.sources_[group.file];
+          const SourceFile::Field& field = source.fields[target.column];
+          rounds |= field.type.decimals().has_value() && !target.rounded;
+          if (!field.type.is_null() && field.type.kind() != Kind::label) continue;
+          throw InputError(fmt::format(
+              "{}: column {} has gaps, but its type, {}, can hold no fill; give it another, add {} "
+              "{}, "
+              "or write to a CSV file",
+              source.label, cite(field.name), field.type.is_null() ? "null" : "a date or a time",
+              sheet_.flags().ignore, shell_word(field.name)));
+        }
+        if (rounds) rounded.push_back(sheet_.name_of(target.column));
+      }
+    });
+    if (rounded.empty()) return {};
+    constexpr std::size_t kMostNamed = 12;
+    return {{fmt::format(
+        "Stored as integers or decimals, so their fills are rounded: {}{}",
+        fmt::join(std::span(rounded).first(std::min(rounded.size(), kMostNamed)), ", "),
+        rounded.size() > kMostNamed ? ", and more" : "")}};
+  }
+
+  void write(const Collectives& comm, const Fills& fills, const Path& /*staged*/, const Path& draft,
+             const Tick& tick) const override {
+    write_copies(comm, sheet_.parts_, draft, tick,
+                 std::bind_front(&Copier::write_file, this, std::cref(fills)));
+  }
+
+ private:
+  void write_file(const Fills& fills, const Collectives& comm, std::size_t file, const Path& copy,
+                  const Tick& tick) const {
+    const SourceFile& source = sheet_.sources_[file];
+    const parquet::FileMetaData& metadata = *source.metadata;
+    const auto groups = std::ranges::equal_range(sheet_.groups_, file, {}, &Group::file);
+    // Readers allow for the faults of the program that wrote the pages, so its name stays.
+    write_row_groups(comm, copy,
+                     {*metadata.schema(), metadata.key_value_metadata(), metadata.created_by(),
+                      metadata.version()},
+                     groups.size(), [&](std::size_t i) {
+                       tick();
+                       RowGroup filled;
+                       source.guard([&] { filled = fill_group(fills, groups[i]); });
+                       return filled;
+                     });
+  }
+
+  [[nodiscard]] RowGroup fill_group(const Fills& fills, const Group& group) const {
+    const SourceFile& source = sheet_.sources_[group.file];
+    const parquet::SchemaDescriptor& schema = *source.metadata->schema();
+    const SourceFile::Open open = source.open();
+    const auto reader = open.reader->RowGroup(group.number);
+    const std::vector<std::vector<Fill>> found = gather_fills(fills, group.rows);
+    std::vector<std::optional<std::size_t>> targets(
+        schema.num_columns());  // By leaf, if it has fills.
+    for (std::size_t target = 0; target < found.size(); ++target) {
+      if (!found[target].empty())
+        targets[source.fields[fills.targets[target].column].leaf] = target;
+    }
+
+    RowGroup filled{group.rows.size(), decltype(RowGroup::chunks)(targets.size())};
+    parallel_for(targets.size(), 4 * group.rows.size(), [&](std::size_t i) {
+      const int leaf = static_cast<int>(i);
+      filled.chunks[i] =
+          targets[i]
+              ? refill(*reader, leaf, source.metadata->version(), found[*targets[i]],
+                       [&](double fill) { return bytes_for(source, fills, *targets[i], fill); })
+              : Chunk(open.bytes, reader->metadata()->ColumnChunk(leaf), *schema.Column(leaf));
+    });
+    for (const parquet::SortingColumn& sorted : reader->metadata()->sorting_columns()) {
+      if (static_cast<std::size_t>(sorted.column_idx) >= targets.size() ||
+          targets[sorted.column_idx])
+        break;
+      filled.sorted_by.push_back(sorted);
+    }
+    return filled;
+  }
+
+  [[nodiscard]] static std::string bytes_for(const SourceFile& source, const Fills& fills,
+                                             std::size_t target, double fill) {
+    const SourceFile::Field& field = source.fields[fills.targets[target].column];
+    const bool is_level = fills.targets[target].levels != nullptr;
+    if (auto bytes =
+            is_level ? field.type.encode(fills.level(target, fill)) : field.type.encode(fill))
+      return *std::move(bytes);
+    throw InputError(
+        fmt::format("{}: the type of column {} cannot hold the fill {}; give it a wider one, or "
+                    "write to a CSV file",
+                    source.label, cite(field.name),
+                    is_level ? cite(fills.level(target, fill)) : format_number(fill)));
+  }
+
+  const ParquetSheet& sheet_;
+};
+
+std::unique_ptr<TableWriter> ParquetSheet::make_copier(const Format& /*format*/,
+                                                       bool /*may_stage_whole_rows*/) const {
+  return std::make_unique<Copier>(*this);
+}
+
+}  // namespace kinfill::io::pq
