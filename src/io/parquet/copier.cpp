@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <deque>
+#include <mutex>
 
 #include "core/parallel.hpp"
 #include "io/parquet/parquet_sheet.hpp"
@@ -23,18 +24,20 @@ namespace {
 std::vector<std::vector<Fill>> gather_fills(const Fills& fills, Range rows) {
   std::vector<std::vector<Fill>> found(fills.targets.size());
   if (std::ranges::none_of(fills.targets, &Fills::Target::has_gaps)) return found;
-  const std::uint64_t at_once = fit_count(kMiB / 4, found.size() * sizeof(double));
-  Table buffer(std::min(at_once, rows.size()), found.size());
-  for (Range rest = rows; !rest.empty();) {
-    const Range some = rest.take(at_once);
-    const TableSpan block = buffer.span().slice(0, some.size());
-    fills.read_into(some.begin, block);
-    for (std::size_t i = 0; i < block.rows; ++i) {
-      for (std::size_t j = 0; j < block.columns; ++j) {
-        if (!is_gap(block[i][j])) found[j].push_back({some.begin - rows.begin + i, block[i][j]});
-      }
+  std::mutex adding;
+  parallel_pieces(rows.size(), fit_count(kMiB / 4, found.size() * sizeof(double)), [&](Range some) {
+    std::vector<double> block(some.size() * found.size());
+    fills.read_into(rows.begin + some.begin, {block.data(), some.size(), found.size()});
+    std::vector<std::size_t> places;
+    for (std::size_t at = 0; at < block.size(); ++at) {
+      if (!is_gap(block[at])) places.push_back(at);
     }
-  }
+    const std::scoped_lock lock(adding);
+    for (const std::size_t at : places)
+      found[at % found.size()].push_back({some.begin + at / found.size(), block[at]});
+  });
+  parallel_for(found.size(), rows.size(),
+               [&](std::size_t j) { std::ranges::sort(found[j], {}, &Fill::row); });
   return found;
 }
 
