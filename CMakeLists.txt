@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.20)
 project(kinfill VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Exact k-nearest-neighbour imputation for large tables")
 
-option(KINFILL_PROGRAM "Build the kinfill program and the MPI library, which need MPI, HDF5 and more" ON)
+set(KINFILL_PROGRAM ON CACHE STRING
+    "Build the program, which needs HDF5 and more: ON, OFF, or AUTO for where those are found")
+option(KINFILL_MPI "Let the program run on many ranks, and build the MPI library" ON)
 option(KINFILL_PARQUET "Let the program read and write Parquet, which needs Apache Arrow" OFF)
 option(KINFILL_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KINFILL_CUDA "Build the search for NVIDIA GPUs, which needs the CUDA toolkit" OFF)

@@ -17,7 +17,7 @@ set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "cannot use a GPU")
 add_executable(gpu_benchmark cuda/benchmark.cpp ../src/api/imputer.cpp)
 target_link_libraries(gpu_benchmark PRIVATE kinfill_impute)
 
-if(NOT KINFILL_PROGRAM)
+if(NOT KINFILL_PROGRAM OR NOT KINFILL_MPI)
   return()
 endif()
 

@@ -15,6 +15,7 @@ from bench import (
     options,
     package,
     peers,
+    pipelines,
     plot,
     program,
     real_gaps,
@@ -129,6 +130,12 @@ def time_text(args: argparse.Namespace) -> None:
     print_row(*text.measure(args.seed, args.scale))
 
 
+def time_pipelines(args: argparse.Namespace) -> None:
+    print_head(*pipelines.TITLES)
+    for cells in pipelines.measure(args.seed, args.scale):
+        print_row(*cells)
+
+
 def compare_in_time(args: argparse.Namespace) -> None:
     print_head("Series", *real_gaps.SERIES_TITLES, "Expected over measured")
     files = ((file.name, real_gaps.series_in(file)) for file in args.files)
@@ -187,6 +194,7 @@ def main() -> None:
         ("--python", time_package, "time the Python package, and two ranks"),
         ("--billion", estimate_billion, "estimate a billion rows on 1,024 ranks"),
         ("--csv", time_text, "time a 1 GB text file beside pandas"),
+        ("--pipelines", time_pipelines, "time Parquet beside polars, and folders of small files"),
         ("--accuracy", compare_errors, "compare errors on CSV files"),
         ("--unseen", compare_on_unseen, "compare errors with --auto's on 70 public tables"),
         ("--growth", compare_sizes, "measure the error as the donors grow"),

@@ -63,6 +63,8 @@ job::Job make_job(const Arguments& arguments) {
   if (arguments.has("donors")) job.donors = arguments.text("donors");
   if (arguments.has("intervals")) job.intervals = arguments.text("intervals");
   if (arguments.has("draws")) job.draws = arguments.number("draws");
+  if (job.draws > 1 && job.output == "-")
+    throw InputError("only one table can go to standard output; name files for the draws");
   if (job.draws > 1 && job.output_at(0) == job.output) {
     throw InputError(
         fmt::format("with --draws, the name of OUTPUT needs {{}} for each draw's number, as in {}",
@@ -118,7 +120,7 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
           "the estimate is for the settings as given, and leaves out the time to try others");
     }
     if (job.draws > 0)
-      console.warn("the estimate leaves out the draws, ten of which take about as long again");
+      console.warn("the estimate leaves out the draws, ten of which add a third or more");
     return console.answer(forecast_text(job::forecast(comm, setup, job)));
   }
 

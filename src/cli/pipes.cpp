@@ -87,9 +87,11 @@ io::Path Pipes::place_for(const char* name) {
   if (ranks_ > 1)
     throw InputError("a pipe reaches only one rank; name files, or run without a launcher");
   if (!folder_) {
-    std::string folder = fs::temp_directory_path() / "kinfill-XXXXXX";
+    const std::string chosen = io::environment("TMPDIR");
+    std::string folder = io::Path(chosen.empty() ? "/tmp" : chosen) / "kinfill-XXXXXX";
     if (mkdtemp(folder.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot make " + folder);
+      throw std::system_error(errno, std::generic_category(),
+                              "cannot make a folder in TMPDIR, as " + folder);
     folder_ = folder;
   }
   return *folder_ / name;

@@ -21,9 +21,9 @@ void handle(int number, void (*handler)(int)) {
 }  // namespace
 
 void catch_signals() {
-  for (const int number : {SIGUSR1, SIGTERM, SIGINT}) {
-    handle(number, [](int /*number*/) { stop_requested = true; });
-  }
+  const auto request_stop = [](int /*number*/) { stop_requested = true; };
+  for (const int number : {SIGUSR1, SIGTERM, SIGINT}) handle(number, request_stop);
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) handle(SIGHUP, request_stop);  // Unless under nohup.
   for (const int number : {SIGXFSZ, SIGPIPE}) handle(number, SIG_IGN);
 }
 

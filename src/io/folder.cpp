@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/parallel.hpp"
+#include "io/hint.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::io {
@@ -14,25 +15,33 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Other programs keep notes and checksums under such names, and kinfill its unfinished work.
-bool is_side_file(const Path& path) {
-  const std::string name = path.filename();
+bool is_side_file(std::string_view name) {
   const bool is_partition = name.find('=') != std::string::npos;
   return name.starts_with('.') || (name.starts_with('_') && !is_partition) ||
          name.ends_with(".kinfill");
 }
 
-std::vector<Path> list_files(const Path& folder) {
-  std::vector<Path> paths;
+void list_files(TableFiles& files) {
+  files.paths.clear();
   const auto options = fs::directory_options::follow_directory_symlink;
-  for (fs::recursive_directory_iterator at(folder, options), end; at != end; ++at) {
-    if (is_side_file(at->path())) {
+  for (fs::recursive_directory_iterator at(files.folder.value(), options), end; at != end; ++at) {
+    const std::string name = at->path().filename();
+    if (name == "_delta_log" || name == ".hoodie") {
+      throw InputError(
+          fmt::format("{} has the log {}, so some of its files may hold rows that were deleted; "
+                      "export the table "
+                      "as plain Parquet",
+                      files.label, name));
+    }
+    if (is_side_file(name)) {
       at.disable_recursion_pending();
+      if (!name.starts_with('.')) files.passed_over.push_back(at->path());
     } else if (!at->is_directory()) {
-      paths.push_back(at->path());
+      files.paths.push_back(at->path());
     }
   }
-  std::ranges::sort(paths);
-  return paths;
+  std::ranges::sort(files.paths);
+  std::ranges::sort(files.passed_over);
 }
 
 }  // namespace
@@ -42,11 +51,24 @@ TableFiles::TableFiles(const Path& file_or_folder, std::string table_label)
   if (std::error_code ignored; !fs::is_directory(file_or_folder, ignored)) return;
   folder = file_or_folder;
   try {
-    paths = list_files(*folder);
+    list_files(*this);
   } catch (const fs::filesystem_error& error) {
     throw InputError(fmt::format("cannot list {}: {}", label, error.code().message()));
   }
   if (paths.empty()) throw InputError(fmt::format("the folder {} has no files", label));
+}
+
+void TableFiles::check_same_columns(std::size_t file, std::span<const std::string> columns,
+                                    std::size_t other, std::span<const std::string> usual) const {
+  const auto [own, theirs] = std::ranges::mismatch(columns, usual);
+  if (own == columns.end() && theirs == usual.end()) return;
+  const auto describe = [](auto at, std::span<const std::string> all) -> std::string {
+    if (at == all.end()) return "no more columns";
+    return at->empty() ? "a column with no name" : "the column " + cite(*at);
+  };
+  throw InputError(fmt::format(
+      "{} has {} where {} has {}; make them alike, or start one's name with _ to leave it out",
+      label_of(file), describe(own, columns), label_of(other), describe(theirs, usual)));
 }
 
 void write_copies(const Collectives& comm, const TableFiles& files, const Path& target,

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,9 +26,14 @@ struct TableFiles {
     return paths[file].lexically_relative(folder.value());
   }
 
+  /// Throws InputError unless two of the files, with these columns, have the same.
+  void check_same_columns(std::size_t file, std::span<const std::string> columns, std::size_t other,
+                          std::span<const std::string> usual) const;
+
   std::string label;
   std::optional<Path> folder;
   std::vector<Path> paths;
+  std::vector<Path> passed_over;  ///< Those that are not hidden.
 };
 
 /// Writes the copy of a file to a path. It is collective on the ranks that it is given.

@@ -71,9 +71,13 @@ Column column_for(const Partition& partition) {
 class PartitionedSheet final : public Sheet {
  public:
   PartitionedSheet(std::unique_ptr<Sheet> stored, std::vector<Partition> partitions)
-      : stored_(std::move(stored)),
-        width_(stored_->columns().size()),
-        partitions_(std::move(partitions)) {
+      : stored_(std::move(stored)), width_(stored_->columns().size()) {
+    for (Partition& partition : partitions) {
+      const auto found = std::ranges::find(stored_->columns(), partition.key, &Column::name);
+      const auto place = static_cast<std::size_t>(found - stored_->columns().begin());
+      key_columns_.push_back(place < width_ ? place : width_ + partitions_.size());
+      if (place == width_) partitions_.push_back(std::move(partition));
+    }
     describe();
   }
 
@@ -141,8 +145,8 @@ class PartitionedSheet final : public Sheet {
     Remarks plan(const Collectives& comm, const Fills& fills, const Tick& tick) override {
       together(comm, [&] {
         for (const Fills::Target& target : fills.targets) {
-          if (target.column < sheet_.width_ || !target.has_gaps ||
-              sheet_.gaps_in(target.column) == 0)
+          if (!target.has_gaps || std::ranges::count(sheet_.key_columns_, target.column) == 0 ||
+              (target.column >= sheet_.width_ && sheet_.gaps_in(target.column) == 0))
             continue;
           const std::string name = sheet_.name_of(target.column);
           throw InputError(fmt::format(
@@ -191,6 +195,8 @@ class PartitionedSheet final : public Sheet {
   void read_with(decltype(&Sheet::read) read_stored, RowNumber first, ColumnNumbers columns,
                  TableSpan block, double (*number_for)(const std::string&)) const {
     const std::vector<std::uint32_t> stored = stored_among(columns);
+    if (stored.size() == columns.size())
+      return std::invoke(read_stored, *stored_, first, columns, block);
     const std::uint64_t at_once = fit_count(8 * kMiB, stored.size() * sizeof(double));
     Table buffer(std::min(at_once, block.rows), stored.size());
     for (Range rest{first, first + block.rows}; !rest.empty();) {
@@ -206,17 +212,15 @@ class PartitionedSheet final : public Sheet {
   }
 
   std::unique_ptr<Sheet> stored_;
-  std::size_t width_;  ///< The columns of `stored_`, which come first.
-  std::vector<Partition> partitions_;
+  std::size_t width_;                     ///< The columns of `stored_`, which come first.
+  std::vector<Partition> partitions_;     ///< Those that add a column.
+  std::vector<std::size_t> key_columns_;  ///< Of all, whether the files store them or not.
 };
 
 }  // namespace
 
 std::unique_ptr<Sheet> with_partitions(std::unique_ptr<Sheet> sheet, const TableFiles& files) {
   std::vector<Partition> partitions = find_partitions(files);
-  std::erase_if(partitions, [&](const Partition& partition) {
-    return std::ranges::count(sheet->columns(), partition.key, &Column::name) > 0;
-  });
   if (partitions.empty()) return sheet;
   return std::make_unique<PartitionedSheet>(std::move(sheet), std::move(partitions));
 }

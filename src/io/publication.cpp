@@ -88,6 +88,7 @@ void Publication::add(const Path& draft, const Path& target) {
   std::ranges::copy(contents_of(target).files, std::back_inserter(models));
   const Contents drafts = contents_of(draft);
   restrict_access(drafts.files, models);
+  if (fs::is_directory(target)) restrict_access({&draft, 1}, {&target, 1});
   for (const Path& file : drafts.files) File(file, File::Mode::read).sync();
   for (const Path& folder : drafts.folders) sync_folder(folder);
   renames_.emplace_back(draft, target);

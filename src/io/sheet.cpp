@@ -99,6 +99,10 @@ void Sheet::add_files(const TableFiles& files) {
   label_ = files.label;
   folder_ = files.folder;
   for (const Path& file : files.paths) add_file(file);
+  if (const std::size_t count = files.passed_over.size(); count > 0) {
+    remarks_.push_back(fmt::format("Passed over: {}{}", files.passed_over.front().string(),
+                                   count > 1 ? fmt::format(", and {} more", count - 1) : ""));
+  }
 }
 
 void Sheet::describe_as(const Sheet& other) {

@@ -33,7 +33,7 @@ struct Column {
   std::string name;  ///< Empty if the file gives none.
   Kind kind = Kind::number;
   bool blank = false;           ///< Known to hold nothing but gaps, so its kind is a guess.
-  bool whole = false;           ///< Stored as integers, which as text keep every digit.
+  bool whole = false;           ///< Stored as integers or decimals, which as text keep every digit.
   bool beyond_doubles = false;  ///< Known to hold an integer above 2^53.
   bool padded = false;          ///< Its integers have leading zeros, as codes do.
   bool mixed = false;           ///< Numbers, but not all. The sheet has an objection to it.

@@ -85,7 +85,8 @@ void check_outside(const io::Path& file, const io::Path& folder) {
 }
 
 void check_has_only_copies(const io::Path& output, const io::Sheet& input) {
-  if (!fs::is_directory(output)) return;
+  if (!fs::exists(output)) return;
+  if (!fs::is_directory(output)) refuse(output, "it is a file; name a folder");
   std::set<io::Path> names;
   for (const io::Path& file : input.files())
     names.insert(file.lexically_relative(input.folder().value()));

@@ -9,7 +9,7 @@
 namespace kinfill::job {
 namespace {
 
-/// A folder is replaced with all that is in it, and one within an input would become part of that.
+/// A folder is replaced with all that is in it.
 void check_folder(const io::Path& output, const Job& job, const schema::Tables& tables) {
   for (const io::Path& input : tables.files()) check_outside(input, output);
   for (const auto& side : {job.indicator, job.donors, job.intervals, job.summary, job.report}) {
@@ -26,9 +26,16 @@ OutputPlan::OutputPlan(const Job& job, const schema::Tables& tables)
   const io::Sheet& sheet = input.sheet();
   const bool converts = format.container != sheet.format().container;
   is_folder = sheet.folder() && !converts;
-  for (std::size_t place = 0; place < job.output_count(); ++place) {
-    if (sheet.folder()) check_outside(job.output_at(place), *sheet.folder());
-    if (is_folder) check_folder(job.output_at(place), job, tables);
+  for (std::size_t place = 0; is_folder && place < job.output_count(); ++place)
+    check_folder(job.output_at(place), job, tables);
+  // Parquet's folders are often named as files are, and so are Spark's of text.
+  if (is_folder &&
+      io::Format::of(job.output, {.container = io::Container::hdf5}).container ==
+          io::Container::text &&
+      job.output.extension() != (*sheet.folder() / "").parent_path().extension()) {
+    throw InputError(fmt::format(
+        "the copy of a folder is a folder, but {} is named as a file; leave out its extension",
+        job.output.string()));
   }
   for (const io::Format& each : {format, io::Format::of(job.indicator.value_or(""), {})}) {
     if (each.container == io::Container::parquet) static_cast<void>(io::parquet_plugin());

@@ -39,7 +39,16 @@ void check_destinations(const Job& job, std::vector<io::Path> keep) {
     check_side_output(*job.report, job.force, keep, R"(<meta name="generator" content="kinfill">)");
     keep.push_back(*job.report);
   }
-  if (job.summary) check_side_output(*job.summary, job.force, keep, "{\n  \"version\": ");
+  if (job.summary) {
+    check_side_output(*job.summary, job.force, keep, "{\n  \"version\": ");
+    keep.push_back(*job.summary);
+  }
+  // A file written within a table's folder would be part of that table in the next run.
+  for (const io::Path& table :
+       {job.tables.input.file, job.tables.train.value_or(job.tables.input).file}) {
+    if (!std::filesystem::is_directory(table, ignored)) continue;
+    for (const io::Path& file : std::span(keep).subspan(inputs)) check_outside(file, table);
+  }
 }
 
 /// What can be refused or settled before any file is read, which may take long.

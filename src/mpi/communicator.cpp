@@ -136,7 +136,8 @@ void Communicator::exchange(std::span<const std::span<const std::byte>> out,
                             std::span<const std::span<std::byte>> in) const {
   // Unlike MPI_Alltoallv, this needs no `int` displacements, so buffers may be of any size.
   std::vector<MPI_Request> requests;
-  for (std::size_t step = 0; step < size_; ++step) {
+  std::ranges::copy(out[rank_], in[rank_].begin());
+  for (std::size_t step = 1; step < size_; ++step) {
     const Rank peer = (rank_ + step) % size_;
     in_pieces(in[peer], [&](std::byte* piece, int count) {
       check(MPI_Irecv(piece, count, MPI_BYTE, to_count(peer), kExchangeTag, handle_,

@@ -41,11 +41,17 @@ void check_launcher(std::size_t world_size) {
   const long copies = std::strtol(std::getenv(*name), nullptr, 10);
   // In the shell of `srun --pty`, only one of the tasks runs commands.
   if (copies <= 1 || (by_srun && std::getenv("SLURM_PTY_PORT") != nullptr)) return;
+#ifdef KINFILL_ONE_RANK
+  const std::string remedy = "this one was built without MPI, so use another build, or no launcher";
+#else
+  const std::string remedy =
+      fmt::format("launch it with the mpirun of {}, or with srun --mpi=pmix (pmi2 for MPICH)",
+                  library_version());
+#endif
   throw InputError(fmt::format(
       "the launcher started {} copies of kinfill that cannot reach each other, so each would do "
-      "the whole job; launch it with the mpirun of {}, or with srun --mpi=pmix (pmi2 for MPICH). "
-      "For separate jobs, start each with: env {}=1 kinfill ...",
-      copies, library_version(), *name));
+      "the whole job; {}. For separate jobs, start each with: env {}=1 kinfill ...",
+      copies, remedy, *name));
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

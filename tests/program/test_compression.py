@@ -75,6 +75,15 @@ def test_damage_loses_no_rows_in_silence(codec, damage):
     assert "in.csv" in refused("impute", "in.csv", "out.csv")
 
 
+def test_zstd_is_written_with_a_checksum():
+    Path("in.csv").write_text("a,b\n1.25,2\n3,4\n")
+    run("impute", "in.csv", "out.csv.zst")
+    content = Path("out.csv.zst").read_bytes()
+    assert b"1.25" in content  # It is too short to be packed.
+    Path("out.csv.zst").write_bytes(content.replace(b"1.25", b"1.35"))
+    assert "damaged" in refused("impute", "out.csv.zst", "again.csv")
+
+
 def test_an_archive_of_several_files_is_refused():
     Path("in.zip").write_bytes(zipped(b"a,b\n1,2\n", ["one.csv", "two.csv"]))
     assert "just one file" in refused("impute", "in.zip", "out.csv")

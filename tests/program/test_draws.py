@@ -121,7 +121,7 @@ def test_draws_keep_the_relations_between_a_row_s_gaps():
     frame.loc[:199, ["x", "y"]] = NAN
     frame.loc[200:399, ["kind", "name", "size"]] = NAN
     drawn = fitted(frame).draw(frame, 1)[0]
-    assert np.median(np.abs(np.hypot(drawn.x, drawn.y)[:200] - 1)) < 0.08  # 0.2 if drawn apart.
+    assert np.median(np.abs(np.hypot(drawn.x, drawn.y)[:200] - 1)) < 0.08
     codes = drawn[200:400].kind.map("abc".index)
     assert codes.nunique() == 3
     assert (codes == drawn[200:400].name.map("pqr".index)).mean() > 0.95

@@ -64,7 +64,7 @@ def test_each_file_keeps_its_own_form():
     write({f"in/{name}": text.format("") for name, text in files.items()})
     write({"in/c/d.csv.gz": gzip.compress(Path("in/c/d.csv.gz").read_bytes())})
     write({"in/_SUCCESS": "", "in/.a.csv.crc": b"\0\1", "in/_temporary/f.csv": "q\n"})
-    run("impute", "in", "out", *MEAN)
+    assert "Passed over: in/_SUCCESS, and 1 more" in run("impute", "in", "out", *MEAN).stdout
     written = contents("out")
     written["c/d.csv.gz"] = gzip.decompress(written["c/d.csv.gz"])
     assert written == {name: text.format("20,5").encode() for name, text in files.items()}
@@ -89,11 +89,12 @@ def test_partitions_give_columns():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("c.csv", "x,y,z\n1,2,3\n", "in/c.csv has 3 columns, but in/a.csv has 2"),
-        ("c.csv", "y,x\n1,2\n", "in/c.csv has the column 'y' where in/a.csv has 'x'"),
+        ("c.csv", "x,y,z\n1,2,3\n", "in/c.csv has the column 'z' where in/a.csv has no more"),
+        ("c.csv", "y,x\n1,2\n", "in/c.csv has the column 'y' where in/a.csv has the column 'x'"),
         ("c.csv", "x,y\n1,2,3\n", "in/c.csv: line 2"),
         ("c.csv", "x,y\n1,inf\n", "line 2 of c.csv"),
         ("c.parquet", b"PAR1\x15", "in/c.parquet is not in the same format as in/a.csv"),
+        ("_delta_log/0.json", "{}", "rows that were deleted"),
         ("k=1/c.csv", "x,y\n1,2\n", "in/k=1/c.csv does not lie in folders with the same keys"),
     ],
 )
@@ -109,11 +110,29 @@ def test_a_folder_is_replaced_only_by_files_of_the_same_names():
     Path("out/notes/mine.txt").unlink()
     for side in [("--summary", "out/run.json"), ("--donors", "out/donors.csv")]:
         assert "within the folder out" in refused("impute", "in", "out", "--force", *side)
-    assert "within the folder in" in refused("impute", "in", "in/out")
     assert "same file" in refused("impute", "in", "./in/", "--force")
+    Path("out").chmod(0o700)
     run("impute", "in", "out", "--force", *MEAN)
+    assert stat.S_IMODE(Path("out").stat().st_mode) == 0o700
     assert contents("out") == {"a.csv": b"x,y\n1,10\n2,20\n", "b.csv": b"x,y\n3,30\n"}
     assert {path.name for path in Path().iterdir()} == {"in", "out"}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("impute", "in", "in/out"), "within the folder in"),
+        (("impute", "in", "out", "--indicator", "in/flags.csv"), "within the folder in"),
+        (("impute", "one.csv", "in/out.csv", "--train", "in"), "within the folder in"),
+        (("fit", "in", "in/my.model"), "within the folder in"),
+        (("tune", "in", "--summary", "in/run.json"), "within the folder in"),
+        (("impute", "in", "all.csv.gz"), "named as a file"),
+        (("impute", "in", "notes", "--force"), "it is a file"),
+    ],
+)
+def test_outputs_that_would_mislead_are_refused(words, message):
+    write(TWO | {"one.csv": TWO["in/a.csv"], "notes": "mine"})
+    assert message in refused(*words)
 
 
 def test_every_file_is_as_private_as_any_that_lent_to_it():

@@ -68,7 +68,7 @@ def test_the_debian_package_imputes_under_mpirun(filled):
     assert same_bits(load(), filled)
 
 
-def test_a_wheel_needs_neither_mpi_nor_hdf5():
+def test_a_wheel_has_the_command_and_needs_no_mpi(filled):
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     folder = f"--config-settings=build-dir={ROOT / 'build' / 'wheel'}"
     # The other tests run the same sources optimised, which takes twice as long to build.
@@ -79,3 +79,14 @@ def test_a_wheel_needs_neither_mpi_nor_hdf5():
     assert not re.search("libmpi|hdf5", call("ldd", *Path("site/kinfill").glob("*.so")))
     code = "import kinfill; print(kinfill.KNNImputer().fit_transform([[1, 2], [1, None]])[1, 1])"
     assert call(sys.executable, "-c", code, cwd="site") == "2.0\n"
+
+    program = [sys.executable, "site/bin/kinfill"]
+    env = os.environ | {"PYTHONPATH": "site"}
+    assert "libmpi" not in call("ldd", "site/kinfill/bin/kinfill")
+    save("in.h5", gappy())
+    call(*program, "impute", "in.h5", "out.h5", *KNN, env=env)
+    assert same_bits(load(), filled)
+    words = list(map(str, [LAUNCH, 2, *program, "impute", "in.h5", "ranks.h5"]))
+    assert (
+        "built without MPI" in subprocess.run(words, env=env, capture_output=True, text=True).stderr
+    )

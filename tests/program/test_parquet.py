@@ -128,6 +128,40 @@ def test_a_category_keeps_its_order_and_unused_levels_and_the_index_is_a_label()
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), frame.fillna({"grade": "high"}))
 
 
+@pytest.mark.parametrize(
+    "levels",
+    [
+        pl.Series(["a", None], dtype=pl.Enum(["a", "b"])),
+        pd.Categorical(["a", None], ordered=True),
+        pd.Categorical(["a", None], ["a", *map(str, range(126))]),  # Its codes are bytes.
+    ],
+)
+def test_a_category_takes_no_level_that_it_has_no_place_for(levels):
+    if isinstance(levels, pl.Series):
+        pl.DataFrame({"x": [1.0, 2], "c": levels}).write_parquet("in.parquet")
+    else:
+        table = pa.table({"x": [1.0, 2], "c": levels})
+        kind = pa.dictionary(pa.int8(), pa.string(), levels.ordered)
+        pq.write_table(table.cast(table.schema.set(1, pa.field("c", kind))), "in.parquet")
+    Path("train.csv").write_text("x,c\n1,a\n2,new\n")
+    words = ("--train", "train.csv", "--categorical", "c", "-k", 1)
+    assert "cannot hold the fill 'new'" in refused("impute", "in.parquet", "out.parquet", *words)
+
+
+def test_pandas_s_codes_periods_and_durations_are_no_quantities():
+    frame = pd.DataFrame(
+        {
+            "x": [1.0, 2, 3, 4],
+            "code": pd.Categorical([10, 10, 50, None]),
+            "month": pd.PeriodIndex(["2020-01", None, "2020-03", "2020-04"], freq="M"),
+            "wait": pd.to_timedelta([1, 2, None, 4]),
+        }
+    )
+    frame.to_parquet("in.parquet")
+    run("impute", "in.parquet", "out.parquet")
+    assert pd.read_parquet("out.parquet").equals(frame.assign(code=[10, 10, 50, 10]))
+
+
 def test_statistics_and_order_describe_the_filled_columns():
     table = pa.table({"key": [1.0, 2, 3, 4], "y": [1.0, 2, 3, None], "z": [0.0, 0, 0, 0]})
     sorted_by = [pq.SortingColumn(j) for j in range(3)]
@@ -184,6 +218,21 @@ def test_large_integers_are_not_turned_into_doubles(statistics):
     assert read_csv("out.csv").id[1] == 2**53 + 1
 
 
+def test_decimals_and_endless_dates_go_to_csv_as_they_are():
+    cells = (
+        "12345678901234.123456::decimal(38, 6) as sum, 'infinity'::date as due, 1.5::double as x"
+    )
+    duckdb.sql(f"select {cells}").write_parquet("in.parquet")
+    assert (
+        run("impute", "in.parquet", "-").stdout == "sum,due,x\n12345678901234.123456,infinity,1.5\n"
+    )
+
+
+def test_a_key_that_the_files_store_too_is_not_filled():
+    pl.DataFrame({"x": [1.0, 2, 3], "g": [1, None, 3]}).write_parquet("in", partition_by="g")
+    assert "--ignore g" in refused("impute", "in", "out")
+
+
 def test_a_table_with_no_rows():
     table = numbers(gappy()).slice(0, 0)
     assert fill(table).equals(table)
@@ -230,8 +279,8 @@ def test_a_partitioned_folder_is_its_table():
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"x": [1.0]}, "in/b.parquet has 1 column, but in/a.parquet has 2"),
-        ({"x": [1.0], "z": [1.0]}, "in/b.parquet has the column 'z' where in/a.parquet has 'y'"),
+        ({"x": [1.0]}, "in/b.parquet has no more columns where in/a.parquet has"),
+        ({"x": [1.0], "z": [1.0]}, "in/b.parquet has the column 'z' where in/a.parquet has"),
         ({"x": [1.0], "y": ["1"]}, "in/b.parquet has another type for the column 'y'"),
     ],
 )

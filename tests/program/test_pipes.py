@@ -61,10 +61,12 @@ def test_a_full_disk_on_standard_output_is_an_error():
     assert "cannot write to standard output" in errors
 
 
-def test_a_run_that_waits_for_input_can_be_stopped():
-    with subprocess.Popen(command("impute", "-", "out.csv"), stdin=subprocess.PIPE) as process:
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_a_run_that_waits_for_input_can_be_stopped(number):
+    words = ["env", "--default-signal=HUP", *command("impute", "-", "out.csv")]
+    with subprocess.Popen(words, stdin=subprocess.PIPE) as process:
         wait_for(lambda: any(Path(os.environ["TMPDIR"]).glob("kinfill-*/input")))
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         assert process.wait(timeout=60) == 75
 
 

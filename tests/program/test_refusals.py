@@ -34,7 +34,7 @@ IMPUTE = ("impute", "in.h5", "out.h5")
         ((*IMPUTE, "--summary", "out.h5"), "same file"),
         ((*IMPUTE, "--summary", "absent/run.json"), "no folder"),
         (("impute", "/dev/zero", "out.h5"), "not a regular file"),
-        (("impute", ".", "out.h5"), "a folder must hold text or Parquet"),
+        (("inspect", "."), "a folder must hold text or Parquet"),
         (("impute", "in.h5", "."), "folder"),
         (("impute", "in.h5", "/dev/null", "--force"), "not a regular file"),
         ((*IMPUTE, "--donors", "-"), "standard output"),

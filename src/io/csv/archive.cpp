@@ -3,6 +3,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <array>
 #include <functional>
@@ -146,6 +148,17 @@ class ArchiveWriter {
   Archive archive_{archive_write_new(), archive_free};
 };
 
+/// Some releases of libarchive leave it out, and damage would then go unseen. It is a flag in the
+/// frame's header, and the low half of XXH64 at its end (RFC 8878, section 3.1.1).
+void add_zstd_checksum(std::string& frame, std::string_view text) {
+  constexpr std::size_t kFlagsAt = 4;
+  constexpr char kHasChecksum = 4;
+  if ((frame.at(kFlagsAt) & kHasChecksum) != 0) return;
+  frame[kFlagsAt] |= kHasChecksum;
+  const std::uint64_t hash = XXH64(text.data(), text.size(), 0);
+  for (int shift = 0; shift < 32; shift += 8) frame += static_cast<char>(hash >> shift);
+}
+
 }  // namespace
 
 std::unique_ptr<ByteSource> open_archive(const Path& path, const std::string& label,
@@ -159,6 +172,7 @@ std::string compress(std::string_view text, Compression compression) {
                        [&](std::string_view bytes) { packed += bytes; });
   writer.write(0, std::as_bytes(std::span(text)));
   writer.finish();
+  if (compression == Compression::zstd) add_zstd_checksum(packed, text);
   return packed;
 }
 

@@ -38,7 +38,7 @@ class CsvSheet final : public Sheet {
   using Record = std::span<const csv::Field>;
 
   [[nodiscard]] csv::Dialect sniff(csv::TextFile& file, const csv::DialectOptions& given) const;
-  [[nodiscard]] std::uint64_t find_first_row(csv::TextFile& file) const;
+  [[nodiscard]] std::uint64_t find_first_row(std::size_t number, csv::TextFile& file) const;
   [[nodiscard]] std::vector<csv::Piece> cut_file(const Collectives& comm, csv::TextFile& file,
                                                  std::uint64_t first_row_at,
                                                  const Tick& tick) const;

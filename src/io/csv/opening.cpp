@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/share_out.hpp"
-#include "core/wording.hpp"
 #include "io/csv/csv_sheet.hpp"
 #include "io/csv/cutting.hpp"
 #include "kinfill/error.hpp"
@@ -63,8 +62,8 @@ csv::Dialect CsvSheet::sniff(csv::TextFile& file, const csv::DialectOptions& giv
 }
 
 /// For a file of a folder. Throws InputError unless it has the table's columns.
-std::uint64_t CsvSheet::find_first_row(csv::TextFile& file) const {
-  const std::string_view start = file.read({0, head_.size() + csv::kByteOrderMark.size()});
+std::uint64_t CsvSheet::find_first_row(std::size_t number, csv::TextFile& file) const {
+  const std::string_view start = file.read({0, head_.size() + 1});
   if (start.empty()) return 0;
   if (dialect_.has_header && start.starts_with(head_)) return head_.size();
 
@@ -73,15 +72,8 @@ std::uint64_t CsvSheet::find_first_row(csv::TextFile& file) const {
   given.known_names.clear();
   for (const Column& column : columns_) given.known_names.push_back(column.name);
   const csv::Dialect own = sniff(file, given);
-  const auto [name, usual] = std::ranges::mismatch(own.names, given.known_names);
-  const std::string other = parts_.label_of(largest_file_);
-  if (own.names.size() != columns_.size()) {
-    throw InputError(fmt::format("{} has {}, but {} has {}", file.label(),
-                                 counted(own.names.size(), "column"), other, columns_.size()));
-  }
-  if (name == own.names.end()) return own.first_row_at;
-  throw InputError(fmt::format("{} has the column {} where {} has {}", file.label(), cite(*name),
-                               other, cite(*usual)));
+  parts_.check_same_columns(number, own.names, largest_file_, given.known_names);
+  return own.first_row_at;
 }
 
 /// Collective on `comm`.
@@ -117,7 +109,7 @@ void CsvSheet::cut_folder(const Collectives& comm, const Tick& tick) {
   const std::vector<CutFile> files = share_out<CutFile>(comm, files_.size(), [&](std::size_t i) {
     csv::TextFile file(files_[i], parts_.label_of(i));
     CutFile cut;
-    cut.first_row_at = find_first_row(file);
+    cut.first_row_at = find_first_row(i, file);
     cut.pieces = cut_file(kAlone, file, cut.first_row_at, tick);
     return cut;
   });

@@ -10,4 +10,3 @@ target_link_libraries(kinfill_parquet PRIVATE
   kinfill_io ${PARQUET_LIBRARY} ${ARROW_LIBRARY} nlohmann_json::nlohmann_json)
 set_target_properties(kinfill_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(kinfill kinfill_parquet)
-install(TARGETS kinfill_parquet DESTINATION ${CMAKE_INSTALL_LIBDIR}/kinfill COMPONENT parquet)

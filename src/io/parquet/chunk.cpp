@@ -78,15 +78,18 @@ ChunkEncoder::ChunkEncoder(const parquet::ColumnDescriptor& column,
       properties_.get());
 }
 
-void ChunkEncoder::copy_dictionary(parquet::PageReader& pages) {
+std::optional<std::set<std::string>> ChunkEncoder::copy_dictionary(parquet::PageReader& pages) {
   const auto page = pages.NextPage();
-  if (!page || page->type() != parquet::PageType::DICTIONARY_PAGE) return;
+  if (!page || page->type() != parquet::PageType::DICTIONARY_PAGE) return {};
   const int count = static_cast<const parquet::DictionaryPage&>(*page).num_values();
   const auto decoder = parquet::MakeTypedDecoder<parquet::ByteArrayType>(parquet::Encoding::PLAIN);
   decoder->SetData(count, page->data(), page->size());
   arrow::BinaryBuilder builder(properties_->memory_pool());
-  for (parquet::ByteArray entry; decoder->Decode(&entry, 1) == 1;)
-    PARQUET_THROW_NOT_OK(builder.Append(entry.ptr, static_cast<std::int32_t>(entry.len)));
+  std::set<std::string> levels;
+  for (parquet::ByteArray entry; decoder->Decode(&entry, 1) == 1;) {
+    PARQUET_THROW_NOT_OK(builder.Append(std::string_view(entry)));
+    levels.emplace(std::string_view(entry));
+  }
   PARQUET_ASSIGN_OR_THROW(const auto entries, builder.Finish());
   PARQUET_ASSIGN_OR_THROW(const auto no_rows,
                           arrow::MakeEmptyArray(arrow::int32(), properties_->memory_pool()));
@@ -99,6 +102,7 @@ void ChunkEncoder::copy_dictionary(parquet::PageReader& pages) {
   const std::int16_t no_level = 0;
   PARQUET_THROW_NOT_OK(writer_->WriteArrow(&no_level, nullptr, 0, array, &context,
                                            column_.max_definition_level() > 0));
+  return levels;
 }
 
 Chunk ChunkEncoder::finish() {

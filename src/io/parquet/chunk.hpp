@@ -6,7 +6,9 @@
 
 #include <map>
 #include <memory>
-#include <vector>
+#include <optional>
+#include <set>
+#include <string>
 
 #include "core/range.hpp"
 #include "io/parquet/cells.hpp"
@@ -49,7 +51,8 @@ class ChunkEncoder {
 
   /// Before any cell, starts a dictionary of text as the one that `pages` begin with. Its order is
   /// that of a category's levels, some of which may have no row.
-  void copy_dictionary(parquet::PageReader& pages);
+  /// Returns its entries, unless there is none.
+  std::optional<std::set<std::string>> copy_dictionary(parquet::PageReader& pages);
 
   [[nodiscard]] parquet::ColumnWriter& writer() { return *writer_; }
   [[nodiscard]] Chunk finish();

@@ -38,7 +38,11 @@ std::pair<arrow::Decimal128, std::int64_t> divide_down(const arrow::Decimal128& 
   return {(dividend - remainder) / divisor, static_cast<std::int64_t>(remainder.low_bits())};
 }
 
-std::string date_text(std::int64_t days) {
+std::string date_text(const arrow::Decimal128& count) {
+  constexpr int kMostDigitsOfDays = 7;  // Programs write a far later date to mean "never".
+  if (!count.FitsInPrecision(kMostDigitsOfDays))
+    return count.IsNegative() ? "-infinity" : "infinity";
+  const auto days = static_cast<std::int64_t>(count.low_bits());
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days))};
   return fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
                      unsigned{date.day()});
@@ -137,20 +141,19 @@ std::string ColumnType::real_text(double cell) const {
 }
 
 std::string ColumnType::integer_text(const Integer& integer) const {
-  if (meaning_ == kFixedPoint) return integer.ToString(scale_);
+  if (meaning_ == kFixedPoint || meaning_ == kOpaque) return integer.ToString(scale_);
   if (meaning_ == kBoolean) return integer == 0 ? "false" : "true";
-  if (meaning_ == kDate) return date_text(static_cast<std::int64_t>(integer.low_bits()));
+  if (meaning_ == kDate) return date_text(integer);
   return meaning_ == kTime || meaning_ == kTimestamp ? time_text(integer) : std::string();
 }
 
 std::string ColumnType::time_text(const Integer& ticks) const {
   const auto [seconds, fraction] = divide_down(ticks, Integer::GetScaleMultiplier(scale_));
   const auto [days, clock] = divide_down(seconds, kSecondsPerDay);
-  return fmt::format(
-      "{}{:02}:{:02}:{:02}{}{}",
-      meaning_ == kTime ? "" : date_text(static_cast<std::int32_t>(days.low_bits())) + " ",
-      clock / 3600, clock / 60 % 60, clock % 60,
-      fraction == 0 ? "" : fmt::format(".{:0{}}", fraction, scale_), is_utc_ ? "Z" : "");
+  return fmt::format("{}{:02}:{:02}:{:02}{}{}", meaning_ == kTime ? "" : date_text(days) + " ",
+                     clock / 3600, clock / 60 % 60, clock % 60,
+                     fraction == 0 ? "" : fmt::format(".{:0{}}", fraction, scale_),
+                     is_utc_ ? "Z" : "");
 }
 
 std::optional<std::string> ColumnType::encode(const Integer& integer) const {

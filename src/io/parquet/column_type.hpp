@@ -19,7 +19,12 @@ class ColumnType {
   /// For a field at the top of a schema.
   explicit ColumnType(const parquet::schema::Node& field);
 
-  /// Dates and times are labels, and true and false are text.
+  /// Says that its integers are no plain quantities, as those of a duration are not.
+  void make_opaque() {
+    if (is_whole()) meaning_ = kOpaque;
+  }
+
+  /// Dates, times and opaque integers are labels, and true and false are text.
   [[nodiscard]] Kind kind() const;
   /// Whether the file says only that every cell is null.
   [[nodiscard]] bool is_null() const { return meaning_ == kNull; }
@@ -65,6 +70,7 @@ class ColumnType {
     kNull,
     kReal,
     kFixedPoint,  ///< An integer or a decimal.
+    kOpaque,
     kBoolean,
     kText,
     kDate,

@@ -71,21 +71,52 @@ parquet::WriterProperties::Builder settings_like(const parquet::ColumnChunkMetaD
   return settings;
 }
 
-/// A chunk encoded again, with `bytes_for(value)` in the row of each fill.
-Chunk refill(parquet::RowGroupReader& group, int leaf, parquet::ParquetVersion::type version,
-             std::span<const Fill> fills, const std::function<std::string(double)>& bytes_for) {
+/// Turns one column's fills into the bytes of its cells in one chunk.
+struct FillEncoder {
+  /// Throws InputError if the column cannot hold it.
+  std::string bytes_for(double fill) {
+    const std::string* level = fills.targets[target].levels ? &fills.level(target, fill) : nullptr;
+    auto bytes = level != nullptr ? field().type.encode(*level) : field().type.encode(fill);
+    if (bytes && admit(*bytes)) return *std::move(bytes);
+    throw InputError(fmt::format(
+        "{}: the type of column {} cannot hold the fill {}; give it a wider one, or write to a CSV "
+        "file",
+        source.label, cite(field().name), level != nullptr ? cite(*level) : format_number(fill)));
+  }
+
+  /// A category takes a new level only if it has no order, and a code to spare.
+  bool admit(const std::string& level) {
+    const auto& category = field().category;
+    if (!category || !dictionary || !dictionary->insert(level).second) return true;
+    return !category->is_ordered && dictionary->size() <= category->most_levels;
+  }
+
+  [[nodiscard]] const SourceFile::Field& field() const {
+    return source.fields[fills.targets[target].column];
+  }
+
+  const SourceFile& source;
+  const Fills& fills;
+  std::size_t target;
+  std::optional<std::set<std::string>> dictionary{};
+};
+
+/// A chunk encoded again, with its fills.
+Chunk refill(parquet::RowGroupReader& group, FillEncoder column, std::span<const Fill> fills) {
+  const int leaf = column.field().leaf;
   const auto reader = group.Column(leaf);
-  auto settings = settings_like(*group.metadata()->ColumnChunk(leaf), version);
+  auto settings =
+      settings_like(*group.metadata()->ColumnChunk(leaf), column.source.metadata->version());
   ChunkEncoder encoder(*reader->descr(), settings);
   if (reader->type() == parquet::Type::BYTE_ARRAY)
-    encoder.copy_dictionary(*group.GetColumnPageReader(leaf));
+    column.dictionary = encoder.copy_dictionary(*group.GetColumnPageReader(leaf));
   with_type(reader->type(), [&]<class Type>(Type /*tag*/) {
     using Cell = typename Type::c_type;
     CellBatch<Type> batch(encoder);
     std::deque<std::string> held;
     const auto add = [&](std::size_t row, const Cell* cell) {
       if (fills.empty() || fills.front().row != row) return batch.add(cell);
-      const auto fill = cell_from<Cell>(held.emplace_back(bytes_for(fills.front().value)));
+      const auto fill = cell_from<Cell>(held.emplace_back(column.bytes_for(fills.front().value)));
       batch.add(&fill);
       fills = fills.subspan(1);
     };
@@ -176,8 +207,7 @@ class ParquetSheet::Copier final : public TableWriter {
       const int leaf = static_cast<int>(i);
       filled.chunks[i] =
           targets[i]
-              ? refill(*reader, leaf, source.metadata->version(), found[*targets[i]],
-                       [&](double fill) { return bytes_for(source, fills, *targets[i], fill); })
+              ? refill(*reader, {source, fills, *targets[i]}, found[*targets[i]])
               : Chunk(open.bytes, reader->metadata()->ColumnChunk(leaf), *schema.Column(leaf));
     });
     for (const parquet::SortingColumn& sorted : reader->metadata()->sorting_columns()) {
@@ -187,20 +217,6 @@ class ParquetSheet::Copier final : public TableWriter {
       filled.sorted_by.push_back(sorted);
     }
     return filled;
-  }
-
-  [[nodiscard]] static std::string bytes_for(const SourceFile& source, const Fills& fills,
-                                             std::size_t target, double fill) {
-    const SourceFile::Field& field = source.fields[fills.targets[target].column];
-    const bool is_level = fills.targets[target].levels != nullptr;
-    if (auto bytes =
-            is_level ? field.type.encode(fills.level(target, fill)) : field.type.encode(fill))
-      return *std::move(bytes);
-    throw InputError(
-        fmt::format("{}: the type of column {} cannot hold the fill {}; give it a wider one, or "
-                    "write to a CSV file",
-                    source.label, cite(field.name),
-                    is_level ? cite(fills.level(target, fill)) : format_number(fill)));
   }
 
   const ParquetSheet& sheet_;

@@ -16,18 +16,10 @@ namespace {
 /// From here on, not every integer is a double.
 constexpr double kInexact = 0x1p53;
 
-void check_same_names(const SourceFile& file, const SourceFile& first) {
-  if (file.fields.size() != first.fields.size()) {
-    throw InputError(fmt::format("{} has {}, but {} has {}", file.label,
-                                 counted(file.fields.size(), "column"), first.label,
-                                 first.fields.size()));
-  }
-  for (std::size_t j = 0; j < file.fields.size(); ++j) {
-    if (file.fields[j].name == first.fields[j].name) continue;
-    throw InputError(fmt::format("{} has the column {} where {} has {}", file.label,
-                                 cite(file.fields[j].name), first.label,
-                                 cite(first.fields[j].name)));
-  }
+std::vector<std::string> names_in(const SourceFile& file) {
+  std::vector<std::string> names;
+  for (const SourceFile::Field& field : file.fields) names.push_back(field.name);
+  return names;
 }
 
 }  // namespace
@@ -48,7 +40,8 @@ void ParquetSheet::add_source(SourceFile source) {
   constexpr std::uint64_t kMostRows = std::uint64_t{1}
                                       << 40;  // So that no count of bytes overflows.
   constexpr std::uint64_t kUsualPageBytes = kMiB;
-  if (!sources_.empty()) check_same_names(source, sources_.front());
+  if (!sources_.empty())
+    parts_.check_same_columns(sources_.size(), names_in(source), 0, names_in(sources_.front()));
   for (int number = 0; number < source.metadata->num_row_groups(); ++number) {
     const auto group = source.metadata->RowGroup(number);
     const auto rows = static_cast<std::uint64_t>(group->num_rows());
@@ -82,7 +75,8 @@ void ParquetSheet::describe_columns() {
       }
       typed = &source;
       column.kind = type.kind();
-      column.whole &= type.is_whole();
+      column.whole &= type.decimals().has_value();
+      column.is_flag |= type.kind() == Kind::number && source.fields[j].category;
     }
     if (column.kind != Kind::other && std::ranges::count(index, column.name) > 0)
       column.kind = Kind::label;

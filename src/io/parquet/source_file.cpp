@@ -1,6 +1,11 @@
 #include "io/parquet/source_file.hpp"
 
 #include <arrow/io/file.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/type.h>
+#include <arrow/util/base64.h>
 #include <arrow/util/key_value_metadata.h>
 #include <fmt/format.h>
 #include <parquet/exception.h>
@@ -10,6 +15,41 @@
 #include "kinfill/error.hpp"
 
 namespace kinfill::io::pq {
+namespace {
+
+/// Empty if the footer has none under this key.
+std::string note_in(const parquet::FileMetaData& metadata, std::string_view key) {
+  const auto& notes = metadata.key_value_metadata();
+  return notes ? notes->Get(key).ValueOr("") : "";
+}
+
+/// Arrow, pandas and polars keep the types that Parquet lacks in a schema of their own.
+void apply_arrow_schema(const parquet::FileMetaData& metadata,
+                        std::span<SourceFile::Field> fields) {
+  const std::string encoded = note_in(metadata, "ARROW:schema");
+  if (encoded.empty()) return;
+  PARQUET_ASSIGN_OR_THROW(std::string bytes, arrow::util::base64_decode(encoded));
+  arrow::io::BufferReader stream(arrow::Buffer::FromString(std::move(bytes)));
+  arrow::ipc::DictionaryMemo dictionaries;
+  PARQUET_ASSIGN_OR_THROW(const auto schema, arrow::ipc::ReadSchema(&stream, &dictionaries));
+  if (schema->fields().size() != fields.size()) return;  // Arrow disregards it then, too.
+  for (std::size_t j = 0; j < fields.size(); ++j) {
+    const arrow::Field& field = *schema->fields()[j];
+    if (field.type()->id() == arrow::Type::DICTIONARY) {
+      const auto& type = static_cast<const arrow::DictionaryType&>(*field.type());
+      const int bits = std::min(32, type.bit_width()) -
+                       (arrow::is_signed_integer(type.index_type()->id()) ? 1 : 0);
+      fields[j].category = {type.ordered(), (std::uint64_t{1} << bits) - 1};
+    }
+    // Such as pandas's periods.
+    const bool is_extension =
+        field.type()->id() == arrow::Type::EXTENSION ||
+        (field.metadata() && field.metadata()->Contains("ARROW:extension:name"));
+    if (is_extension || field.type()->id() == arrow::Type::DURATION) fields[j].type.make_opaque();
+  }
+}
+
+}  // namespace
 
 parquet::ReaderProperties reader_properties() {
   parquet::ReaderProperties properties(arrow::system_memory_pool());
@@ -29,6 +69,7 @@ SourceFile::SourceFile(Path file, std::string file_label)
       const parquet::schema::Node& field = *schema.group_node()->field(j);
       fields.push_back({field.name(), ColumnType(field), schema.ColumnIndex(field)});
     }
+    apply_arrow_schema(*metadata, fields);
     std::int64_t rest = metadata->num_rows();
     for (int i = 0; i < metadata->num_row_groups() && rest >= 0; ++i) {
       const auto group = metadata->RowGroup(i);
@@ -58,9 +99,7 @@ void SourceFile::guard(const std::function<void()>& work) const {
 }
 
 std::vector<std::string> SourceFile::index_columns() const {
-  const auto& notes = metadata->key_value_metadata();
-  auto pandas =
-      nlohmann::json::parse(notes ? notes->Get("pandas").ValueOr("") : "", nullptr, false);
+  auto pandas = nlohmann::json::parse(note_in(*metadata, "pandas"), nullptr, false);
   std::vector<std::string> names;
   if (!pandas.is_object()) return names;
   for (const auto& index : pandas["index_columns"]) {

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,11 +18,17 @@ namespace kinfill::io::pq {
 
 /// A file's footer. The file itself is not kept open, since a folder may have thousands.
 struct SourceFile {
+  /// A column that Arrow, pandas and polars read as a dictionary of levels.
+  struct Category {
+    bool is_ordered;
+    std::uint64_t most_levels;  ///< That its codes can number.
+  };
   /// One for each field at the top of the schema, which is a column of the table.
   struct Field {
     std::string name;
     ColumnType type;
     int leaf;  ///< Its place among a row group's chunks, unless it is nested.
+    std::optional<Category> category{};
   };
 
   /// Throws InputError if it is damaged or encrypted.
