@@ -7,7 +7,6 @@ set(KINFILL_PROGRAM ON CACHE STRING
 option(KINFILL_MPI "Let the program run on many ranks, and build the MPI library" ON)
 option(KINFILL_PARQUET "Let the program read and write Parquet, which needs Apache Arrow" OFF)
 option(KINFILL_PYTHON "Build the Python package, which needs nanobind" OFF)
-option(KINFILL_CUDA "Build the search for NVIDIA GPUs, which needs the CUDA toolkit" OFF)
 option(KINFILL_TESTS "Build the tests" OFF)
 option(KINFILL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(KINFILL_WERROR "Treat warnings as errors" OFF)
@@ -29,31 +28,18 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 include(GNUInstallDirs)
 
-if(KINFILL_CUDA)
-  # Hopper has instructions of its own. Any other GPU from Ampere on runs the first, or compiles it.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    set(CMAKE_CUDA_ARCHITECTURES 80 90a-real)
-  endif()
-  set(CMAKE_CUDA_STANDARD 20)
-  set(CMAKE_CUDA_EXTENSIONS OFF)
-  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
-  enable_language(CUDA)
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake knows it only from 3.25.2.
-endif()
-
 # A fused multiply-add would change a key's last bit from one CPU to the next. The other two flags
 # change no value, and let loops that test for gaps be vectorised.
-set(flags -ffp-contract=off -fno-trapping-math -fno-math-errno)
-list(APPEND flags -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${KINFILL_WERROR}>:-Werror>)
+add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${KINFILL_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
-  list(APPEND flags -Wno-restrict) # It misfires on std::string: GCC bug 105329.
+  add_compile_options(-Wno-restrict) # It misfires on std::string: GCC bug 105329.
 endif()
 if(KINFILL_SANITIZE)
-  list(APPEND flags -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-       -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 
 add_subdirectory(src)
 add_subdirectory(packaging)

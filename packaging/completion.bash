@@ -9,7 +9,6 @@ _kinfill() {
   [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
   case $before in
     --*decimal) choices='point comma' ;;
-    --device) choices='cpu cuda' ;;
     --isa) choices='avx512 avx2 sse4 portable' ;;
     --type) choices='float64 float32' ;;
     *)

@@ -68,11 +68,6 @@ build_with_python() {
   build_in build -DKINFILL_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/venv/bin/python" "$@"
 }
 
-# The CUDA code is built wherever it can be.
-cuda_setting() {
-  if command -v nvcc >/dev/null; then echo ON; else echo OFF; fi
-}
-
 build_program() {
   need_packages "${build_packages[@]}" "$@" && need_arrow && build_in build "${with_parquet[@]}"
 }

@@ -10,13 +10,6 @@ target_link_libraries(unit_tests PRIVATE kinfill_test_support kinfill_censoring 
                       GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests)
 
-add_executable(gpu_tests cuda/gpu_test.cpp) # Each test skips where there is no GPU to use.
-target_link_libraries(gpu_tests PRIVATE kinfill_test_support GTest::gtest_main)
-add_test(NAME gpu COMMAND gpu_tests)
-set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "cannot use a GPU")
-add_executable(gpu_benchmark cuda/benchmark.cpp ../src/api/imputer.cpp)
-target_link_libraries(gpu_benchmark PRIVATE kinfill_impute)
-
 if(NOT KINFILL_PROGRAM OR NOT KINFILL_MPI)
   return()
 endif()

@@ -32,14 +32,12 @@ struct Hooks {
 /// Fills gaps from a training table in this process's memory.
 ///
 /// It uses as many threads as OpenMP gives the calling thread. Any number of threads may transform
-/// at once, and so may a child after `fork`. With Device::cuda it uses the calling thread's current
-/// GPU, on which the threads take turns; CUDA does not work in the child of a process that used it.
+/// at once, and so may a child after `fork`.
 class KINFILL_EXPORT Imputer {
  public:
   /// Indexes `train`, which is not copied: it must stay as it is for as long as this object is
-  /// used. Throws InputError for bad options, a device that is not there, or a cell that is
-  /// infinite or beyond kMaxMagnitude.
-  explicit Imputer(TableView train, const Options& options = {}, Device device = Device::cpu);
+  /// used. Throws InputError for bad options, or a cell that is infinite or beyond kMaxMagnitude.
+  explicit Imputer(TableView train, const Options& options = {});
 
   /// Fills the gaps of `table` in place; those of a column with no training value stay.
   ///

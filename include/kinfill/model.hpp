@@ -46,9 +46,8 @@ struct Fitting {
 /// Whatever is wrong with a table, the options or a model's file throws InputError.
 class KINFILL_EXPORT Model {
  public:
-  Model(TableView train, std::span<const Column> columns, const Fitting& fitting = {},
-        Device device = Device::cpu);
-  explicit Model(const std::filesystem::path& file, Device device = Device::cpu);
+  Model(TableView train, std::span<const Column> columns, const Fitting& fitting = {});
+  explicit Model(const std::filesystem::path& file);
 
   /// As given, or as chosen.
   [[nodiscard]] const Options& options() const;

@@ -22,10 +22,9 @@ namespace kinfill {
 class KINFILL_EXPORT DistributedImputer {
  public:
   /// The training table is every rank's `own_rows`, in the order of the ranks. A rank may have
-  /// none, but all give the same width, options and device. The rows are copied, and dealt out
+  /// none, but all give the same width and options. The rows are copied, and dealt out
   /// afresh. `comm` must outlive the last transform.
-  DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options = {},
-                     Device device = Device::cpu);
+  DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options = {});
 
   /// Fills the gaps of this rank's `table` in place, and returns the count over all ranks.
   Tally transform(TableSpan table) const;
@@ -44,9 +43,9 @@ class KINFILL_EXPORT DistributedModel {
  public:
   /// All ranks give the same names, roles and `fitting`. Each may have its own lists of levels.
   DistributedModel(MPI_Comm comm, TableView own_rows, std::span<const Column> columns,
-                   const Fitting& fitting = {}, Device device = Device::cpu);
+                   const Fitting& fitting = {});
   /// Each rank reads its share of the file.
-  DistributedModel(MPI_Comm comm, const std::filesystem::path& file, Device device = Device::cpu);
+  DistributedModel(MPI_Comm comm, const std::filesystem::path& file);
 
   [[nodiscard]] const Options& options() const;
 

@@ -41,12 +41,6 @@ enum class Strategy : std::uint8_t {
   end_of_distribution,  ///< The mean plus three sample standard deviations.
 };
 
-/// Where donors are searched for. The answer has the same bits on both.
-enum class Device : std::uint8_t {
-  cpu,
-  cuda,  ///< One NVIDIA GPU for each process. It needs a build with KINFILL_CUDA.
-};
-
 /// Everything that decides the answer, other than the tables.
 struct Options {
   std::size_t neighbors = 5;

@@ -25,16 +25,16 @@ void report_fills(const Metric& metric, Queries& wave, std::span<const LocalRow>
 }  // namespace
 
 struct Imputer::Fitted {
-  Fitted(TableView train, const Options& options, Device device)
-      : index(train, device), imputer(index, options, Roles(train.columns)) {}
+  Fitted(TableView train, const Options& options)
+      : index(LocalIndex::for_library(train)), imputer(index, options, Roles(train.columns)) {}
 
   LocalIndex index;
   FittedImputer imputer;
 };
 
-Imputer::Imputer(TableView train, const Options& options, Device device) : train_(train) {
+Imputer::Imputer(TableView train, const Options& options) : train_(train) {
   check_table(train, train.columns, "the training table");
-  fitted_ = std::make_shared<const Fitted>(train, options, device);
+  fitted_ = std::make_shared<const Fitted>(train, options);
 }
 
 Tally Imputer::transform(TableSpan table, const Hooks& hooks) const {

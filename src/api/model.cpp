@@ -8,15 +8,14 @@ struct Model::Fitted : model::SheetImputer {
   using SheetImputer::SheetImputer;
 };
 
-Model::Model(TableView train, std::span<const Column> columns, const Fitting& fitting,
-             Device device)
+Model::Model(TableView train, std::span<const Column> columns, const Fitting& fitting)
     : fitted_(std::make_shared<const Fitted>(kAlone, train, model::coded_columns(columns),
                                              model::request_for(columns, fitting),
-                                             model::local_index_on(device))) {}
+                                             model::make_local_index)) {}
 
-Model::Model(const std::filesystem::path& file, Device device)
+Model::Model(const std::filesystem::path& file)
     : fitted_(std::make_shared<const Fitted>(kAlone, model::ModelFile(kAlone, file, [] {}),
-                                             model::local_index_on(device))) {}
+                                             model::make_local_index)) {}
 
 const Options& Model::options() const { return fitted_->description().options; }
 

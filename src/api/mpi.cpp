@@ -57,9 +57,7 @@ void on_own_communicator(MPI_Comm shared, const Work& work) {
 }
 
 /// Collective. `more` is anything else that the ranks must agree on.
-void check_alike(const mpi::Communicator& comm, const Options& options, Device device,
-                 std::string more = {}) {
-  more += name_of(device);
+void check_alike(const mpi::Communicator& comm, const Options& options, std::string more = {}) {
   for (const OptionSpec& option : option_table()) more += " " + option.text(options);
   if (!comm.all_equal(std::hash<std::string>{}(more)))
     throw AgreedFailure(Cause::bad_input, "the ranks have different options");
@@ -68,10 +66,10 @@ void check_alike(const mpi::Communicator& comm, const Options& options, Device d
 }  // namespace
 
 struct DistributedImputer::Fitted {
-  Fitted(const mpi::Communicator& own, TableView own_rows, const Options& options, Device device)
+  Fitted(const mpi::Communicator& own, TableView own_rows, const Options& options)
       : comm(own),
-        index(comm, together(own, [&] { return copy_of(own_rows); }),
-              Backend::on(device, own, own.node_mates()), buffers_for(own_rows)),
+        index(comm, together(own, [&] { return copy_of(own_rows); }), Backend{},
+              buffers_for(own_rows)),
         imputer(index, options, Roles(own_rows.columns)) {}
 
   /// Each call puts its own duplicate here, since the destructor could not free one that was kept.
@@ -80,16 +78,15 @@ struct DistributedImputer::Fitted {
   FittedImputer imputer;
 };
 
-DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options,
-                                       Device device)
+DistributedImputer::DistributedImputer(MPI_Comm comm, TableView own_rows, const Options& options)
     : comm_(comm) {
   on_own_communicator(comm, [&](const mpi::Communicator& own) {
     const std::size_t columns = own.max(own_rows.columns);
-    check_alike(own, options, device);
+    check_alike(own, options);
     together(own, [&] {
       check_table(own_rows, columns, "rank " + std::to_string(own.rank()) + "'s training table");
     });
-    fitted_ = std::make_shared<const Fitted>(own, own_rows, options, device);
+    fitted_ = std::make_shared<const Fitted>(own, own_rows, options);
   });
 }
 
@@ -110,11 +107,11 @@ Tally DistributedImputer::transform(TableSpan table) const {
 struct DistributedModel::Fitted {
   /// `source` is what a SheetImputer is made from.
   template <class... Source>
-  Fitted(mpi::Communicator own, Device device, const Source&... source)
+  explicit Fitted(mpi::Communicator own, const Source&... source)
       : comm(std::move(own)), imputer(comm, source..., [&](Table& own_rows) {
           const mpi::SearchBuffers buffers = buffers_for(own_rows.view());
-          return std::make_unique<mpi::DistributedIndex>(
-              comm, std::move(own_rows), Backend::on(device, comm, comm.node_mates()), buffers);
+          return std::make_unique<mpi::DistributedIndex>(comm, std::move(own_rows), Backend{},
+                                                         buffers);
         }) {}
 
   mutable mpi::Communicator comm;  ///< As in DistributedImputer.
@@ -122,8 +119,7 @@ struct DistributedModel::Fitted {
 };
 
 DistributedModel::DistributedModel(MPI_Comm comm, TableView own_rows,
-                                   std::span<const Column> columns, const Fitting& fitting,
-                                   Device device)
+                                   std::span<const Column> columns, const Fitting& fitting)
     : comm_(comm) {
   on_own_communicator(comm, [&](const mpi::Communicator& own) {
     std::string agreed = std::to_string(fitting.seed);
@@ -133,18 +129,15 @@ DistributedModel::DistributedModel(MPI_Comm comm, TableView own_rows,
       const bool is_unused = is_number(column.role) && !column.levels.empty();
       agreed += fmt::format("{} {} {},", column.name, static_cast<int>(column.role), is_unused);
     }
-    check_alike(own, fitting.options, device, agreed);
+    check_alike(own, fitting.options, agreed);
     const auto request = together(own, [&] { return model::request_for(columns, fitting); });
-    fitted_ = std::make_shared<const Fitted>(own, device, own_rows, model::coded_columns(columns),
-                                             request);
+    fitted_ = std::make_shared<const Fitted>(own, own_rows, model::coded_columns(columns), request);
   });
 }
 
-DistributedModel::DistributedModel(MPI_Comm comm, const std::filesystem::path& file, Device device)
-    : comm_(comm) {
+DistributedModel::DistributedModel(MPI_Comm comm, const std::filesystem::path& file) : comm_(comm) {
   on_own_communicator(comm, [&](const mpi::Communicator& own) {
-    check_alike(own, {}, device);
-    fitted_ = std::make_shared<const Fitted>(own, device, model::ModelFile(own, file, [] {}));
+    fitted_ = std::make_shared<const Fitted>(own, model::ModelFile(own, file, [] {}));
   });
 }
 

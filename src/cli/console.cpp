@@ -94,7 +94,7 @@ void Console::warn(const std::string& text) {
 void Console::started(const job::Shape& shape) {
   say(fmt::format("{}: {} of {}, on {} of {} ({})", shape.table, counted(shape.rows, "row"),
                   counted(shape.compared_columns(), "column"), counted(shape.ranks, "rank"),
-                  counted(shape.threads, "thread"), shape.gpu.empty() ? shape.isa : shape.gpu));
+                  counted(shape.threads, "thread"), shape.isa));
 }
 
 void Console::evaluated(const job::Job& job, const tune::Evaluation& evaluation) {

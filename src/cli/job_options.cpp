@@ -85,7 +85,6 @@ po::options_description run_options() {
       ("seed", whole("N")->default_value(1), "picks the cells that are hidden to learn from, and any random fills")
       ("summary", value("FILE"), "write the run's figures as JSON")
       ("threads", whole("N", 1, kMaxThreads), "threads for each rank; by default its fair share of the CPUs")
-      ("device", choice("NAME", device_names())->default_value(0, "cpu"), "cpu, or cuda to search on one NVIDIA GPU for each rank")
       ("isa", value("NAME"), "avx512, avx2, sse4 or portable; by default the best this CPU has")
       ("force", "replace files that exist")
       ("quiet", "print only errors and warnings")
@@ -111,7 +110,6 @@ job::Job common_job(const Arguments& arguments, bool tuning) {
   job.tunes = tuning;
   job.command = arguments.command_line();
   job.seed = arguments.number("seed");
-  job.device = static_cast<Device>(arguments.number("device"));
   job.isa = arguments.text("isa");
   if (arguments.has("threads")) job.threads = arguments.number("threads");
   job.force = arguments.has("force");

@@ -24,9 +24,9 @@ namespace {
 std::string version() {
   std::vector<std::string_view> usable;
   for (const Kernels& kernels : usable_kernels()) usable.push_back(kernels.isa);
-  return fmt::format("kinfill {}\nMPI: {}\n{}\nInstruction set: {} (this CPU can run {})\nCUDA: {}",
+  return fmt::format("kinfill {}\nMPI: {}\n{}\nInstruction set: {} (this CPU can run {})",
                      KINFILL_VERSION, mpi::library_version(), io::h5::library_version(),
-                     usable.front(), fmt::join(usable, ", "), KINFILL_CUDA);
+                     usable.front(), fmt::join(usable, ", "));
 }
 
 /// Were one of them closed, a file would be opened in its place, and messages written into that.

@@ -116,15 +116,13 @@ nlohmann::ordered_json options_json(const Options& options) {
 }
 
 nlohmann::ordered_json shape_json(const job::Shape& shape) {
-  return {
-      {"version", KINFILL_VERSION},
-      {"rows", shape.rows},
-      {"columns", shape.compared_columns()},
-      {"train_rows", shape.train_rows},
-      {"ranks", shape.ranks},
-      {"threads", shape.threads},
-      {"isa", shape.isa},
-      {"gpu", shape.gpu.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(shape.gpu)}};
+  return {{"version", KINFILL_VERSION},
+          {"rows", shape.rows},
+          {"columns", shape.compared_columns()},
+          {"train_rows", shape.train_rows},
+          {"ranks", shape.ranks},
+          {"threads", shape.threads},
+          {"isa", shape.isa}};
 }
 
 nlohmann::ordered_json stats_json(const job::RunStats& stats, const schema::Source& input) {

@@ -24,7 +24,7 @@ inline constexpr std::size_t kPerWord = 64;
   return count == kPerWord ? ~Word{0} : (Word{1} << count) - 1;
 }
 
-[[nodiscard]] constexpr bool test(const Word* set, std::size_t i) {
+[[nodiscard]] inline bool test(const Word* set, std::size_t i) {
   return (set[i / kPerWord] >> (i % kPerWord) & 1) != 0;
 }
 

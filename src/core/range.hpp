@@ -50,10 +50,4 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-/// The numbers that are in both.
-[[nodiscard]] constexpr Range overlap(Range a, Range b) {
-  const std::uint64_t begin = std::max(a.begin, b.begin);
-  return {begin, std::max(begin, std::min(a.end, b.end))};
-}
-
 }  // namespace kinfill

@@ -7,7 +7,6 @@
 #include <span>
 
 #include "core/buffer.hpp"
-#include "core/host_device.hpp"
 #include "kinfill/rows.hpp"
 
 namespace kinfill {
@@ -15,7 +14,7 @@ namespace kinfill {
 inline constexpr double kGap = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-[[nodiscard]] KINFILL_HOST_DEVICE inline bool is_gap(double cell) { return std::isnan(cell); }
+[[nodiscard]] inline bool is_gap(double cell) { return std::isnan(cell); }
 
 /// A row's number in its whole table.
 using RowNumber = std::uint64_t;
@@ -48,8 +47,7 @@ class Table {
 }
 
 /// A bit for each of up to 64 cells, set if it is observed.
-[[nodiscard]] KINFILL_HOST_DEVICE inline std::uint64_t observed_bits(
-    std::span<const double> cells) {
+[[nodiscard]] inline std::uint64_t observed_bits(std::span<const double> cells) {
   std::uint64_t observed = 0;
   for (std::size_t j = cells.size(); j-- > 0;) observed = 2 * observed + (is_gap(cells[j]) ? 0 : 1);
   return observed;

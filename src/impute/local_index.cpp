@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/parallel.hpp"
 #include "core/select.hpp"
@@ -19,18 +18,12 @@ void survive_forks() {
       pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 }
 
-/// Larger waves make denser batches on a CPU, and leave a GPU idle less often.
-std::size_t wave_bytes_for(TableView train, Device device) {
-  const std::size_t most = device == Device::cuda ? 448 * kMiB : 32 * kMiB;
-  return LocalIndex::kUsualWaveBytes + std::min(train.cells().size_bytes() / 2, most);
-}
-
 }  // namespace
 
-LocalIndex::LocalIndex(TableView train, Device device)
-    : LocalIndex(train, Backend::on(device, kAlone, std::array{Rank{0}}),
-                 wave_bytes_for(train, device)) {
+LocalIndex LocalIndex::for_library(TableView train) {
   survive_forks();
+  const std::size_t for_denser_batches = std::min(train.cells().size_bytes() / 2, 32 * kMiB);
+  return LocalIndex(train, {}, kUsualWaveBytes + for_denser_batches);
 }
 
 class LocalIndex::Search final : public DonorSearch {

@@ -18,8 +18,11 @@ class LocalIndex final : public DonorIndex {
                       std::size_t wave_bytes = kUsualWaveBytes)
       : train_(train), backend_(std::move(backend)), wave_bytes_(wave_bytes) {}
 
+  LocalIndex(const LocalIndex&) = delete;  // The index refers to `order_`.
+  LocalIndex& operator=(const LocalIndex&) = delete;
+
   /// As the libraries make it. This also lets the process fork afterwards.
-  LocalIndex(TableView train, Device device);
+  [[nodiscard]] static LocalIndex for_library(TableView train);
 
   [[nodiscard]] const Collectives& comm() const override { return kAlone; }
   [[nodiscard]] ShardView shard() const override { return {train_}; }

@@ -91,9 +91,8 @@ Budget plan_budget(const Shape& shape, std::size_t indexed_columns, std::uint64_
   budget.block_rows = fit_count(share(alone ? 0.45 : 0.3),
                                 shape.columns * sizeof(double) + fill_bytes_per_row(shape.columns));
   budget.buffers.wave_bytes = share(alone ? 0.5 : 0.33);
-  if (shape.columns > ColumnOrder::kMaxLeading && shape.gpu.empty()) {
-    // Boxes rule out little here, so more queries at once would only touch more memory. A GPU
-    // gains from them, as it idles between waves.
+  if (shape.columns > ColumnOrder::kMaxLeading) {
+    // Boxes rule out little here, so more queries at once would only touch more memory.
     const std::uint64_t enough = 24 * kMiB * shape.threads * (alone ? 1 : 2);
     budget.block_rows =
         std::min(budget.block_rows, fit_count(enough, shape.columns * sizeof(double)));

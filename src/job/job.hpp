@@ -35,9 +35,8 @@ struct Job {
   std::optional<io::Path> report;
   Options options;
   TunedOptions free;
-  bool tunes = false;      ///< The user asked for a choice of settings, even if none is left free.
-  std::uint64_t seed = 1;  ///< Picks the cells that trials hide, and any random fills.
-  Device device = Device::cpu;
+  bool tunes = false;       ///< The user asked for a choice of settings, even if none is left free.
+  std::uint64_t seed = 1;   ///< Picks the cells that trials hide, and any random fills.
   std::string isa;          ///< Empty for each CPU's best.
   std::size_t threads = 0;  ///< For each rank; zero for its fair share.
   double checkpoint_seconds = 60;
@@ -67,7 +66,6 @@ struct Shape {
   std::string_view isa;     ///< On the first rank.
   std::string table;
   bool grouped = false;  ///< One of the columns holds the groups.
-  std::string gpu{};     ///< The first rank's, if it searches on one.
 
   [[nodiscard]] std::size_t compared_columns() const { return columns - (grouped ? 1 : 0); }
 };

@@ -54,7 +54,7 @@ void check_destinations(const Job& job, std::vector<io::Path> keep) {
 /// What can be refused or settled before any file is read, which may take long.
 Backend prepare(const mpi::Communicator& comm, std::span<const Rank> mates, const Job& job,
                 Observer& observer) {
-  Backend backend = Backend::on(job.device, comm, mates);
+  Backend backend;
   together(comm, [&] {
     if (!job.isa.empty()) backend.kernels = &find_kernels(job.isa);
     if (job.wants_uncertainty())
@@ -104,15 +104,10 @@ Setup::Setup(const mpi::Communicator& comm, const Job& job, Observer& observer)
           schema::kTimeFlag, schema::kBelowLimitFlag, schema::kLogFlag));
     static_cast<void>(list_length(job.options, tables.train().rows()));
   });
-  shape = {input.rows(),
-           tables.train().rows(),
-           input.columns(),
-           comm.size(),
-           thread_count(),
-           backend.kernels->isa,
-           input.sheet().label(),
-           group_column(roles).has_value(),
-           backend.gpu ? backend.gpu->name : ""};
+  shape = {input.rows(),          tables.train().rows(),
+           input.columns(),       comm.size(),
+           thread_count(),        backend.kernels->isa,
+           input.sheet().label(), group_column(roles).has_value()};
 
   limit_ = host::tightest_memory_limit(comm, mates);
   const bool may_regress =

@@ -15,7 +15,7 @@ struct DonorKey {
   double key = kInfinity;
   RowNumber row = std::numeric_limits<RowNumber>::max();
 
-  [[nodiscard]] friend constexpr bool operator<(const DonorKey& a, const DonorKey& b) {
+  [[nodiscard]] friend bool operator<(const DonorKey& a, const DonorKey& b) {
     // Keys are never negative, so their bits sort as they do, and no branch is needed.
     __extension__ using Wide = unsigned __int128;
     const auto wide = [](const DonorKey& s) {

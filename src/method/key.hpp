@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -15,8 +14,8 @@ namespace kinfill {
 /// sums, which are folded in halves; the remaining columns follow one by one. Vectors of any width
 /// can keep to that. The project is compiled with -ffp-contract=off, so nothing here is fused.
 template <class Term>
-[[nodiscard, gnu::always_inline]] KINFILL_HOST_DEVICE inline double sum_in_order(
-    std::size_t columns, const Term& term) {
+[[nodiscard, gnu::always_inline]] inline double sum_in_order(std::size_t columns,
+                                                             const Term& term) {
   const auto square = [&](std::size_t j) __attribute__((always_inline)) {
     const double squared = term(j);
     return squared > 0 ? squared : 0;
@@ -34,28 +33,13 @@ template <class Term>
   return sum;
 }
 
-/// The key of two rows, as a Metric sets it. It owns nothing, so a GPU can be given a copy.
-struct KeyFormula {
-  /// One formula serves every role: a category's difference is blown up, and then capped at 1. Both
-  /// are empty for plain numbers.
-  std::span<const double> factors;
-  std::span<const double> caps;
-  std::size_t uncounted = 0;  ///< Shared columns that are not part of the distance.
-
-  template <class Row>
-  [[nodiscard, gnu::always_inline]] KINFILL_HOST_DEVICE double operator()(
-      const Row& a, const Row& b, std::size_t shared) const {
-    const auto plain = [&](std::size_t j) __attribute__((always_inline)) {
-      return (a[j] - b[j]) * (a[j] - b[j]);
-    };
-    if (caps.empty()) return sum_in_order(a.size(), plain) / static_cast<double>(shared);
-    const auto scaled = [&](std::size_t j) __attribute__((always_inline)) {
-      const double difference = (a[j] - b[j]) * factors[j];
-      return std::min(difference * difference, caps[j]);
-    };
-    return sum_in_order(a.size(), scaled) / static_cast<double>(shared - uncounted);
-  }
-};
+/// The sum of squared differences over the columns that both rows observe.
+[[nodiscard, gnu::always_inline]] inline double sum_of_squares(std::span<const double> a,
+                                                               std::span<const double> b) {
+  return sum_in_order(
+      a.size(), [&](std::size_t j)
+                    __attribute__((always_inline)) { return (a[j] - b[j]) * (a[j] - b[j]); });
+}
 
 inline constexpr double kRelativeMargin = 1 + 0x1p-30;
 /// A bound may count in units down to this one; below it, squares overflow when scaled.
@@ -65,6 +49,6 @@ inline constexpr double kLeastUnit = 0x1p-490;
 ///
 /// The relative margin covers the rounding of kMaxColumns additions, of the division, and of the
 /// bounds that are compared with it. The absolute one covers squares that underflow.
-[[nodiscard]] constexpr double widened(double limit) { return limit * kRelativeMargin + 0x1p-1000; }
+[[nodiscard]] inline double widened(double limit) { return limit * kRelativeMargin + 0x1p-1000; }
 
 }  // namespace kinfill

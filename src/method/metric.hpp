@@ -45,10 +45,12 @@ class Metric {
   /// The key of two rows of one group that share `shared` columns, which is enough.
   [[nodiscard, gnu::always_inline]] double key(std::span<const double> a, std::span<const double> b,
                                                std::size_t shared) const {
-    return formula()(a, b, shared);
-  }
-  [[nodiscard, gnu::always_inline]] KeyFormula formula() const {
-    return {key_factors_, caps_, uncounted()};
+    if (caps_.empty()) return sum_of_squares(a, b) / static_cast<double>(shared);
+    const auto square = [&](std::size_t j) __attribute__((always_inline)) {
+      const double difference = (a[j] - b[j]) * key_factors_[j];
+      return std::min(difference * difference, caps_[j]);
+    };
+    return sum_in_order(a.size(), square) / static_cast<double>(shared - uncounted());
   }
 
   [[nodiscard]] double distance(double key) const {
@@ -63,6 +65,8 @@ class Metric {
   /// Holds the three spans below. Copies share it, since a table may have a million columns.
   std::shared_ptr<const std::vector<double>> storage_;
   std::span<const double> factors_;
+  // One formula serves every role: a category's difference is blown up, and then capped at 1.
+  // Both are empty for plain numbers.
   std::span<const double> key_factors_;
   std::span<const double> caps_;
 };

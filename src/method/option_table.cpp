@@ -30,8 +30,6 @@ constexpr auto kMethods = std::to_array<std::string_view>({"knn", "mean", "media
                                                            "constant", "learned", "iterative",
                                                            "random-sample", "end-of-distribution"});
 
-constexpr auto kDevices = std::to_array<std::string_view>({"cpu", "cuda"});
-
 constexpr auto kTable = std::to_array<OptionSpec>({
     {.name = "neighbors",
      .member = member<&Options::neighbors>(),
@@ -142,10 +140,6 @@ const OptionSpec& option_named(std::string_view name) {
 }
 
 std::string_view name_of(Weights weights) { return kWeights.at(static_cast<std::size_t>(weights)); }
-
-std::span<const std::string_view> device_names() { return kDevices; }
-
-std::string_view name_of(Device device) { return kDevices.at(static_cast<std::size_t>(device)); }
 
 std::string_view name_of(Strategy strategy) {
   return kMethods.at(static_cast<std::size_t>(strategy));

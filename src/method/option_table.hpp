@@ -69,10 +69,6 @@ struct OptionSpec {
 /// Throws std::out_of_range if there is none.
 [[nodiscard]] const OptionSpec& option_named(std::string_view name);
 
-/// In the order of Device, which is not in the table as it never changes the answer.
-[[nodiscard]] std::span<const std::string_view> device_names();
-
-[[nodiscard]] std::string_view name_of(Device device);
 [[nodiscard]] std::string_view name_of(Weights weights);
 [[nodiscard]] std::string_view name_of(Strategy strategy);
 

@@ -420,8 +420,9 @@ void SheetImputer::save(const io::Path& file) const {
   });
 }
 
-SheetImputer::MakeIndex local_index_on(Device device) {
-  return [device](Table& rows) { return std::make_unique<LocalIndex>(rows.view(), device); };
+std::unique_ptr<DonorIndex> make_local_index(Table& rows) {
+  // NOLINTNEXTLINE(modernize-make-unique): that would have to move it.
+  return std::unique_ptr<DonorIndex>(new LocalIndex(LocalIndex::for_library(rows.view())));
 }
 
 }  // namespace kinfill::model

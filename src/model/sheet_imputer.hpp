@@ -101,7 +101,7 @@ class SheetImputer {
   std::optional<learn::ExpectedError> expected_error_;
 };
 
-/// For a process that is alone.
-[[nodiscard]] SheetImputer::MakeIndex local_index_on(Device device);
+/// The MakeIndex of a process that is alone.
+[[nodiscard]] std::unique_ptr<DonorIndex> make_local_index(Table& rows);
 
 }  // namespace kinfill::model

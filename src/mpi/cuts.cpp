@@ -63,11 +63,10 @@ Table share_sample(const Communicator& comm, TableView slice) {
 }
 
 Cuts::Cuts(const Communicator& comm, TableView sample, const ColumnOrder& order,
-           const Backend& backend)
+           const Kernels& kernels)
     : tree_(sample, numbers_below(comm.size() == 1 ? 0 : sample.rows), order,
             std::clamp<std::size_t>(sample.rows / comm.size() / kLeavesPerRank, 8, kLeafRows)),
-      visits_(backend.gpu ? std::vector<std::uint64_t>(tree_.nodes().size())
-                          : count_visits(comm, tree_, sample, order, *backend.kernels)) {}
+      visits_(count_visits(comm, tree_, sample, order, kernels)) {}
 
 std::size_t Cuts::shard_with(NodeId leaf, std::uint64_t salt) const {
   const RowNumber rows = std::max<RowNumber>(1, starts_[leaf + 1] - starts_[leaf]);

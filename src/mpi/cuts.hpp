@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/shard.hpp"
-#include "impute/backend.hpp"
 #include "mpi/communicator.hpp"
 #include "mpi/layout.hpp"
+#include "search/kernels/kernels.hpp"
 
 namespace kinfill::mpi {
 
@@ -25,13 +25,12 @@ struct Shard {
 /// The top of the tree, which every rank knows, and the shards that are cut along it.
 ///
 /// The training rows are lined up by the leaf that they fall in, so any length of the line is
-/// compact. On a CPU some leaves are far harder to rule out than others, and the Layout allows for
-/// that. On a GPU every row brings the same work.
+/// compact. Some leaves are far harder to rule out than others, and the Layout allows for that.
 class Cuts {
  public:
   /// Collective on `comm`.
   Cuts(const Communicator& comm, TableView sample, const ColumnOrder& order,
-       const Backend& backend);
+       const Kernels& kernels);
 
   /// Collective on `comm`. Trades `slice` for this rank's shard, of at most `most_rows`. The ranks'
   /// slices, in order, are the table.

@@ -36,7 +36,7 @@ void DistributedIndex::deal(const Metric& metric) {
   {
     const Table sample = share_sample(comm_, shard_.cells.view());
     sample_ = sample_rows(sample.view(), ColumnOrder::sample_size(sample.view().columns));
-    cuts_.emplace(comm_, sample.view(), ColumnOrder(sample_.view(), metric), backend_);
+    cuts_.emplace(comm_, sample.view(), ColumnOrder(sample_.view(), metric), *backend_.kernels);
   }
   shard_ = cuts_->deal(comm_, std::move(shard_.cells), most_rows);
   // Among fewer, the home shard's limits are nearly as good.

@@ -75,8 +75,7 @@ struct FittedModel {
 
 FittedModel fit_model(const Array<const double>& cells, std::vector<Described> columns,
                       TableOptions table, const nb::dict& options, bool tunes, std::uint64_t seed,
-                      const std::optional<io::Path>& report, const std::string& call,
-                      std::string_view device, int threads) {
+                      const std::optional<io::Path>& report, const std::string& call, int threads) {
   FittedModel fitted;
   SheetImputer::Request request{
       choices_from(std::move(table)), options_from(options), {}, seed, report.has_value()};
@@ -107,12 +106,10 @@ FittedModel fit_model(const Array<const double>& cells, std::vector<Described> c
           report::make_page(evaluation, train,
                             {call, KINFILL_VERSION, {}, std::move(structural_gaps), outage}));
   };
-  const Device chosen = device_from(device);
   Working working(threads);
   request.tick = [&] { working.obey_signals(); };
-  fitted.imputer =
-      std::make_unique<SheetImputer>(kAlone, rows_of(cells), coded_columns(std::move(columns)),
-                                     request, model::local_index_on(chosen));
+  fitted.imputer = std::make_unique<SheetImputer>(
+      kAlone, rows_of(cells), coded_columns(std::move(columns)), request, model::make_local_index);
   publication.commit();
   if (const auto& expected = fitted.imputer->expected_error()) {
     fitted.errors = {{"chosen", expected->error},
@@ -127,11 +124,10 @@ FittedModel fit_model(const Array<const double>& cells, std::vector<Described> c
 
 /// `where` is what a ModelFile is opened with.
 template <class... Where>
-FittedModel open(std::string_view device, int threads, const Where&... where) {
-  const Device chosen = device_from(device);
+FittedModel open(int threads, const Where&... where) {
   const Working working(threads);
   return {std::make_unique<SheetImputer>(kAlone, model::ModelFile(kAlone, where...),
-                                         model::local_index_on(chosen))};
+                                         model::make_local_index)};
 }
 
 std::tuple<std::vector<Texts>, Texts> transform_columns(
@@ -241,13 +237,12 @@ void bind_model(nb::module_& module) {
   module.def("number_and_limit", &number_and_limit);
   nb::class_<FittedModel>(module, "Model")
       .def_static("fit", &fit_model, "cells"_a.noconvert(), "columns"_a, "table"_a, "options"_a,
-                  "tunes"_a, "seed"_a, "report"_a.none(), "call"_a, "device"_a, "threads"_a)
-      .def_static("load", [](const io::Path& file, std::string_view device,
-                             int threads) { return open(device, threads, file, io::Tick([] {})); })
+                  "tunes"_a, "seed"_a, "report"_a.none(), "call"_a, "threads"_a)
+      .def_static("load", [](const io::Path& file,
+                             int threads) { return open(threads, file, io::Tick([] {})); })
       .def_static("from_bytes",
-                  [](const nb::bytes& bytes, std::string_view device, int threads) {
-                    return open(device, threads,
-                                std::as_bytes(std::span(bytes.c_str(), bytes.size())));
+                  [](const nb::bytes& bytes, int threads) {
+                    return open(threads, std::as_bytes(std::span(bytes.c_str(), bytes.size())));
                   })
       .def("to_bytes", &to_bytes)
       .def("save",

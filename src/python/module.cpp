@@ -7,7 +7,6 @@
 #include <nanobind/stl/vector.h>
 #include <omp.h>
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <system_error>
@@ -28,9 +27,9 @@ struct Fitted {
   Imputer imputer;
 };
 
-Imputer fit(TableView train, const Options& options, Device device, int threads) {
+Imputer fit(TableView train, const Options& options, int threads) {
   const Working working(threads);
-  return Imputer(train, options, device);
+  return Imputer(train, options);
 }
 
 void transform(const Fitted& fitted, const Array<double>& table, int threads,
@@ -52,15 +51,11 @@ void transform(const Fitted& fitted, const Array<double>& table, int threads,
   fitted.imputer.transform(rows_of(table), hooks);
 }
 
-std::span<const std::string_view> choices_of(std::string_view name) {
-  return name == "device" ? device_names() : option_named(name).choices;
-}
-
-[[noreturn]] void refuse(std::string_view name, nb::handle value) {
-  const auto choices = choices_of(name);
-  std::string wanted = fmt::format("'{}'", fmt::join(choices, "' or '"));
-  if (choices.empty()) wanted = option_named(name).is_real() ? "a number" : "a whole number";
-  throw InputError(fmt::format("{} must be {}, not {}", name, wanted, nb::repr(value).c_str()));
+[[noreturn]] void refuse(const OptionSpec& option, nb::handle value) {
+  std::string wanted = option.is_real() ? "a number" : "a whole number";
+  if (!option.choices.empty()) wanted = fmt::format("'{}'", fmt::join(option.choices, "' or '"));
+  throw InputError(
+      fmt::format("{} must be {}, not {}", option.name, wanted, nb::repr(value).c_str()));
 }
 
 }  // namespace
@@ -75,16 +70,10 @@ Options options_from(const nb::dict& given) {
     } else if (option.is_switch) {
       option.member.set(options, std::uint64_t{static_cast<bool>(nb::bool_(value))});
     } else if (!option.parse(nb::str(value).c_str(), options)) {
-      refuse(option.name, value);
+      refuse(option, value);
     }
   }
   return options;
-}
-
-Device device_from(std::string_view name) {
-  const auto found = std::ranges::find(device_names(), name);
-  if (found == device_names().end()) refuse("device", nb::cast(name));
-  return static_cast<Device>(found - device_names().begin());
 }
 
 }  // namespace kinfill::python
@@ -104,7 +93,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     }
   });
   module.def("choices", [](std::string_view name) {
-    return std::vector(choices_of(name).begin(), choices_of(name).end());
+    return std::vector(option_named(name).choices.begin(), option_named(name).choices.end());
   });
   module.def("default_threads", omp_get_max_threads);
   module.def("option_names", [] {
@@ -116,11 +105,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::class_<Fitted>(module, "Imputer")
       .def(
           "__init__",
-          [](Fitted* self, const Array<const double>& train, int threads, const nb::dict& options,
-             std::string_view device) {
-            new (self) Fitted{
-                train, fit(rows_of(train), options_from(options), device_from(device), threads)};
+          [](Fitted* self, const Array<const double>& train, int threads, const nb::dict& options) {
+            new (self) Fitted{train, fit(rows_of(train), options_from(options), threads)};
           },
-          "train"_a.noconvert(), "threads"_a, "options"_a, "device"_a)
+          "train"_a.noconvert(), "threads"_a, "options"_a)
       .def("transform", &transform, "table"_a.noconvert(), "threads"_a, "filled"_a.none());
 }

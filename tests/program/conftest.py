@@ -1,9 +1,8 @@
-import subprocess
 import sys
 
 import pytest
 
-from harness import command, gappy, load, run, save
+from harness import gappy, load, run, save
 
 sys.dont_write_bytecode = True
 
@@ -20,17 +19,6 @@ def filled(tmp_path_factory):
     save(folder / "in.h5", gappy())
     run("impute", folder / "in.h5", folder / "out.h5")
     return load(folder / "out.h5")
-
-
-@pytest.fixture(scope="session")
-def gpu(tmp_path_factory):
-    """Skips the test where no GPU can be used."""
-    folder = tmp_path_factory.mktemp("gpu")
-    save(folder / "in.h5", gappy())
-    words = command("impute", folder / "in.h5", folder / "out.h5", "--device", "cuda")
-    errors = subprocess.run(words, capture_output=True, text=True).stderr
-    if "cannot use a GPU" in errors:
-        pytest.skip(errors.strip())
 
 
 @pytest.fixture(scope="session")

@@ -18,8 +18,6 @@ SUPPORT = ROOT / "build" / "tests"
 NAN = np.nan
 KNN = ("--method", "knn")
 
-needs_gpu = pytest.mark.usefixtures("gpu")
-
 
 def command(*words, ranks=None, method="knn"):
     """Fills are by kNN, whose answer is known, unless the words choose, or `method` is None."""

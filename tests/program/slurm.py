@@ -50,7 +50,6 @@ class Cluster:
             "SlurmdSpoolDir": here / "%n",
             "TmpFS": here / "%n",
             "ProctrackType": "proctrack/linuxproc",
-            "GresTypes": "gpu",
             "SelectType": "select/cons_tres",
             "SelectTypeParameters": "CR_CPU",
             "SlurmdParameters": "config_overrides",
@@ -61,12 +60,9 @@ class Cluster:
         }
         lines = [
             f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 Port={7001 + i} CPUs=4"
-            " Gres=gpu:2"
             for i, node in enumerate(NODES)
         ] + [f"{name}={value}" for name, value in settings.items()]
         (here / "slurm.conf").write_text("\n".join(lines) + "\n")
-        # Slurm takes any device file for a GPU.
-        (here / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
         for node in NODES:
             (here / node).mkdir()
 

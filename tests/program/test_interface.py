@@ -75,9 +75,8 @@ USES = {
     "stats": ["core"],
     "method": ["stats"],
     "search": ["method", "hwy"],
-    "cuda": ["search", "cuda_runtime_api.h", "cub"],
     "learn": ["method", "hwy"],
-    "impute": ["cuda", "learn"],
+    "impute": ["search", "learn"],
     "draw": ["learn"],
     "series": ["learn"],
     "censoring": ["method"],
@@ -108,15 +107,8 @@ def test_only_cli_and_schema_spell_the_flags():
 
 def test_each_folder_uses_only_what_it_may():
     guarded = set().union(*map(reachable, USES))
-    for source in (ROOT / "src").rglob("*.[ch][pu]*"):
+    for source in (ROOT / "src").rglob("*.[ch]pp"):
         folder = source.relative_to(ROOT / "src").parts[0]
         included = set(re.findall(r'#include [<"]([\w.]+)[/>]', source.read_text()))
         assert folder in USES
         assert included & guarded <= reachable(folder), source
-
-
-def test_kernels_call_only_what_nvcc_is_known_to_compile():
-    """src/cuda/kernels/layout.hpp says why. No other test without a GPU would notice."""
-    known = {"array", "span", "clamp", "min", "max", "exp", "tuple_size_v"}
-    for source in [*(ROOT / "src/cuda/kernels").iterdir(), ROOT / "src/method/key.hpp"]:
-        assert set(re.findall(r"std::(?!\w+_t\b)(\w+)", source.read_text())) <= known, source

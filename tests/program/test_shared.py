@@ -25,17 +25,14 @@ oracle = pytest.importorskip("oracle")
 workloads = pytest.importorskip("workloads")
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
 @pytest.mark.parametrize("ranks", [1, 4])
 @pytest.mark.parametrize(
     "case", json.loads((SHARED / "cases.json").read_text()), ids=lambda case: case["name"]
 )
-def test_case(case, ranks, device, request):
-    if device == "cuda":
-        request.getfixturevalue("gpu")
+def test_case(case, ranks):
     table = np.array(case["input"], dtype=case["dtype"])
     save("in.h5", table)
-    options = ["-k", case["k"], "--weights", case["weights"], "--device", device]
+    options = ["-k", case["k"], "--weights", case["weights"]]
     if "train" in case:
         save("train.h5", np.array(case["train"], dtype=case["dtype"]))
         options += ["--train", "train.h5"]

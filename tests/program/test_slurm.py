@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import KNN, ROOT, gappy, load, same_bits, save, wait_for
-from slurm import NODES, Cluster
+from slurm import Cluster
 
 JOBS = ROOT / "jobs"
 
@@ -54,18 +54,6 @@ def test_one_job(cluster, filled, resources, ranks):
 def test_bad_input_is_not_requeued(cluster):
     assert cluster.finish(cluster.submit(JOBS / "impute.sbatch", "absent.h5", "o.h5")) == {"FAILED"}
     assert log().count("kinfill: error:") == 1
-
-
-def test_the_gpu_script_gives_each_rank_a_gpu_of_its_own(cluster):
-    stand_in = Path("kinfill")
-    stand_in.write_text('#!/bin/sh\necho "$SLURMD_NODENAME $CUDA_VISIBLE_DEVICES $*"\n')
-    stand_in.chmod(0o755)
-    path = f"--export=ALL,PATH={Path.cwd()}:{os.environ['PATH']}"
-    job = cluster.submit(path, "-n", 4, "-c", 1, JOBS / "gpu.sbatch", "in.h5", "out.h5", "-k", 3)
-    assert cluster.finish(job) == {"COMPLETED"}, log()
-    assert sorted(log().splitlines()) == [
-        f"{node} {gpu} impute in.h5 out.h5 -k 3 --device cuda" for node in NODES for gpu in (0, 1)
-    ]
 
 
 def test_stopped_requeued_and_finished(cluster, slow):

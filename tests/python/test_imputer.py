@@ -155,7 +155,6 @@ def test_a_pickle_is_the_table_and_the_parameters():
 def test_a_pickle_of_format_2():
     imputer = pickle.loads((Path(__file__).parent / "format_2.pickle").read_bytes())
     assert imputer.transform([[1.3, NAN]])[0, 1] == pytest.approx(13, abs=0.01)
-    assert imputer.get_params()["device"] == "cpu"
 
 
 def test_a_large_table_while_python_exits():

@@ -202,7 +202,6 @@ def test_in_a_pipeline():
         ({"group_by": "wrad"}, "^group_by: no column matches 'wrad'"),
         ({"columns": []}, "columns is empty"),
         ({"missing": "<=5"}, "cannot hold"),
-        ({"device": "gpu"}, "'cpu' or 'cuda'"),
     ],
 )
 def test_bad_options(options, message):

@@ -21,9 +21,9 @@ TEST(Key, IsNeverFused) {
   // With a fused multiply-add, the second square's low bits would tip the rounding.
   const std::vector<double> a{0x1p-26, 1 + 0x1p-27};
   const std::vector<double> zero(2);
-  EXPECT_EQ(KeyFormula{}(a, zero, 1), 1 + 0x1p-26 + 0x1p-52);
+  EXPECT_EQ(sum_of_squares(a, zero), 1 + 0x1p-26 + 0x1p-52);
   const std::vector<double> b{0x1.4p-27, 1 + 0x1p-27};
-  EXPECT_EQ(KeyFormula{}(b, zero, 1), 1 + 0x1p-26);
+  EXPECT_EQ(sum_of_squares(b, zero), 1 + 0x1p-26);
 }
 
 TEST(Queries, KeepTheSameDonorsInAnyOrder) {

@@ -50,15 +50,14 @@ class Model:
         seed: int,
         report: File | None,
         call: str,
-        device: str,
         threads: int,
     ) -> Model:
         """If it `tunes`, it chooses the options that are not given. The report shows `call`."""
 
     @staticmethod
-    def load(file: File, device: str, threads: int) -> Model: ...
+    def load(file: File, threads: int) -> Model: ...
     @staticmethod
-    def from_bytes(file: bytes, device: str, threads: int) -> Model: ...
+    def from_bytes(file: bytes, threads: int) -> Model: ...
     def save(self, file: File, threads: int) -> None: ...
     def to_bytes(self, threads: int) -> bytes: ...
     def transform(
@@ -81,7 +80,7 @@ class Imputer:
     """Tables are C-ordered, with NaN for a gap."""
 
     def __init__(
-        self, train: NDArray[np.float64], threads: int, options: dict[str, float | str], device: str
+        self, train: NDArray[np.float64], threads: int, options: dict[str, float | str]
     ) -> None:
         """Keeps `train`, which must not change. Options have their names in the run's summary."""
 

@@ -58,13 +58,6 @@ def threads_of(n_jobs: int | None) -> int:
     return min(int(n_jobs), cpus) if n_jobs > 0 else max(1, cpus + 1 + int(n_jobs))
 
 
-def device_of(imputer: Any) -> str:
-    device = _choose("device", imputer.device)
-    if callable(imputer.metric) and device != "cpu":
-        raise ValueError("A callable metric needs device='cpu'.")
-    return device
-
-
 def options_of(imputer: Any) -> Options:
     """What the index is built for. With a callable metric, the core gives only the means."""
     k, weights, metric = imputer.n_neighbors, imputer.weights, imputer.metric

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from kinfill import _core
 from kinfill._blocks import blocks, map_blocks
 from kinfill._callables import Metric, Table, WeightFunction, average, fills_by_metric
-from kinfill._settings import Options, device_of, marker_of, means_nan, options_of, threads_of
+from kinfill._settings import Options, marker_of, means_nan, options_of, threads_of
 
 PICKLE_FORMAT = 2
 # What a pickle leaves out, as it can be made again from the training table.
@@ -52,8 +52,6 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         The share of each fill that comes from a linear regression on the row's other columns.
     n_jobs : int, default=None
         Threads. None leaves it to OpenMP, which takes every CPU unless told otherwise.
-    device : {"cpu", "cuda"}, default="cpu"
-        Where donors are searched for. The result has the same bits on both.
 
     Attributes
     ----------
@@ -77,7 +75,6 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         aggregate: Literal["mean", "median"] = "mean",
         regression: float = 0.0,
         n_jobs: int | None = None,
-        device: Literal["cpu", "cuda"] = "cpu",
     ) -> None:
         self.missing_values = missing_values
         self.n_neighbors = n_neighbors
@@ -91,12 +88,9 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.aggregate = aggregate
         self.regression = regression
         self.n_jobs = n_jobs
-        self.device = device
 
     def fit(self, X: ArrayLike, y: object = None) -> "KNNImputer":
         """Keeps a copy of X, and indexes it."""
-        if hasattr(self, "_index"):
-            self._forget_index()  # It frees a GPU's memory for the new one, and can be built again.
         before = vars(self).copy()
         try:
             options_of(self)
@@ -162,7 +156,6 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["_format"] > PICKLE_FORMAT:
             raise ValueError("This KNNImputer was saved by a later release of kinfill; upgrade.")
-        self.device = "cpu"  # A pickle need not name one.
         self.__dict__.update({name: value for name, value in state.items() if name != "_format"})
         if "_train" in state:
             self._take(np.require(state["_train"], np.float64, ["C", "A"]), threads=1)
@@ -197,21 +190,17 @@ class KNNImputer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _take(self, train: Table, threads: int) -> None:
         self._train = train
-        self._forget_index()
+        self._index: tuple[Options, _core.Imputer] | None = None
         by_block = map_blocks(lambda rows: np.isnan(train[rows]).sum(axis=0), train, threads)
         self._gaps: NDArray[np.int64] = np.sum(by_block, axis=0)
 
-    def _forget_index(self) -> None:
-        self._index: tuple[tuple[Options, str], _core.Imputer] | None = None
-
     def _indexed(self) -> _core.Imputer:
         """The index, which is built again after a pickle, or a change to the parameters."""
-        settings, index = (options_of(self), device_of(self)), self._index
-        if index is None or index[0] != settings:
-            index = self._index = None  # So that two are never held at once.
+        options, index = options_of(self), self._index
+        if index is None or index[0] != options:
             index = self._index = (
-                settings,
-                _core.Imputer(self._train, threads_of(self.n_jobs), *settings),
+                options,
+                _core.Imputer(self._train, threads_of(self.n_jobs), options),
             )
         return index[1]
 

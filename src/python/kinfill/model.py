@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from fnmatch import fnmatch
 from itertools import compress
 from numbers import Integral
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import get_config
@@ -164,7 +164,6 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         program does not by default, but estimators refuse NaN.
     transpose : bool, default=False
         The samples are the table's columns.
-    device : {"cpu", "cuda"}, default="cpu"
     n_jobs : int
         Threads. None leaves it to OpenMP.
 
@@ -211,7 +210,6 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         max_missing: float | None = None,
         fill_all: bool = True,
         transpose: bool = False,
-        device: Literal["cpu", "cuda"] = "cpu",
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -241,7 +239,6 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         self.max_missing = max_missing
         self.fill_all = fill_all
         self.transpose = transpose
-        self.device = device
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: object = None) -> "Imputer":
@@ -262,7 +259,6 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
                 self._seed(),
                 self.report,
                 repr(self),
-                self.device,
                 threads_of(self.n_jobs),
             )
         cautions = list(map(_in_python_terms, model.warnings))
@@ -361,7 +357,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(Imputer().get_params() | state)
         if "_fitted" in state:
-            self._fitted = _Fitted(None, state["_fitted"])
+            self._fitted = _core.Model.from_bytes(state["_fitted"], threads_of(self.n_jobs))
 
     def _table_options(self, frame: Frame) -> dict[str, list[str]]:
         for name in ("columns", "fill", "time"):
@@ -408,7 +404,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             )
 
     def _take(self, model: _core.Model) -> None:
-        self._fitted = _Fitted(self.device, model)
+        self._fitted = model
         self.settings_, self.errors_ = model.settings, model.errors
         names = [name for name, _ in model.columns]
         self.n_features_in_ = len(names)
@@ -418,33 +414,13 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     def _model(self) -> _core.Model:
         check_is_fitted(self, "_fitted")
-        return self._fitted.on(self.device, threads_of(self.n_jobs))
+        return self._fitted
 
 
-class _Fitted:
-    """A model on some device or, fresh from a pickle, as the bytes of its file."""
-
-    def __init__(self, device: str | None, model: _core.Model | bytes) -> None:
-        self.held = (device, model)
-
-    def to_bytes(self, threads: int) -> bytes:
-        model = self.held[1]
-        return model if isinstance(model, bytes) else model.to_bytes(threads)
-
-    def on(self, device: str, threads: int) -> _core.Model:
-        before, model = self.held
-        if isinstance(model, bytes) or before != device:
-            model = _core.Model.from_bytes(self.to_bytes(threads), device, threads)
-            self.held = (device, model)
-        return model
-
-
-def load(
-    file: File, *, device: Literal["cpu", "cuda"] = "cpu", n_jobs: int | None = None
-) -> Imputer:
+def load(file: File, *, n_jobs: int | None = None) -> Imputer:
     """Opens a model from `kinfill fit` or `Imputer.save`. No code in the file is run."""
-    model = _core.Model.load(file, device, threads_of(n_jobs))
-    imputer = Imputer(transpose=model.transposed, device=device, n_jobs=n_jobs)
+    model = _core.Model.load(file, threads_of(n_jobs))
+    imputer = Imputer(transpose=model.transposed, n_jobs=n_jobs)
     missing: dict[str | None, list[str]] = {}
     for columns, _, value in (rule.rpartition("=") for rule in model.missing):
         missing.setdefault(columns or None, []).append(value)

@@ -159,14 +159,6 @@ Outline outline_tree(const Tree& tree, const Leaves& leaves, ShardView shard,
   return outline;
 }
 
-Outline outline_unknown(std::size_t columns) {
-  const std::size_t words = bits::words_for(columns);
-  return {.words = words,
-          .nodes = {{.last_group = std::numeric_limits<std::uint32_t>::max()}},
-          .sides = {},
-          .observed = std::vector(words, ~bits::Word{0})};
-}
-
 Outline outline_top(const Outline& outline, const Tree& tree, std::size_t bytes) {
   Outline top;
   top.words = outline.words;

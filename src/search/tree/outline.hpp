@@ -53,9 +53,6 @@ struct Outline {
 [[nodiscard]] Outline outline_tree(const Tree& tree, const Leaves& leaves, ShardView shard,
                                    const ColumnOrder& order);
 
-/// A lone leaf that may hold any rows, for a shard that has no tree.
-[[nodiscard]] Outline outline_unknown(std::size_t columns);
-
 /// The root and the largest nodes below it, in about `bytes`.
 [[nodiscard]] Outline outline_top(const Outline& outline, const Tree& tree, std::size_t bytes);
 
