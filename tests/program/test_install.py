@@ -68,6 +68,14 @@ def test_the_debian_package_imputes_under_mpirun(filled):
     assert same_bits(load(), filled)
 
 
+def test_without_the_program_s_libraries_pip_s_build_leaves_the_command_out():
+    options = ["-DKINFILL_PROGRAM=AUTO", "-DCMAKE_DISABLE_FIND_PACKAGE_HDF5=ON"]
+    call("cmake", "-S", ROOT, "-B", ".", "-G", "Ninja", *options)
+    targets = call("ninja", "-t", "targets", "all")
+    assert "kinfill_model" in targets
+    assert "kinfill_job" not in targets
+
+
 def test_a_wheel_has_the_command_and_needs_no_mpi(filled):
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     folder = f"--config-settings=build-dir={ROOT / 'build' / 'wheel'}"

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from harness import gappy, run, save
@@ -35,6 +37,16 @@ def test_queries_or_donor_lists_far_larger_than_the_bound(ranks, k):
     run("generate", "in.h5", "--rows", 1_500_000 if k == 5 else 4000, "--columns", 32)
     run("generate", "train.h5", "--rows", 200 if k == 5 else 3000, "--columns", 32)
     check_peak("in.h5", "out.h5", "--train", "train.h5", "-k", k, ranks=ranks)
+
+
+@pytest.mark.parametrize("target", ["out.parquet", "out.h5"])
+def test_a_row_group_larger_than_the_bound(target):
+    column = gappy(2_500_000, 1, 1e-4)[:, 0]
+    complete = np.nan_to_num(column)
+    table = pa.table({f"c{j}": complete if j > 1 else column for j in range(16)})
+    pq.write_table(table, "in.parquet", row_group_size=len(table), compression="none")
+    pq.write_table(table.slice(0, 200), "train.parquet")
+    check_peak("in.parquet", target, "--train", "train.parquet")
 
 
 @pytest.mark.parametrize(("columns", "ranks"), [(8, None), (32, 2)])

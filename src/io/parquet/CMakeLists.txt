@@ -8,5 +8,8 @@ add_library(kinfill_parquet MODULE ${sources})
 target_include_directories(kinfill_parquet SYSTEM PRIVATE ${PARQUET_INCLUDE_DIR})
 target_link_libraries(kinfill_parquet PRIVATE
   kinfill_io ${PARQUET_LIBRARY} ${ARROW_LIBRARY} nlohmann_json::nlohmann_json)
-set_target_properties(kinfill_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# CMake would not remember a folder within the checkout, where the scripts put pyarrow.
+cmake_path(GET PARQUET_LIBRARY PARENT_PATH arrow_folder)
+set_target_properties(kinfill_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  INSTALL_RPATH ${arrow_folder})
 add_dependencies(kinfill kinfill_parquet)

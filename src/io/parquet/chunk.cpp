@@ -64,17 +64,14 @@ void Chunk::describe(parquet::ColumnChunkMetaDataBuilder& entry, std::uint64_t o
 ChunkEncoder::ChunkEncoder(const parquet::ColumnDescriptor& column,
                            parquet::WriterProperties::Builder& settings)
     : column_(column),
-      properties_(
-          settings.memory_pool(arrow::system_memory_pool())->disable_write_page_index()->build()),
+      properties_(settings.disable_write_page_index()->build()),
       metadata_(parquet::ColumnChunkMetaDataBuilder::Make(properties_, &column)) {
-  PARQUET_ASSIGN_OR_THROW(bytes_,
-                          arrow::io::BufferOutputStream::Create(0, properties_->memory_pool()));
+  PARQUET_ASSIGN_OR_THROW(bytes_, arrow::io::BufferOutputStream::Create(0));
   // As in a file, no page is at zero, which would mean that there is none.
   PARQUET_THROW_NOT_OK(bytes_->Write("PAR1"));
   writer_ = parquet::ColumnWriter::Make(
       metadata_.get(),
-      parquet::PageWriter::Open(bytes_, properties_->compression(column.path()), metadata_.get(),
-                                -1, -1, properties_->memory_pool()),
+      parquet::PageWriter::Open(bytes_, properties_->compression(column.path()), metadata_.get()),
       properties_.get());
 }
 
@@ -84,15 +81,14 @@ std::optional<std::set<std::string>> ChunkEncoder::copy_dictionary(parquet::Page
   const int count = static_cast<const parquet::DictionaryPage&>(*page).num_values();
   const auto decoder = parquet::MakeTypedDecoder<parquet::ByteArrayType>(parquet::Encoding::PLAIN);
   decoder->SetData(count, page->data(), page->size());
-  arrow::BinaryBuilder builder(properties_->memory_pool());
+  arrow::BinaryBuilder builder;
   std::set<std::string> levels;
   for (parquet::ByteArray entry; decoder->Decode(&entry, 1) == 1;) {
     PARQUET_THROW_NOT_OK(builder.Append(std::string_view(entry)));
     levels.emplace(std::string_view(entry));
   }
   PARQUET_ASSIGN_OR_THROW(const auto entries, builder.Finish());
-  PARQUET_ASSIGN_OR_THROW(const auto no_rows,
-                          arrow::MakeEmptyArray(arrow::int32(), properties_->memory_pool()));
+  PARQUET_ASSIGN_OR_THROW(const auto no_rows, arrow::MakeEmptyArray(arrow::int32()));
 
   // Writing no rows of an array with this dictionary makes it the encoder's.
   const arrow::DictionaryArray array(arrow::dictionary(arrow::int32(), arrow::binary()), no_rows,

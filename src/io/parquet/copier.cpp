@@ -25,8 +25,10 @@ std::vector<std::vector<Fill>> gather_fills(const Fills& fills, Range rows) {
   std::vector<std::vector<Fill>> found(fills.targets.size());
   if (std::ranges::none_of(fills.targets, &Fills::Target::has_gaps)) return found;
   std::mutex adding;
+  std::vector<std::vector<double>> blocks(thread_count());
   parallel_pieces(rows.size(), fit_count(kMiB / 4, found.size() * sizeof(double)), [&](Range some) {
-    std::vector<double> block(some.size() * found.size());
+    std::vector<double>& block = blocks[thread_number()];
+    block.resize(some.size() * found.size());
     fills.read_into(rows.begin + some.begin, {block.data(), some.size(), found.size()});
     std::vector<std::size_t> places;
     for (std::size_t at = 0; at < block.size(); ++at) {

@@ -174,7 +174,6 @@ void ParquetSheet::visit_cells(const Group& group, Range part, std::uint32_t col
 
 template <class Cell>
 bool ParquetSheet::is_marked(std::uint32_t column, const ColumnType& type, const Cell& cell) const {
-  if (markers_.by_column[column] == 0) return false;
   const double number = type.number(cell);
   if (is_gap(number) || (type.is_whole() && std::abs(number) >= kInexact))
     return markers_.match(column, type.text(cell));
@@ -194,10 +193,12 @@ void ParquetSheet::read(RowNumber first, ColumnNumbers columns, TableSpan block)
   visit_parts({first, first + block.rows}, at_once, [&](const Group& group, Range part) {
     parallel_for(columns.size(), 4 * part.size(), [&](std::size_t j) {
       double* const numbers = turned.span()[j].data();
+      const bool has_markers = markers_.by_column[columns[j]] != 0;
       visit_cells(
           group, part, columns[j], [&](std::size_t i, const ColumnType& type, const auto* cell) {
-            numbers[i] =
-                cell == nullptr || is_marked(columns[j], type, *cell) ? kGap : type.number(*cell);
+            numbers[i] = cell == nullptr || (has_markers && is_marked(columns[j], type, *cell))
+                             ? kGap
+                             : type.number(*cell);
           });
     });
     const TableView from = turned.view();
@@ -215,7 +216,8 @@ std::vector<std::string> ParquetSheet::read_text(Range rows, ColumnNumbers colum
     parallel_for(columns.size(), 16 * part.size(), [&](std::size_t j) {
       visit_cells(
           group, part, columns[j], [&](std::size_t i, const ColumnType& type, const auto* cell) {
-            const bool hides_markers = wording == Wording::levels || type.kind() == Kind::number;
+            const bool hides_markers = markers_.by_column[columns[j]] != 0 &&
+                                       (wording == Wording::levels || type.kind() == Kind::number);
             if (cell == nullptr || (hides_markers && is_marked(columns[j], type, *cell))) return;
             const bool has_zeros_to_drop = wording == Wording::levels && type.decimals() > 0;
             texts[(part.begin - rows.begin + i) * columns.size() + j] =

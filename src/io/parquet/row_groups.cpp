@@ -80,8 +80,7 @@ void write_row_groups(const Collectives& comm, const Path& target, const FileHea
     for (const Bytes& bytes : std::span(footers).first(count))
       footer->AppendRowGroups(
           *parquet::FileMetaData::Make(bytes.data(), std::int64_t{std::ssize(bytes)}));
-    PARQUET_ASSIGN_OR_THROW(const auto stream,
-                            arrow::io::BufferOutputStream::Create(0, arrow::system_memory_pool()));
+    PARQUET_ASSIGN_OR_THROW(const auto stream, arrow::io::BufferOutputStream::Create(0));
     parquet::WriteFileMetaData(*footer, stream.get());
     PARQUET_ASSIGN_OR_THROW(const auto bytes, stream->Finish());
     file.write(written,

@@ -52,7 +52,7 @@ void apply_arrow_schema(const parquet::FileMetaData& metadata,
 }  // namespace
 
 parquet::ReaderProperties reader_properties() {
-  parquet::ReaderProperties properties(arrow::system_memory_pool());
+  parquet::ReaderProperties properties;
   properties.enable_buffered_stream();
   properties.set_page_checksum_verification(true);
   return properties;
@@ -82,8 +82,7 @@ SourceFile::SourceFile(Path file, std::string file_label)
 
 SourceFile::Open SourceFile::open() const {
   Open opened;
-  PARQUET_ASSIGN_OR_THROW(opened.bytes,
-                          arrow::io::ReadableFile::Open(path, arrow::system_memory_pool()));
+  PARQUET_ASSIGN_OR_THROW(opened.bytes, arrow::io::ReadableFile::Open(path));
   opened.reader = parquet::ParquetFileReader::Open(opened.bytes, reader_properties(), metadata);
   return opened;
 }
