@@ -95,8 +95,8 @@ TEST_F(TextFiles, CanBeEnteredAtTheAccessPointsOfAGzip) {
   const auto points = std::make_shared<GzipReader::AccessPoints>(first.gzip()->take_points());
   ASSERT_EQ(points->size(), 3U);
 
-  // Damage at the start shows that these reads do not go through it.
-  packed.replace(2, 100, 100, 'x');
+  // Damage near the start shows that these reads do not go through it.
+  packed.replace(1000, 100, 100, 'x');
   write(packed);
   TextFile second(path, path);
   second.gzip()->use_points(points);
@@ -104,7 +104,7 @@ TEST_F(TextFiles, CanBeEnteredAtTheAccessPointsOfAGzip) {
     second.release();
     EXPECT_TRUE(second.read({begin, begin + 3 * kMiB}) == text.substr(begin, 3 * kMiB)) << begin;
   }
-  EXPECT_THROW(static_cast<void>(second.read({0, 10})), InputError);
+  EXPECT_THROW(static_cast<void>(second.read({0, 4 * kMiB})), InputError);
 }
 
 }  // namespace

@@ -9,9 +9,11 @@
 namespace kinfill::io {
 
 Range CsvSheet::pieces_of_file(std::size_t file) const {
-  const auto found = std::ranges::equal_range(pieces_, file, {}, &csv::Piece::file);
-  return {static_cast<std::uint64_t>(found.begin() - pieces_.begin()),
-          static_cast<std::uint64_t>(found.end() - pieces_.begin())};
+  const auto first_of = [&](std::size_t each) {
+    return static_cast<std::uint64_t>(
+        std::ranges::lower_bound(pieces_, each, {}, &csv::Piece::file) - pieces_.begin());
+  };
+  return {first_of(file), first_of(file + 1)};
 }
 
 Range CsvSheet::pieces_with(Range rows) const {

@@ -178,7 +178,8 @@ class ParquetSheet::Copier final : public TableWriter {
                   const Tick& tick) const {
     const SourceFile& source = sheet_.sources_[file];
     const parquet::FileMetaData& metadata = *source.metadata;
-    const auto groups = std::ranges::equal_range(sheet_.groups_, file, {}, &Group::file);
+    const std::span groups(std::ranges::lower_bound(sheet_.groups_, file, {}, &Group::file),
+                           std::ranges::upper_bound(sheet_.groups_, file, {}, &Group::file));
     // Readers allow for the faults of the program that wrote the pages, so its name stays.
     write_row_groups(comm, copy,
                      {*metadata.schema(), metadata.key_value_metadata(), metadata.created_by(),
