@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <exception>
 
 #include "core/parallel.hpp"
 #include "kinfill/error.hpp"
@@ -11,14 +10,14 @@
 namespace kinfill::io::csv {
 namespace {
 
-InputError line_fault(const std::string& label, std::uint64_t line, std::string_view what) {
-  return InputError(fmt::format("{}: line {}: {}", label, line, what));
+std::string line_fault(const std::string& label, std::uint64_t line, std::string_view what) {
+  return fmt::format("{}: line {}: {}", label, line, what);
 }
 
 }  // namespace
 
 void refuse_line(const std::string& label, std::uint64_t line, std::string_view what) {
-  throw line_fault(label, line, what);
+  throw InputError(line_fault(label, line, what));
 }
 
 std::size_t pieces_at_once() { return std::min<std::size_t>(4 * thread_count(), 32); }
@@ -64,7 +63,7 @@ void PieceReader::visit(std::size_t columns, std::span<const Piece> pieces, Rang
     const Range some = which.take(end - fit.begin);
     const std::string_view shared = read(open(first.file), bytes);
 
-    std::vector<std::exception_ptr> faults(some.size());
+    std::vector<std::string> faults(some.size());
     parallel_pieces(some.size(), 1, [&](Range one) {
       const std::size_t number = some.begin + one.begin;
       const Piece& piece = pieces[number];
@@ -76,12 +75,12 @@ void PieceReader::visit(std::size_t columns, std::span<const Piece> pieces, Rang
       try {
         visit(passage);
       } catch (const Malformed& fault) {
-        faults[one.begin] = std::make_exception_ptr(
-            line_fault(files_.label_of(piece.file), passage.line_at(fault.at), fault.what()));
+        faults[one.begin] =
+            line_fault(files_.label_of(piece.file), passage.line_at(fault.at), fault.what());
       }
     });
-    for (const std::exception_ptr& fault : faults) {
-      if (fault) std::rethrow_exception(fault);
+    for (const std::string& fault : faults) {
+      if (!fault.empty()) throw InputError(fault);
     }
   }
 }
