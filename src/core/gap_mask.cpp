@@ -50,12 +50,9 @@ GapMask::GapMask(const GapMask& whole, Range rows)
   std::copy_n(whole.words_.data() + rows.begin * row_words_, words_.size(), words_.data());
 }
 
-void GapMask::erase_observed(TableSpan table) const {
-  parallel_for(rows_, table.columns, [&](std::size_t row) {
-    const bits::Word* gaps = (*this)[row].data();
-    for (std::size_t j = 0; j < table.columns; ++j)
-      table[row][j] = bits::test(gaps, j) ? table[row][j] : kGap;
-  });
+void GapMask::erase_observed(std::size_t row, std::span<double> cells) const {
+  const bits::Word* gaps = (*this)[row].data();
+  for (std::size_t j = 0; j < cells.size(); ++j) cells[j] = bits::test(gaps, j) ? cells[j] : kGap;
 }
 
 }  // namespace kinfill

@@ -29,8 +29,8 @@ class GapMask {
     return words_.span().subspan(row * row_words_, row_words_);
   }
 
-  /// Makes every other cell of `table` a gap, which leaves only its fills.
-  void erase_observed(TableSpan table) const;
+  /// Makes every other cell of a row a gap, which leaves only its fills.
+  void erase_observed(std::size_t row, std::span<double> cells) const;
 
  private:
   std::size_t rows_;

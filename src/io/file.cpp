@@ -61,10 +61,12 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
     if (done < 0) fail("write");
     written += static_cast<std::size_t>(done);
   }
-  if (bytes.size() >= kMiB) {
-    sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes.size()),
-                    SYNC_FILE_RANGE_WRITE);
-  }
+  if (bytes.size() >= kMiB) start_sync({offset, offset + bytes.size()});
+}
+
+void File::start_sync(Range bytes) const {
+  sync_file_range(descriptor_, static_cast<off_t>(bytes.begin), static_cast<off_t>(bytes.size()),
+                  SYNC_FILE_RANGE_WRITE);
 }
 
 void File::allocate(std::uint64_t size) const {

@@ -40,6 +40,8 @@ class File {
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
   /// Sets the size, and claims the space now where the file system can.
   void allocate(std::uint64_t size) const;
+  /// Starts these bytes, or with none the rest of the file, on their way to the disk.
+  void start_sync(Range bytes) const;
   /// Returns once all that was written is on the disk. A full disk may show only here.
   void sync() const;
   /// Waits for an exclusive `flock`, which lasts until the file is closed. It does nothing where

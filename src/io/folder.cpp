@@ -71,17 +71,21 @@ void TableFiles::check_same_columns(std::size_t file, std::span<const std::strin
       label_of(file), describe(own, columns), label_of(other), describe(theirs, usual)));
 }
 
-void write_copies(const Collectives& comm, const TableFiles& files, const Path& target,
+void write_copies(const Collectives& comm, const TableFiles& files,
+                  std::span<const std::uint64_t> sizes, const Path& target,
                   const std::function<void()>& tick, const WriteCopy& write) {
-  if (!files.folder) return write(comm, 0, target, tick);
-  const auto copy_of = [&](std::size_t file) { return target / files.name_of(file); };
-  const std::vector<std::uint64_t> sizes = on_root(comm, [&] {
-    std::vector<std::uint64_t> bytes;
-    for (std::size_t file = 0; file < files.paths.size(); ++file) {
+  const auto copy_of = [&](std::size_t file) {
+    return files.folder ? target / files.name_of(file) : target;
+  };
+  const auto write_one = [&](const Collectives& writers, std::size_t file) {
+    Appender copy(writers, copy_of(file));
+    write(file, copy, tick);
+    copy.sync();
+  };
+  if (!files.folder) return write_one(comm, 0);
+  on_root(comm, [&] {
+    for (std::size_t file = 0; file < sizes.size(); ++file)
       fs::create_directories(copy_of(file).parent_path());
-      bytes.push_back(fs::file_size(files.paths[file]));
-    }
-    return bytes;
   });
 
   // Ranks take whole files in turn, apart from those that would then hold the others up.
@@ -92,17 +96,26 @@ void write_copies(const Collectives& comm, const TableFiles& files, const Path& 
   std::vector<std::size_t> medium;
   for (std::size_t file = 0; file < sizes.size(); ++file) {
     if (sizes[file] > most_for_one_rank) {
-      write(comm, file, copy_of(file), tick);
+      write_one(comm, file);
     } else if (file % comm.size() == comm.rank()) {
       (sizes[file] > kMostForOneThread ? medium : small).push_back(file);
     }
   }
   together(comm, [&] {
-    for (const std::size_t file : medium) write(kAlone, file, copy_of(file), tick);
-    parallel_pieces(small.size(), 1, [&](Range one) {
-      if (thread_number() == 0) tick();
-      write(kAlone, small[one.begin], copy_of(small[one.begin]), [] {});
-    });
+    for (const std::size_t file : medium) write_one(kAlone, file);
+    constexpr std::size_t kMostOpen = 128;
+    for (Range rest{0, small.size()}; !rest.empty();) {
+      tick();
+      const Range batch = rest.take(kMostOpen);
+      std::vector<std::optional<Appender>> copies(batch.size());
+      parallel_pieces(batch.size(), 1, [&](Range one) {
+        const std::size_t file = small[batch.begin + one.begin];
+        Appender& copy = copies[one.begin].emplace(kAlone, copy_of(file));
+        write(file, copy, [] {});
+        copy.start_sync();
+      });
+      parallel_pieces(batch.size(), 1, [&](Range one) { copies[one.begin].value().sync(); });
+    }
   });
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/collectives.hpp"
-#include "io/file.hpp"
+#include "io/appender.hpp"
 
 namespace kinfill::io {
 
@@ -36,13 +36,15 @@ struct TableFiles {
   std::vector<Path> passed_over;  ///< Those that are not hidden.
 };
 
-/// Writes the copy of a file to a path. It is collective on the ranks that it is given.
-using WriteCopy = std::function<void(const Collectives&, std::size_t file, const Path&,
-                                     const std::function<void()>& tick)>;
+/// Writes the copy of a file. It is collective on the Appender's ranks.
+using WriteCopy =
+    std::function<void(std::size_t file, Appender&, const std::function<void()>& tick)>;
 
 /// Collective on `comm`. Makes `target` a copy of the one file, or a folder of copies with the same
-/// names. Small files are written by several threads at once.
-void write_copies(const Collectives& comm, const TableFiles& files, const Path& target,
+/// names. `sizes` are the files' bytes when unpacked. Small ones are written by several threads at
+/// once.
+void write_copies(const Collectives& comm, const TableFiles& files,
+                  std::span<const std::uint64_t> sizes, const Path& target,
                   const std::function<void()>& tick, const WriteCopy& write);
 
 }  // namespace kinfill::io

@@ -23,6 +23,7 @@ class SharedFile {
   SharedFile(const Path& path, std::size_t writers);
 
   void write(std::uint64_t offset, std::span<const std::byte> bytes);
+  void start_sync() const { cached_.start_sync({}); }
   void sync();
 
  private:

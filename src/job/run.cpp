@@ -188,10 +188,7 @@ class Run {
     StagingFile& staging = outputs_.staging();
     std::uint64_t staged = 0;
     const auto stage = [&](std::size_t layer, RowNumber first, const GapMask& own,
-                           TableSpan cells) {
-      if (!staging.has_whole_rows()) own.erase_observed(cells);
-      staged += staging.write(layer, first, cells);
-    };
+                           TableSpan cells) { staged += staging.write(layer, first, own, cells); };
     Audit audit;
     if (PagedFile* log = outputs_.donor_log()) {
       audit = [&, log](Queries& wave, std::span<const LocalRow> filled) {

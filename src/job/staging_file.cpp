@@ -7,6 +7,7 @@
 
 #include "core/collectives.hpp"
 #include "core/parallel.hpp"
+#include "core/select.hpp"
 #include "host/process.hpp"
 #include "host/signals.hpp"
 #include "io/fingerprint.hpp"
@@ -61,8 +62,9 @@ StagingFile::StagingFile(const Collectives& comm, const Workspace& workspace,
   on_root(comm, [&] {
     // Without a checkpoint, start on a new file: a rank of a killed run may still have the old one.
     if (workspace.journal_files().empty()) workspace.clear();
-    const std::uint64_t size =
-        check_space(workspace, input, staging, input.rows() * row_bytes(), layers);
+    const std::uint64_t layer_bytes =
+        input.rows() * (row_bytes() + (has_whole_rows_ ? 0 : sizeof(Shift)));
+    const std::uint64_t size = check_space(workspace, input, staging, layer_bytes, layers);
     io::File(workspace.rows_file(), io::File::Mode::update).allocate(size);
   });
   together(comm, [&] {
@@ -71,11 +73,81 @@ StagingFile::StagingFile(const Collectives& comm, const Workspace& workspace,
   });
 }
 
-std::uint64_t StagingFile::write(std::size_t layer, RowNumber first_row, TableSpan block) {
+std::uint64_t StagingFile::write(std::size_t layer, RowNumber first_row, const GapMask& gaps,
+                                 TableSpan block) {
   first_row += layer * input_.rows();
-  const auto bytes = type_.encode_in_place(block.cells());
-  writer_->write(offset_ + first_row * row_bytes(), bytes);
-  return io::fingerprint(bytes, row_bytes(), first_row);
+  if (has_whole_rows_) {
+    const auto bytes = type_.encode_in_place(block.cells());
+    writer_->write(offset_ + first_row * row_bytes(), bytes);
+    return io::fingerprint(bytes, row_bytes(), first_row);
+  }
+  const std::vector<LocalRow> kept = rows_with_gaps(gaps, 1, block.columns);
+  std::vector<Shift> shifts(block.rows, kLeftOut);
+  parallel_for(kept.size(), block.columns, [&](std::size_t i) {
+    gaps.erase_observed(kept[i], block[kept[i]]);
+    shifts[kept[i]] = static_cast<Shift>(kept[i] - i);
+  });
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    if (kept[i] != i) std::ranges::copy(block[kept[i]], block[i].begin());
+  }
+  const auto bytes = std::as_bytes(block.slice(0, kept.size()).cells());
+  writer_->write(first_row * row_bytes(), bytes);
+  writer_->write(shifts_offset() + first_row * sizeof(Shift), std::as_bytes(std::span(shifts)));
+
+  std::atomic<std::uint64_t> sum = 0;
+  parallel_pieces(block.rows, fit_count(kMiB, row_bytes()), [&](Range part) {
+    const auto before =
+        static_cast<std::size_t>(std::ranges::lower_bound(kept, part.begin) - kept.begin());
+    sum += fingerprint(first_row + part.begin, std::span(shifts).subspan(part.begin, part.size()),
+                       bytes.data() + before * row_bytes());
+  });
+  return sum;
+}
+
+std::uint64_t StagingFile::fingerprint(RowNumber first, std::span<const Shift> shifts,
+                                       const std::byte* stored) const {
+  std::uint64_t sum = 0;
+  for (RowNumber row = first; const Shift shift : shifts) {
+    // With its shift, a row counts only where it was put, and not where a later attempt put it.
+    sum += shift * (2 * row + 1);
+    if (shift != kLeftOut) {
+      sum += io::fingerprint({reinterpret_cast<const char*>(stored), row_bytes()}, row);
+      stored += row_bytes();
+    }
+    ++row;
+  }
+  return sum;
+}
+
+std::vector<StagingFile::Shift> StagingFile::read_shifts(Range rows) const {
+  std::vector<Shift> shifts(rows.size());
+  if (!has_whole_rows_)
+    reader_->read(shifts_offset() + rows.begin * sizeof(Shift),
+                  std::as_writable_bytes(std::span(shifts)));
+  return shifts;
+}
+
+std::size_t StagingFile::read_stored(RowNumber first, std::span<const Shift> shifts,
+                                     std::span<std::byte> bytes) const {
+  std::size_t count = 0;
+  Range run;  // Of places in the file, which are yet to be read.
+  const auto read_run = [&] {
+    reader_->read(offset_ + run.begin * row_bytes(),
+                  bytes.subspan(count * row_bytes(), run.size() * row_bytes()));
+    count += run.size();
+  };
+  for (std::size_t i = 0; i < shifts.size(); ++i) {
+    if (shifts[i] == kLeftOut) continue;
+    const RowNumber place =
+        first + i - std::min<RowNumber>(shifts[i], first + i);  // It may be damaged.
+    if (place != run.end) {
+      read_run();
+      run.begin = place;
+    }
+    run.end = place + 1;
+  }
+  read_run();
+  return count;
 }
 
 std::uint64_t StagingFile::read_fingerprint(Range rows) const {
@@ -88,16 +160,25 @@ std::uint64_t StagingFile::read_fingerprint(Range rows) const {
     bytes.resize(part.size() * row_bytes());
     for (std::size_t layer = 0; layer < layers_; ++layer) {
       const RowNumber first = layer * input_.rows() + rows.begin + part.begin;
-      reader_->read(offset_ + first * row_bytes(), bytes);
-      sum += io::fingerprint(bytes, row_bytes(), first);
+      const std::vector<Shift> shifts = read_shifts({first, first + part.size()});
+      read_stored(first, shifts, bytes);
+      sum += fingerprint(first, shifts, bytes.data());
     }
   });
   return sum;
 }
 
 void StagingFile::read_fills(std::size_t layer, RowNumber first, TableSpan block) const {
-  reader_->read((layer * input_.rows() + first) * row_bytes(),
-                std::as_writable_bytes(block.cells()));
+  first += layer * input_.rows();
+  const std::vector<Shift> shifts = read_shifts({first, first + block.rows});
+  std::size_t stored = read_stored(first, shifts, std::as_writable_bytes(block.cells()));
+  for (std::size_t row = block.rows; row > stored;) {
+    if (shifts[--row] == kLeftOut) {
+      std::ranges::fill(block[row], kGap);
+    } else {
+      std::ranges::copy(block[--stored], block[row].begin());
+    }
+  }
   for (const auto& [feature, levels] : input_.features().levels) {
     for (std::size_t row = 0; row < block.rows; ++row) {
       if (double& fill = block[row][feature]; !is_gap(fill)) fill = category_level(fill);
@@ -109,9 +190,15 @@ void StagingFile::read_fills(std::size_t layer, RowNumber first, TableSpan block
 void StagingFile::read_fills_transposed(std::size_t layer, RowNumber first, TableSpan block) const {
   const schema::Features& features = input_.features();
   std::vector<double> fills(block.rows);
+  const RowNumber first_sample = layer * input_.rows();
+  const std::vector<Shift> shifts = read_shifts({first_sample, first_sample + block.columns});
   for (std::size_t sample = 0; sample < block.columns; ++sample) {
-    reader_->read((layer * input_.rows() + sample) * row_bytes() + first * sizeof(double),
-                  std::as_writable_bytes(std::span(fills)));
+    if (shifts[sample] == kLeftOut) {
+      std::ranges::fill(fills, kGap);
+    } else {
+      reader_->read((first_sample + sample - shifts[sample]) * row_bytes() + first * sizeof(double),
+                    std::as_writable_bytes(std::span(fills)));
+    }
     for (std::size_t i = 0; i < fills.size(); ++i) {
       const auto feature = static_cast<std::uint32_t>(first + i);
       block[i][sample] =

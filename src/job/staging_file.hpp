@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
+#include "core/gap_mask.hpp"
 #include "io/fills.hpp"
 #include "io/hdf5/wrapper/cell_type.hpp"
 #include "io/shared_file.hpp"
@@ -15,6 +17,9 @@ namespace kinfill::job {
 
 /// The file in which ranks put finished rows, row after row. The output's writer says what
 /// they hold. With draws, it has a *layer* of all the rows for each.
+///
+/// Where only fills are wanted, a row that has none is left out, and the rows that are written with
+/// it close up. So the file ends with each row's *shift*: how many places before its own it lies.
 class StagingFile {
  public:
   /// Collective on `comm`. Claims the disk space, so that a lack of it shows before the search.
@@ -25,7 +30,7 @@ class StagingFile {
   [[nodiscard]] io::CellType cell_type() const { return type_; }
 
   /// Returns the fingerprint of what it wrote. `block` is spoiled.
-  std::uint64_t write(std::size_t layer, RowNumber first_row, TableSpan block);
+  std::uint64_t write(std::size_t layer, RowNumber first_row, const GapMask& gaps, TableSpan block);
   /// The fingerprint of rows as they are in the file now, in all layers.
   [[nodiscard]] std::uint64_t read_fingerprint(Range rows) const;
   void sync() { writer_->sync(); }
@@ -37,7 +42,21 @@ class StagingFile {
   [[nodiscard]] io::Fills fills(std::span<const std::uint64_t> gaps, std::size_t layer) const;
 
  private:
+  using Shift = std::uint32_t;
+  static constexpr Shift kLeftOut = UINT32_MAX;
+
   [[nodiscard]] std::uint64_t row_bytes() const { return input_.columns() * type_.size; }
+  [[nodiscard]] std::uint64_t shifts_offset() const {
+    return layers_ * input_.rows() * row_bytes();
+  }
+  // These three count rows through all the layers.
+  [[nodiscard]] std::vector<Shift> read_shifts(Range rows) const;
+  /// Reads those rows that are in the file to the front of `bytes`, and returns how many they are.
+  std::size_t read_stored(RowNumber first, std::span<const Shift> shifts,
+                          std::span<std::byte> bytes) const;
+  /// Of rows with these shifts, whose bytes are end to end in `stored`.
+  [[nodiscard]] std::uint64_t fingerprint(RowNumber first, std::span<const Shift> shifts,
+                                          const std::byte* stored) const;
   void read_fills(std::size_t layer, RowNumber first, TableSpan block) const;
   void read_fills_transposed(std::size_t layer, RowNumber first, TableSpan block) const;
 

@@ -117,8 +117,8 @@ TEST(GapMask, RemembersTheGapsOfAFilledTable) {
     }
     const GapMask gaps(table.view());
     std::ranges::fill(table.span().cells(), 2);
-    gaps.erase_observed(table.span());
     for (std::size_t row = 0; row < 7; ++row) {
+      gaps.erase_observed(row, table.span()[row]);
       EXPECT_EQ(bits::count(gaps[row]), columns - count_gaps(table.view()[row]));
       for (std::size_t j = 0; j < columns; ++j)
         EXPECT_NE(is_gap(table.view()[row][j]), was_gap(row, j));

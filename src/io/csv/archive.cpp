@@ -178,7 +178,7 @@ std::string compress(std::string_view text, Compression compression) {
 
 void write_zip(const Path& file, const std::string& member, const Path& target) {
   const File from(file, File::Mode::read);
-  const File to(target, File::Mode::create_new);
+  const File to(target, File::Mode::update);
   std::uint64_t written = 0;
   ArchiveWriter writer(Compression::zip, member, from.size(), [&](std::string_view bytes) {
     to.write(std::exchange(written, written + bytes.size()), std::as_bytes(std::span(bytes)));

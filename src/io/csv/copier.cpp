@@ -14,26 +14,27 @@ class CsvSheet::Copier final : public TableWriter {
 
   void write(const Collectives& comm, const Fills& fills, const Path& /*staged*/, const Path& draft,
              const Tick& tick) const override {
-    write_copies(comm, sheet_.parts_, draft, tick,
+    std::vector<std::uint64_t> sizes(sheet_.files_.size());
+    for (const csv::Piece& piece : sheet_.pieces_) sizes[piece.file] += piece.bytes.size();
+    write_copies(comm, sheet_.parts_, sizes, draft, tick,
                  std::bind_front(&Copier::write_file, this, std::cref(fills)));
   }
 
  private:
-  void write_file(const Fills& fills, const Collectives& comm, std::size_t file, const Path& copy,
-                  const Tick& tick) const;
+  void write_file(const Fills& fills, std::size_t file, Appender& copy, const Tick& tick) const;
   [[nodiscard]] std::string splice(const csv::Passage& passage, const Fills& fills) const;
 
   const CsvSheet& sheet_;
   Format format_;
 };
 
-void CsvSheet::Copier::write_file(const Fills& fills, const Collectives& comm, std::size_t file,
-                                  const Path& copy, const Tick& tick) const {
+void CsvSheet::Copier::write_file(const Fills& fills, std::size_t file, Appender& copy,
+                                  const Tick& tick) const {
   // A lone file's reader knows where to enter it. Those of a folder are copied side by side.
   const bool is_lone = !sheet_.parts_.folder;
   csv::PieceReader own(sheet_.parts_);
   csv::PieceReader& reader = is_lone ? sheet_.for_numbers_ : own;
-  csv::Packing packing = together(comm, [&] { return reader.open(file).packing(); });
+  csv::Packing packing = together(copy.comm(), [&] { return reader.open(file).packing(); });
   if (is_lone) packing.compression = format_.compression;
 
   const auto head = [&] {
@@ -49,7 +50,7 @@ void CsvSheet::Copier::write_file(const Fills& fills, const Collectives& comm, s
     });
     return parts;
   };
-  csv::write_parts(comm, copy, packing, is_lone ? format_.member : copy.stem().string(), head,
+  csv::write_parts(copy, packing, is_lone ? format_.member : copy.path().stem().string(), head,
                    pieces.size(), make);
 }
 

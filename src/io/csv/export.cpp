@@ -40,8 +40,9 @@ void export_sheet(const Collectives& comm, const Sheet& sheet, const Path& targe
   const std::uint64_t part_rows =
       std::min(fit_count(1 << 15, written.size()),
                texts.empty() || all.empty() ? UINT64_MAX : fit_count(text_rows, kPartsInText));
-  write_parts(comm, target, {format.compression}, format.member, head,
-              divide_up(sheet.rows(), part_rows), [&](Range some) {
+  Appender file(comm, target);
+  write_parts(file, {format.compression}, format.member, head, divide_up(sheet.rows(), part_rows),
+              [&](Range some) {
                 tick();
                 std::vector<std::string> parts(some.size());
                 if (some.empty()) return parts;
@@ -73,6 +74,7 @@ void export_sheet(const Collectives& comm, const Sheet& sheet, const Path& targe
                 });
                 return parts;
               });
+  file.sync();
 }
 
 }  // namespace kinfill::io::csv

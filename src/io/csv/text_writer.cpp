@@ -6,7 +6,6 @@
 #include "io/csv/pieces.hpp"
 #include "io/csv/utf16.hpp"
 #include "io/deflate.hpp"
-#include "io/shared_file.hpp"
 
 namespace kinfill::io::csv {
 namespace {
@@ -22,22 +21,9 @@ void pack(std::string& part, Packing packing) {
   }
 }
 
-}  // namespace
-
-void write_parts(const Collectives& comm, const Path& target, Packing packing,
-                 const std::string& member, const std::function<std::string()>& head,
-                 std::uint64_t count, const std::function<std::vector<std::string>(Range)>& make) {
-  if (packing.compression == Compression::zip) {
-    const Path text = Path(target) += ".text";
-    write_parts(comm, text, {Compression::none, packing.utf16}, {}, head, count, make);
-    return on_root(comm, [&] {
-      write_zip(text, member, target);
-      std::filesystem::remove(text);
-    });
-  }
-  on_root(comm, [&] { File(target, File::Mode::update).allocate(0); });
-  SharedFile file = together(comm, [&] { return SharedFile(target, comm.size()); });
-  std::uint64_t written = 0;
+void append_parts(Appender& file, Packing packing, const std::function<std::string()>& head,
+                  std::uint64_t count, const std::function<std::vector<std::string>(Range)>& make) {
+  const Collectives& comm = file.comm();
   const auto append = [&](const auto& make_own) {
     std::uint64_t size = 0;
     const std::vector<std::string> parts = together(comm, [&] {
@@ -46,15 +32,13 @@ void write_parts(const Collectives& comm, const Path& target, Packing packing,
       for (const std::string& part : own) size += part.size();
       return own;
     });
-    std::uint64_t before = size;
-    comm.sum_below({&before, 1});
+    std::uint64_t offset = file.extend(size);
     together(comm, [&] {
       for (const std::string& part : parts) {
-        file.write(written + before, std::as_bytes(std::span(part)));
-        before += part.size();
+        file.write(offset, std::as_bytes(std::span(part)));
+        offset += part.size();
       }
     });
-    written += comm.sum(size);
   };
 
   append([&] { return comm.is_root() ? std::vector{head()} : std::vector<std::string>{}; });
@@ -63,7 +47,22 @@ void write_parts(const Collectives& comm, const Path& target, Packing packing,
     const Range own = rest.take(at_once).part(comm.rank(), comm.size());
     append([&] { return make(own); });
   }
-  together(comm, [&] { file.sync(); });
+}
+
+}  // namespace
+
+void write_parts(Appender& file, Packing packing, const std::string& member,
+                 const std::function<std::string()>& head, std::uint64_t count,
+                 const std::function<std::vector<std::string>(Range)>& make) {
+  if (packing.compression != Compression::zip)
+    return append_parts(file, packing, head, count, make);
+  Appender text(file.comm(), Path(file.path()) += ".text");
+  append_parts(text, {Compression::none, packing.utf16}, head, count, make);
+  text.sync();
+  on_root(file.comm(), [&] {
+    write_zip(text.path(), member, file.path());
+    std::filesystem::remove(text.path());
+  });
 }
 
 }  // namespace kinfill::io::csv

@@ -169,19 +169,20 @@ class ParquetSheet::Copier final : public TableWriter {
 
   void write(const Collectives& comm, const Fills& fills, const Path& /*staged*/, const Path& draft,
              const Tick& tick) const override {
-    write_copies(comm, sheet_.parts_, draft, tick,
+    std::vector<std::uint64_t> sizes(sheet_.files_.size());
+    for (const Group& group : sheet_.groups_) sizes[group.file] += group.bytes;
+    write_copies(comm, sheet_.parts_, sizes, draft, tick,
                  std::bind_front(&Copier::write_file, this, std::cref(fills)));
   }
 
  private:
-  void write_file(const Fills& fills, const Collectives& comm, std::size_t file, const Path& copy,
-                  const Tick& tick) const {
+  void write_file(const Fills& fills, std::size_t file, Appender& copy, const Tick& tick) const {
     const SourceFile& source = sheet_.sources_[file];
     const parquet::FileMetaData& metadata = *source.metadata;
     const std::span groups(std::ranges::lower_bound(sheet_.groups_, file, {}, &Group::file),
                            std::ranges::upper_bound(sheet_.groups_, file, {}, &Group::file));
     // Readers allow for the faults of the program that wrote the pages, so its name stays.
-    write_row_groups(comm, copy,
+    write_row_groups(copy,
                      {*metadata.schema(), metadata.key_value_metadata(), metadata.created_by(),
                       metadata.version()},
                      groups.size(), [&](std::size_t i) {

@@ -157,11 +157,12 @@ void export_sheet(const Collectives& comm, const Sheet& sheet, const Path& targe
   std::optional<Exporter> exporter;
   together(comm, [&] { exporter.emplace(sheet, types); });
   const std::uint64_t rows = exporter.value().group_rows();
-  write_row_groups(comm, target, {exporter->schema()}, divide_up(sheet.rows(), rows),
-                   [&](std::size_t i) {
-                     tick();
-                     return exporter->encode(Range{i * rows, sheet.rows()}.take(rows));
-                   });
+  Appender file(comm, target);
+  write_row_groups(file, {exporter->schema()}, divide_up(sheet.rows(), rows), [&](std::size_t i) {
+    tick();
+    return exporter->encode(Range{i * rows, sheet.rows()}.take(rows));
+  });
+  file.sync();
 }
 
 }  // namespace kinfill::io::pq

@@ -28,8 +28,11 @@ ParquetSheet::ParquetSheet(TableFiles files, const Flags& flags) : parts_(std::m
   flags_ = flags;
   format_.container = Container::parquet;
   add_files(parts_);
-  for (std::size_t file = 0; file < files_.size(); ++file)
-    add_source({files_[file], parts_.label_of(file)});
+  std::vector<std::optional<SourceFile>> opened(files_.size());
+  parallel_pieces(files_.size(), 1, [&](Range one) {
+    opened[one.begin].emplace(files_[one.begin], parts_.label_of(one.begin));
+  });
+  for (std::optional<SourceFile>& source : opened) add_source(std::move(source.value()));
   describe_columns();
   cursors_.resize(columns_.size());
   remarks_.push_back(fmt::format("Parquet, in {}{}", counted(groups_.size(), "row group"),
@@ -50,7 +53,7 @@ void ParquetSheet::add_source(SourceFile source) {
     if (rows == 0) continue;
     if (rows > kMostRows - rows_)
       throw InputError(fmt::format("{} declares over {} rows", label_, kMostRows));
-    groups_.push_back({sources_.size(), number, {rows_, rows_ + rows}});
+    groups_.push_back({sources_.size(), number, {rows_, rows_ + rows}, bytes});
     rows_ += rows;
     row_bytes_ = std::max(row_bytes_, bytes / rows);
     decoded_bytes_ =
@@ -190,8 +193,13 @@ void ParquetSheet::read(RowNumber first, ColumnNumbers columns, TableSpan block)
   const std::uint64_t at_once =
       std::max(kFewestRows, fit_count(2 * kMiB, columns.size() * sizeof(double))) | 1;
   Table turned(columns.size(), std::min(at_once, block.rows));
+  // A part is about one huge page. Were that new, threads would wait while one of them cleared it.
+  constexpr std::size_t kPageCells = 4096 / sizeof(double);
+  parallel_pieces(block.cells().size(), 8 * kMiB / sizeof(double), [&](Range cells) {
+    for (std::size_t at = cells.begin; at < cells.end; at += kPageCells) block.data[at] = 0;
+  });
   visit_parts({first, first + block.rows}, at_once, [&](const Group& group, Range part) {
-    parallel_for(columns.size(), 4 * part.size(), [&](std::size_t j) {
+    parallel_for(columns.size(), 16 * part.size(), [&](std::size_t j) {
       double* const numbers = turned.span()[j].data();
       const bool has_markers = markers_.by_column[columns[j]] != 0;
       visit_cells(

@@ -30,6 +30,7 @@ class ParquetSheet final : public Sheet {
     std::size_t file;
     int number;  ///< In its file.
     Range rows;
+    std::uint64_t bytes;  ///< Encoded, but not compressed.
   };
   /// How far a column has been read. A row group may be far too large to decode at once.
   struct Cursor {

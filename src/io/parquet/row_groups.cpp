@@ -2,7 +2,7 @@
 
 #include <parquet/file_writer.h>
 
-#include "io/shared_file.hpp"
+#include <future>
 
 namespace kinfill::io::pq {
 namespace {
@@ -35,7 +35,7 @@ std::unique_ptr<parquet::FileMetaData> footer_for(const FileHeading& heading, co
   return footer->Finish();
 }
 
-void write_chunks(const RowGroup& group, SharedFile& file, std::uint64_t offset) {
+void write_chunks(const RowGroup& group, Appender& file, std::uint64_t offset) {
   std::vector<std::byte> buffer;
   for (const std::optional<Chunk>& chunk : group.chunks) {
     for (Range rest{0, chunk.value().size()}; !rest.empty(); offset += buffer.size()) {
@@ -49,32 +49,37 @@ void write_chunks(const RowGroup& group, SharedFile& file, std::uint64_t offset)
 
 }  // namespace
 
-void write_row_groups(const Collectives& comm, const Path& target, const FileHeading& heading,
-                      std::size_t count, const std::function<RowGroup(std::size_t)>& make) {
-  on_root(comm, [&] { File(target, File::Mode::update).allocate(0); });
-  SharedFile file = together(comm, [&] { return SharedFile(target, comm.size()); });
-  on_root(comm, [&] { file.write(0, std::as_bytes(std::span(kMagic))); });
-  std::uint64_t written = kMagic.size();
+void write_row_groups(Appender& file, const FileHeading& heading, std::size_t count,
+                      const std::function<RowGroup(std::size_t)>& make) {
+  const Collectives& comm = file.comm();
+  const std::uint64_t start = file.extend(comm.is_root() ? kMagic.size() : 0);
+  on_root(comm, [&] { file.write(start, std::as_bytes(std::span(kMagic))); });
   std::vector<Bytes> footers;  // On the root: one for each row group.
+  std::future<void> writing;   // One row group goes to the file while the next is made.
 
   for (std::size_t first = 0; first < count; first += comm.size()) {
     const std::size_t own = first + comm.rank();
-    const RowGroup group = together(comm, [&] { return own < count ? make(own) : RowGroup(); });
+    RowGroup group = together(comm, [&] { return own < count ? make(own) : RowGroup(); });
     std::uint64_t size = 0;
     for (const std::optional<Chunk>& chunk : group.chunks) size += chunk.value().size();
-    std::uint64_t before = size;
-    comm.sum_below({&before, 1});
+    const std::uint64_t offset = file.extend(size);
     const Bytes footer = together(comm, [&] {
+      if (writing.valid()) writing.get();
       if (own >= count) return Bytes();
-      write_chunks(group, file, written + before);
-      const std::string text = footer_for(heading, &group, written + before)->SerializeToString();
+      const std::string text = footer_for(heading, &group, offset)->SerializeToString();
+      if (first + comm.size() < count) {
+        writing =
+            std::async(std::launch::async, write_chunks, std::move(group), std::ref(file), offset);
+      } else {
+        write_chunks(group, file, offset);
+      }
       const auto bytes = std::as_bytes(std::span(text));
       return Bytes(bytes.begin(), bytes.end());
     });
     comm.gather_each(footer, [&](const Bytes& bytes) { footers.push_back(bytes); });
-    written += comm.sum(size);
   }
 
+  const std::uint64_t end = file.extend(0);
   on_root(comm, [&] {
     const auto footer = footer_for(heading, nullptr, 0);
     for (const Bytes& bytes : std::span(footers).first(count))
@@ -83,10 +88,9 @@ void write_row_groups(const Collectives& comm, const Path& target, const FileHea
     PARQUET_ASSIGN_OR_THROW(const auto stream, arrow::io::BufferOutputStream::Create(0));
     parquet::WriteFileMetaData(*footer, stream.get());
     PARQUET_ASSIGN_OR_THROW(const auto bytes, stream->Finish());
-    file.write(written,
+    file.write(end,
                std::as_bytes(std::span(bytes->data(), static_cast<std::size_t>(bytes->size()))));
   });
-  together(comm, [&] { file.sync(); });
 }
 
 }  // namespace kinfill::io::pq

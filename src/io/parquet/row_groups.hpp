@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/collectives.hpp"
-#include "io/file.hpp"
+#include "io/appender.hpp"
 #include "io/parquet/chunk.hpp"
 
 namespace kinfill::io::pq {
@@ -26,8 +25,9 @@ struct FileHeading {
   parquet::ParquetVersion::type version = parquet::ParquetVersion::PARQUET_2_LATEST;
 };
 
-/// Collective on `comm`. Writes a file of `count` row groups, which the ranks take turns to `make`.
-void write_row_groups(const Collectives& comm, const Path& target, const FileHeading& heading,
-                      std::size_t count, const std::function<RowGroup(std::size_t)>& make);
+/// Collective on the ranks of `file`. Writes `count` row groups, which the ranks take turns to
+/// `make`.
+void write_row_groups(Appender& file, const FileHeading& heading, std::size_t count,
+                      const std::function<RowGroup(std::size_t)>& make);
 
 }  // namespace kinfill::io::pq
