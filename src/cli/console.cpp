@@ -60,10 +60,10 @@ bool Console::write(std::FILE* stream, std::string_view text) {
   return false;
 }
 
-bool Console::pass_on(const io::Path& file) {
+bool Console::pass_on(const io::Path& file, std::uint64_t first) {
   const io::File source(file, io::File::Mode::read);
   std::string text;
-  for (Range rest{0, source.size()}; !rest.empty();) {
+  for (Range rest{first, source.size()}; !rest.empty();) {
     host::obey_stop_request();
     const Range some = rest.take(kMiB / 16);
     text.resize(some.size());

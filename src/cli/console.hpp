@@ -29,8 +29,8 @@ class Console : public job::Observer {
   void say(std::string_view text);
   /// Prints even when quiet: it is what the user asked for.
   void answer(std::string_view text);
-  /// Copies a file to standard output. False if not all of it was taken.
-  bool pass_on(const io::Path& file);
+  /// Copies a file to standard output, from byte `first` on. False if not all of it was taken.
+  bool pass_on(const io::Path& file, std::uint64_t first = 0);
   void fail(std::string_view text);
   /// The exit status of a command that has succeeded: 1, with an error, if its results were lost.
   [[nodiscard]] int finish();

@@ -4,6 +4,7 @@
 #include "cli/findings.hpp"
 #include "cli/job_options.hpp"
 #include "cli/pipes.hpp"
+#include "cli/stream.hpp"
 #include "cli/summary.hpp"
 #include "cli/table_options.hpp"
 #include "core/collectives.hpp"
@@ -101,15 +102,12 @@ void take_model(const mpi::Communicator& comm, const Arguments& arguments, job::
   });
 }
 
-void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
-  job::Job job = together(comm, [&] { return make_job(arguments); });
+/// Returns nothing after a dry run, or if standard output was closed before the end.
+std::optional<job::RunStats> run_whole(const mpi::Communicator& comm, const Arguments& arguments,
+                                       job::Job job, Console& console) {
   Pipes pipes(comm, job.tables);
   const bool is_piped = job.output == "-";
-  if (is_piped) {
-    job.output = together(comm, [&] { return pipes.hold_output(job); });
-    console.spare_standard_output();
-  }
-  if (arguments.has("model")) take_model(comm, arguments, job);
+  if (is_piped) job.output = together(comm, [&] { return pipes.hold_output(job); });
   if (job.draws == 0 && job.output.filename().string().find("{}") != std::string::npos)
     console.warn("without --draws, the {} in the name of OUTPUT stays as it is");
   const job::Setup setup(comm, job, console);
@@ -121,7 +119,8 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
     }
     if (job.draws > 0)
       console.warn("the estimate leaves out the draws, ten of which add a third or more");
-    return console.answer(forecast_text(job::forecast(comm, setup, job)));
+    console.answer(forecast_text(job::forecast(comm, setup, job)));
+    return {};
   }
 
   const auto add_files = [&](const job::RunStats& stats, io::Publication& publication) {
@@ -139,10 +138,21 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
       summary["tuning"] = evaluation_json(*stats.evaluation, input);
     publication.add_text(*job.summary, summary_text(summary));
   };
-  const job::RunStats stats = job::run(comm, setup, job, console, add_files);
-  if (is_piped) {
-    if (!console.pass_on(std::exchange(job.output, "standard output"))) return;
-  }
+  job::RunStats stats = job::run(comm, setup, job, console, add_files);
+  if (is_piped && !console.pass_on(job.output)) return {};
+  return stats;
+}
+
+void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& console) {
+  job::Job job = together(comm, [&] { return make_job(arguments); });
+  if (job.output == "-") console.spare_standard_output();
+  if (arguments.has("model")) take_model(comm, arguments, job);
+  const std::optional<job::RunStats> finished = can_stream(job) && !arguments.has("dry-run")
+                                                    ? stream(comm, job, console)
+                                                    : run_whole(comm, arguments, job, console);
+  if (!finished) return;
+  const job::RunStats& stats = *finished;
+  if (job.output == "-") job.output = "standard output";
   console.say(stats_text(job, stats));
   // The user asked for the others to stay, or has seen that their columns are not in use.
   for (const schema::Reason reason :

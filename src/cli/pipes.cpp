@@ -8,37 +8,55 @@
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
-#include <vector>
 
 #include "host/signals.hpp"
 #include "io/publication.hpp"
 #include "kinfill/error.hpp"
 
 namespace kinfill::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
-/// It obeys a request to stop even while nothing arrives.
-void copy_until_end(int descriptor, const std::string& label, const io::File& copy) {
-  constexpr int kMillisecondsBetweenLooks = 100;
-  std::vector<std::byte> buffer(kMiB);
-  for (std::uint64_t offset = 0;;) {
-    host::obey_stop_request();
-    pollfd awaited{descriptor, POLLIN, 0};
-    if (poll(&awaited, 1, kMillisecondsBetweenLooks) <= 0) continue;
-    const ssize_t size = read(descriptor, buffer.data(), buffer.size());
-    if (size == 0) return;
-    if (size < 0) {
-      throw InputError(
-          fmt::format("cannot read {}: {}", label, std::generic_category().message(errno)));
-    }
-    copy.write(offset, std::span(buffer).first(static_cast<std::size_t>(size)));
-    offset += static_cast<std::uint64_t>(size);
-  }
+bool is_pipe(const io::Path& file) {
+  std::error_code ignored;
+  return file == "-" || fs::is_fifo(file, ignored);
 }
 
-}  // namespace
+// Without O_NONBLOCK, opening a pipe would wait for its writer, deaf to a request to stop.
+InputPipe::InputPipe(const io::Path& file)
+    : label_(file == "-" ? "standard input" : file.string()),
+      buffer_(kMiB, '\0'),
+      descriptor_(file == "-" ? dup(STDIN_FILENO)
+                              : open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+  if (descriptor_ < 0) fail("open");
+}
+
+InputPipe::~InputPipe() { close(descriptor_); }
+
+void InputPipe::fail(const char* action) const {
+  throw InputError(
+      fmt::format("cannot {} {}: {}", action, label_, std::generic_category().message(errno)));
+}
+
+std::optional<std::string_view> InputPipe::read() {
+  constexpr int kMillisecondsBetweenLooks = 50;
+  if (has_ended_) return {};  // A terminal would wait for more.
+  host::obey_stop_request();
+  pollfd awaited{descriptor_, POLLIN, 0};
+  if (poll(&awaited, 1, kMillisecondsBetweenLooks) <= 0) return "";
+  const ssize_t size = ::read(descriptor_, buffer_.data(), buffer_.size());
+  if (size < 0) fail("read");
+  has_ended_ = size == 0;
+  if (has_ended_) return {};
+  return std::string_view(buffer_).substr(0, static_cast<std::size_t>(size));
+}
+
+void InputPipe::copy_rest(const io::File& copy, std::uint64_t offset) {
+  while (const std::optional<std::string_view> text = read()) {
+    copy.write(offset, std::as_bytes(std::span(*text)));
+    offset += text->size();
+  }
+}
 
 // After the other constructor, the destructor runs even if this one throws.
 Pipes::Pipes(const Collectives& comm, schema::Choices& tables) : Pipes(comm.size()) {
@@ -56,19 +74,11 @@ Pipes::~Pipes() {
 }
 
 void Pipes::take_in(io::TableName& table, const char* name) {
-  const bool is_standard = table.file == "-";
-  if (std::error_code ignored; !is_standard && !fs::is_fifo(table.file, ignored)) return;
-  table.alias = is_standard ? "standard input" : table.file.string();
+  if (!is_pipe(table.file)) return;
   const io::Path copy = place_for(name);
-  // Without O_NONBLOCK, opening a pipe would wait for its writer, deaf to a request to stop.
-  const int descriptor =
-      is_standard ? STDIN_FILENO : open(table.file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (descriptor < 0) {
-    throw InputError(
-        fmt::format("cannot open {}: {}", table.alias, std::generic_category().message(errno)));
-  }
-  copy_until_end(descriptor, table.alias, io::File(copy, io::File::Mode::create_new));
-  if (!is_standard) close(descriptor);
+  InputPipe pipe(table.file);
+  pipe.copy_rest(io::File(copy, io::File::Mode::create_new), 0);
+  table.alias = pipe.label();
   table.file = copy;
 }
 

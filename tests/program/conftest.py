@@ -28,3 +28,12 @@ def slow(tmp_path_factory):
     save(folder / "in.h5", gappy(12000, 40))
     run("impute", folder / "in.h5", folder / "out.h5")
     return folder / "in.h5", load(folder / "out.h5")
+
+
+@pytest.fixture
+def own_tmpdir(tmp_path_factory, monkeypatch):
+    """Runs must leave nothing in it."""
+    folder = tmp_path_factory.mktemp("tmp")
+    monkeypatch.setenv("TMPDIR", str(folder))
+    yield
+    assert not list(folder.glob("kinfill-??????"))

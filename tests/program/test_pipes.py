@@ -14,13 +14,7 @@ from harness import command, gappy, refused, run, wait_for
 TABLE = "x;y\n1;10\n2;\n3;30\n"
 FILLED = "x;y\n1;10\n2;20\n3;30\n"
 
-
-@pytest.fixture(autouse=True)
-def _nothing_stays_in_tmpdir(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("tmp")
-    monkeypatch.setenv("TMPDIR", str(folder))
-    yield
-    assert not list(folder.glob("kinfill-??????"))
+pytestmark = pytest.mark.usefixtures("own_tmpdir")
 
 
 def test_only_the_table_goes_to_standard_output():

@@ -9,9 +9,7 @@
 #include "kinfill/error.hpp"
 
 namespace kinfill::io::csv {
-namespace {
 
-/// The length of the lines at the start of `text` that surely end within it.
 std::size_t whole_lines(std::string_view text) {
   // The last byte may be the first half of a line end.
   const std::size_t last_end = text.substr(0, text.size() - 1).find_last_of("\r\n");
@@ -19,7 +17,6 @@ std::size_t whole_lines(std::string_view text) {
   return last_end + (text.substr(last_end).starts_with("\r\n") ? 2 : 1);
 }
 
-/// The same for records.
 std::size_t whole_records(std::string_view text, char separator) {
   const std::size_t size = whole_lines(text);
   if (size == 0 && text.find('"') == std::string_view::npos)
@@ -40,6 +37,8 @@ std::size_t whole_records(std::string_view text, char separator) {
   }
   return text.size();
 }
+
+namespace {
 
 /// Pieces that follow each other, with their lines counted from zero.
 struct Section {
@@ -134,7 +133,7 @@ std::vector<Piece> Cutting::cut_from(const Collectives& comm, std::uint64_t offs
   return on_root(comm, [&] {
     std::vector<Piece> pieces;
     std::uint64_t end = offset;
-    std::uint64_t line = 1 + count_lines(file.read({0, offset}));
+    std::uint64_t line = 1 + lines_left_out + count_lines(file.read({0, offset}));
     for (std::size_t i = 0; i < count; ++i) {
       Section& section = sections[i];
       if (section.pieces.empty() || section.bytes.begin != end)

@@ -13,6 +13,8 @@
 namespace kinfill::io::csv {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+/// How much of a file's start shows its dialect.
+inline constexpr std::size_t kSniffedBytes = kMiB;
 
 /// What the user has said about text files. The rest is worked out from each.
 struct DialectOptions {
@@ -23,6 +25,8 @@ struct DialectOptions {
   std::vector<std::string> gap_words;         ///< The user's markers, in whichever columns.
   /// The names in another table of the run. A line that has just these is the header.
   std::vector<std::string> known_names;
+  /// If the file is part of a longer text: what to add to its rows' line numbers in messages.
+  std::uint64_t lines_left_out = 0;
 
   bool operator==(const DialectOptions&) const = default;
 };

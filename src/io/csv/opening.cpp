@@ -49,7 +49,7 @@ CsvSheet::CsvSheet(TableFiles files, csv::DialectOptions given, const Flags& fla
 
 csv::Dialect CsvSheet::sniff(csv::TextFile& file, const csv::DialectOptions& given) const {
   // A very wide table needs a longer look to show a few lines.
-  std::size_t wanted = kMiB;
+  std::size_t wanted = csv::kSniffedBytes;
   std::string_view head = file.read({0, wanted});
   while (head.size() == wanted && csv::count_lines(head) < 4 && wanted < csv::kMaxRecordBytes) {
     head = file.read({0, wanted *= 4});
@@ -88,7 +88,9 @@ std::vector<csv::Piece> CsvSheet::cut_file(const Collectives& comm, csv::TextFil
                                  file.label(), flags_.footer, *given_.footer_lines,
                                  csv::Footer::kMostBytes / 1024));
   };
-  return csv::Cutting{file, dialect_.separator, footer_in, tick}.cut_from(comm, first_row_at);
+  csv::Cutting cutting{file, dialect_.separator, footer_in, tick};
+  cutting.lines_left_out = given_.lines_left_out;
+  return cutting.cut_from(comm, first_row_at);
 }
 
 void CsvSheet::cut_lone_file(const Collectives& comm, const Tick& tick) {

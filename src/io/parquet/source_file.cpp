@@ -28,7 +28,9 @@ void apply_arrow_schema(const parquet::FileMetaData& metadata,
                         std::span<SourceFile::Field> fields) {
   const std::string encoded = note_in(metadata, "ARROW:schema");
   if (encoded.empty()) return;
-  PARQUET_ASSIGN_OR_THROW(std::string bytes, arrow::util::base64_decode(encoded));
+  // Older releases of Arrow return the string itself.
+  PARQUET_ASSIGN_OR_THROW(std::string bytes,
+                          arrow::Result<std::string>(arrow::util::base64_decode(encoded)));
   arrow::io::BufferReader stream(arrow::Buffer::FromString(std::move(bytes)));
   arrow::ipc::DictionaryMemo dictionaries;
   PARQUET_ASSIGN_OR_THROW(const auto schema, arrow::ipc::ReadSchema(&stream, &dictionaries));
