@@ -11,6 +11,9 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
               ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
+if(SKBUILD) # Where the program is left out, this says why.
+  install(PROGRAMS kinfill DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+endif()
 if(NOT KINFILL_PROGRAM)
   return()
 endif()
@@ -21,7 +24,6 @@ endif()
 if(SKBUILD)
   add_dependencies(python_package kinfill)
   install(TARGETS kinfill ${plugin} DESTINATION kinfill/bin COMPONENT python)
-  install(PROGRAMS kinfill DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   return()
 endif()
 

@@ -23,3 +23,6 @@ file(GLOB package_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS k
 foreach(file IN LISTS package_files)
   configure_file(${file} ${PROJECT_BINARY_DIR}/python/${file} COPYONLY)
 endforeach()
+if(NOT SKBUILD) # A wheel's builder adds them by itself.
+  install(FILES ${package_files} kinfill/py.typed DESTINATION kinfill COMPONENT python EXCLUDE_FROM_ALL)
+endif()

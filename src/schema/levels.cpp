@@ -1,6 +1,7 @@
 #include "schema/levels.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/table.hpp"
@@ -8,6 +9,11 @@
 #include "schema/spelling.hpp"
 
 namespace kinfill::schema {
+namespace {
+
+constexpr std::array kBooleans{"True", "False", "true", "false", "TRUE", "FALSE"};
+
+}  // namespace
 
 void Levels::add(const std::string& level, std::uint64_t uses) {
   if (level.empty() || too_many()) return;
@@ -61,6 +67,25 @@ void Levels::merge_spellings(const Collectives& comm) {
   number_all();
 }
 
+void Levels::merge_booleans(const Collectives& comm) {
+  std::vector<std::string> present;
+  Collectives::Words uses;
+  for (const char* spelling : kBooleans) {
+    if (entries_.contains(spelling)) uses.push_back(entries_[present.emplace_back(spelling)].uses);
+  }
+  if (present.size() < 2) return;
+  comm.sum_words(uses);
+  for (std::size_t i = 0; i < present.size(); ++i) {
+    for (std::size_t usual = 0; uses[i] == 0 && usual < present.size(); ++usual) {
+      if (uses[usual] == 0 || !io::equal_but_for_case(present[i], present[usual])) continue;
+      std::erase(all_, present[i]);
+      variants_.emplace_back(present[i], present[usual]);
+      break;
+    }
+  }
+  number_all();
+}
+
 void Levels::number_all() {
   for (std::uint32_t code = 0; code < all_.size(); ++code) entries_[all_[code]].code = code;
   for (const auto& [variant, usual] : variants_) entries_[variant].code = entries_[usual].code;
@@ -75,7 +100,7 @@ const std::string& Levels::usual_spelling(const std::string& level) const {
 std::uint32_t Levels::code_of(const std::string& level) const {
   if (const auto found = entries_.find(level); found != entries_.end()) return found->second.code;
   if (const std::string& usual = usual_spelling(level); usual != level) return code_of(usual);
-  for (const char* spelling : {"True", "False", "true", "false", "TRUE", "FALSE"}) {
+  for (const char* spelling : kBooleans) {
     if (io::equal_but_for_case(level, spelling) && entries_.contains(spelling))
       return code_of(spelling);
   }

@@ -32,6 +32,9 @@ class Levels {
   /// Collective on `comm`, once settled. From now on, any spelling of a level stands for the one
   /// that is used most, unless its case may mean something.
   void merge_spellings(const Collectives& comm);
+  /// The same for true and false alone, in a spelling that the training table lacks. A typed
+  /// boolean has no spelling of its own.
+  void merge_booleans(const Collectives& comm);
 
   [[nodiscard]] const std::vector<std::string>& all() const { return all_; }
   [[nodiscard]] const std::vector<Variant>& variants() const { return variants_; }

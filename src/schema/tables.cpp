@@ -258,8 +258,8 @@ void Tables::find_levels(const Collectives& comm, const io::Tick& tick, Reading 
                                    levels.all().size(), input().columns(), kMostGroupCells));
     }
   });
-  if (!merges_spellings_) return;
-  for (auto& [feature, levels] : features_.levels) levels.merge_spellings(comm);
+  for (auto& [feature, levels] : features_.levels)
+    merges_spellings_ ? levels.merge_spellings(comm) : levels.merge_booleans(comm);
 }
 
 std::vector<io::Path> Tables::files() const {

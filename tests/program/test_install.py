@@ -48,6 +48,14 @@ def test_the_manual_and_the_completion_have_every_option(prefix):
     assert words == "none standard minmax robust\n"
 
 
+def test_the_python_package_installs_as_the_conda_recipe_has_it():
+    call("cmake", "--install", KINFILL.parent, "--component", "python", "--prefix", "site")
+    code = "import kinfill; print(kinfill.__file__, kinfill.__version__)"
+    file, version = call(sys.executable, "-c", code, cwd="site").split()
+    assert Path(file).parent == Path("site/kinfill").resolve()
+    assert f"  version: {version}\n" in (ROOT / "packaging/conda/recipe.yaml").read_text()
+
+
 def test_the_installed_program_finds_parquet(prefix):
     save("in.h5", gappy())
     call(prefix / "bin/kinfill", "impute", "in.h5", "out.parquet", *KNN)

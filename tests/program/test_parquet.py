@@ -298,3 +298,14 @@ def test_a_program_without_parquet_says_how_to_add_it(files):
     alone = shutil.copy(KINFILL, "./kinfill")
     result = subprocess.run([alone, "impute", *files], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("-DKINFILL_PARQUET=ON")) == (2, 1)
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_boolean_matches_any_spelling_in_the_training_table(ranks):
+    Path("train.csv").write_text("smoker,y\nFalse,1\nTrue,2\n")
+    frame = pd.DataFrame({"smoker": [True, False, None], "y": [None, None, 2.0]})
+    frame.to_parquet("in.parquet")
+    options = ("--train", "train.csv", "--categorical", "smoker", "-k", 1)
+    run("impute", "in.parquet", "out.parquet", *options, ranks=ranks)
+    filled = pq.read_table("out.parquet").to_pydict()
+    assert filled == {"smoker": [True, False, True], "y": [2, 1, 2]}

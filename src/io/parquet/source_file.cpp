@@ -94,8 +94,10 @@ void SourceFile::guard(const std::function<void()>& work) const {
     work();
   } catch (const parquet::ParquetException& error) {
     const std::string_view why = error.what();
-    throw InputError(
-        fmt::format("{} is damaged or unfinished: {}", label, why.substr(0, why.find('\n'))));
+    // As for a codec that this Arrow was built without.
+    const bool is_unsupported = why.starts_with("NotImplemented") || why.starts_with("Not yet implemented");
+    throw InputError(fmt::format("{} {}: {}", label, is_unsupported ? "needs what this build of Arrow lacks" : "is damaged or unfinished",
+                                 why.substr(0, why.find('\n'))));
   }
 }
 

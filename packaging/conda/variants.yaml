@@ -1,0 +1,5 @@
+# What rattler-build fills in to the recipe. Its --variant option replaces any of these.
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.28"]
+mpi: [mpich]
+python: ["3.12.*"]

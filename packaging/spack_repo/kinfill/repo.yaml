@@ -1,0 +1,3 @@
+repo:
+  namespace: kinfill
+  api: v2.0
