@@ -26,6 +26,11 @@ struct TableFiles {
     return paths[file].lexically_relative(folder.value());
   }
 
+  /// A place within a file, with the file's name if there are several.
+  [[nodiscard]] std::string place_in(std::size_t file, const std::string& place) const {
+    return folder ? place + " of " + name_of(file).string() : place;
+  }
+
   /// Throws InputError unless two of the files, with these columns, have the same.
   void check_same_columns(std::size_t file, std::span<const std::string> columns, std::size_t other,
                           std::span<const std::string> usual) const;

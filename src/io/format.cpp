@@ -26,7 +26,7 @@ Compression compression_named_in(const Path& file) {
 
 }  // namespace
 
-Format Format::of(const Path& file, const Format& otherwise) {
+std::optional<Format> Format::named_in(const Path& file) {
   Format format{.compression = compression_named_in(file)};
   const bool is_compressed = format.compression != Compression::none;
   const Path name = is_compressed ? file.stem() : file;
@@ -42,7 +42,7 @@ Format Format::of(const Path& file, const Format& otherwise) {
   } else if (has_extension(name, {".tsv", ".tab"})) {
     format.separator = '\t';
   } else if (!is_compressed && !has_extension(name, {".csv", ".txt"})) {
-    format = otherwise;
+    return {};
   }
   if (is_compressed && format.container != Container::text) {
     throw InputError(
@@ -50,6 +50,10 @@ Format Format::of(const Path& file, const Format& otherwise) {
   }
   format.member = name.filename().string() + (name.has_extension() ? "" : ".csv");
   return format;
+}
+
+Format Format::of(const Path& file, const Format& otherwise) {
+  return named_in(file).value_or(otherwise);
 }
 
 }  // namespace kinfill::io

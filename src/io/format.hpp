@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "io/file.hpp"
@@ -18,7 +19,9 @@ struct Format {
   char separator = ',';     ///< For text that has no dialect to keep.
   std::string member{};     ///< The text's name within a zip archive.
 
-  /// What the extension of `file` asks for, or else `otherwise`.
+  /// What the extension of `file` asks for, if anything.
+  [[nodiscard]] static std::optional<Format> named_in(const Path& file);
+  /// That, or else `otherwise`.
   [[nodiscard]] static Format of(const Path& file, const Format& otherwise);
 };
 

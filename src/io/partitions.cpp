@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/parallel.hpp"
+#include "io/csv/census.hpp"
 #include "io/number.hpp"
 #include "io/table_writer.hpp"
 #include "kinfill/error.hpp"
@@ -62,7 +63,7 @@ Column column_for(const Partition& partition) {
     if (value.empty()) continue;
     column.blank = false;
     if (!parse_number(value)) column.kind = Kind::text;
-    column.padded |= is_integer(value) && value.size() > 1 && value.front() == '0';
+    column.padded |= csv::classify(value) == csv::kPadded;
     column.beyond_doubles |= is_beyond_doubles(value);
   }
   return column;
@@ -202,12 +203,23 @@ class PartitionedSheet final : public Sheet {
     for (Range rest{first, first + block.rows}; !rest.empty();) {
       const Range rows = rest.take(at_once);
       std::invoke(read_stored, *stored_, rows.begin, stored, buffer.span().slice(0, rows.size()));
-      parallel_for(rows.size(), 8 * columns.size(), [&](std::size_t i) {
-        const double* next = buffer.view()[i].data();
-        double* cell = block[rows.begin + i - first].data();
-        for (const std::uint32_t j : columns)
-          *cell++ = j < width_ ? *next++ : number_for(value_at(rows.begin + i, j));
-      });
+      parallel_pieces(rows.size(), fit_count(kMiB / 4, columns.size() * sizeof(double)),
+                      [&](Range some) {
+                        std::vector<double> keys;
+                        RowNumber end_of_file = 0;
+                        for (std::size_t i = some.begin; i < some.end; ++i) {
+                          if (const RowNumber row = rows.begin + i; row >= end_of_file) {
+                            end_of_file = rows_of_file(file_with(row)).end;
+                            keys.clear();
+                            for (std::size_t j = width_; j < columns_.size(); ++j)
+                              keys.push_back(number_for(value_at(row, j)));
+                          }
+                          const double* next = buffer.view()[i].data();
+                          double* cell = block[rows.begin + i - first].data();
+                          for (const std::uint32_t j : columns)
+                            *cell++ = j < width_ ? *next++ : keys[j - width_];
+                        }
+                      });
     }
   }
 

@@ -29,9 +29,7 @@ OutputPlan::OutputPlan(const Job& job, const schema::Tables& tables)
   for (std::size_t place = 0; is_folder && place < job.output_count(); ++place)
     check_folder(job.output_at(place), job, tables);
   // Parquet's folders are often named as files are, and so are Spark's of text.
-  if (is_folder &&
-      io::Format::of(job.output, {.container = io::Container::hdf5}).container ==
-          io::Container::text &&
+  if (is_folder && format.container == io::Container::text && io::Format::named_in(job.output) &&
       job.output.extension() != (*sheet.folder() / "").parent_path().extension()) {
     throw InputError(fmt::format(
         "the copy of a folder is a folder, but {} is named as a file; leave out its extension",

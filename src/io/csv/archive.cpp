@@ -51,7 +51,7 @@ class ArchiveReader final : public SequentialSource {
       archive_read_support_format_empty(archive_.get());
     }
     if (archive_read_open_filename(archive_.get(), path_.c_str(), kBlockBytes) != ARCHIVE_OK)
-      refuse(error_of(archive_));
+      refuse_as_damaged(label_, error_of(archive_));
   }
 
   /// Moves to the next file, and passes over the notes that macOS adds. False if there is none.
@@ -59,7 +59,7 @@ class ArchiveReader final : public SequentialSource {
     for (archive_entry* entry = nullptr;;) {
       const int status = archive_read_next_header(archive_.get(), &entry);
       if (status == ARCHIVE_EOF) return false;
-      if (status < ARCHIVE_WARN) refuse(error_of(archive_));
+      if (status < ARCHIVE_WARN) refuse_as_damaged(label_, error_of(archive_));
       const char* name = archive_entry_pathname(entry);
       if (archive_entry_filetype(entry) == AE_IFREG &&
           (name == nullptr || !std::string_view(name).starts_with("__MACOSX/")))
@@ -75,17 +75,13 @@ class ArchiveReader final : public SequentialSource {
   std::string_view next_block() override {
     if (has_ended_) return {};
     const la_ssize_t size = archive_read_data(archive_.get(), block_.data(), block_.size());
-    if (size < 0) refuse(error_of(archive_));
+    if (size < 0) refuse_as_damaged(label_, error_of(archive_));
     has_ended_ = size == 0;
     // libarchive would take a later stream whose start is damaged for the end.
     if (has_ended_ && !is_zip_ &&
         std::cmp_less(archive_filter_bytes(archive_.get(), -1), std::filesystem::file_size(path_)))
-      refuse("its last part is not compressed like the rest");
+      refuse_as_damaged(label_, "its last part is not compressed like the rest");
     return {block_.data(), static_cast<std::size_t>(size)};
-  }
-
-  [[noreturn]] void refuse(std::string_view why) const {
-    throw InputError(fmt::format("cannot read {}: {}; it is damaged or unfinished", label_, why));
   }
 
   Path path_;

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+
+#include "kinfill/error.hpp"
 
 namespace kinfill::io::csv {
 
@@ -18,6 +23,11 @@ class ByteSource {
   /// file is damaged.
   virtual std::size_t read(std::uint64_t offset, std::span<char> bytes) = 0;
 };
+
+/// Throws InputError.
+[[noreturn]] inline void refuse_as_damaged(const std::string& label, std::string_view why) {
+  throw InputError(fmt::format("cannot read {}: {}; it is damaged or unfinished", label, why));
+}
 
 /// A source that can only be decoded from its start, a block at a time.
 class SequentialSource : public ByteSource {

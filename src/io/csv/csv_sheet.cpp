@@ -105,8 +105,7 @@ std::string CsvSheet::place_of(RowNumber row) const {
       if (each == row) line = passage.line_at(record.front().raw.data());
     });
   });
-  const std::string place = fmt::format("line {}", line);
-  return parts_.folder ? place + " of " + parts_.name_of(file_with(row)).string() : place;
+  return parts_.place_in(file_with(row), fmt::format("line {}", line));
 }
 
 }  // namespace kinfill::io

@@ -97,9 +97,9 @@ std::size_t GzipReader::unpack(std::span<char> bytes) {
     if (status == Z_STREAM_END) {
       begin_next_member();
     } else if (status == Z_BUF_ERROR && packed() == size_) {
-      refuse("unexpected end of file");
+      refuse_as_damaged(label_, "unexpected end of file");
     } else if (status != Z_OK && status != Z_BUF_ERROR) {
-      refuse(stream_.msg != nullptr ? stream_.msg : zError(status));
+      refuse_as_damaged(label_, stream_.msg != nullptr ? stream_.msg : zError(status));
     } else if (noted_) {
       note_point();
     }
@@ -118,7 +118,8 @@ void GzipReader::begin_next_member() {
     const Range some = rest.take(input_.size());
     const auto padding = std::span(input_).first(some.size());
     file_.read(some.begin, std::as_writable_bytes(padding));
-    if (std::ranges::any_of(padding, std::identity())) refuse("its last part is not gzip");
+    if (std::ranges::any_of(padding, std::identity()))
+      refuse_as_damaged(label_, "its last part is not gzip");
   }
 }
 
@@ -143,10 +144,6 @@ void GzipReader::note_point() {
   point.packed = packed();
   point.bits = static_cast<std::uint32_t>(stream_.data_type & kUnusedBits);
   inflateGetDictionary(&stream_, point.window.data(), &point.window_size);
-}
-
-void GzipReader::refuse(const char* why) const {
-  throw InputError(fmt::format("cannot read {}: {}; it is damaged or unfinished", label_, why));
 }
 
 }  // namespace kinfill::io::csv

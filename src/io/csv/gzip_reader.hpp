@@ -48,7 +48,6 @@ class GzipReader final : public ByteSource {
   void note_point();
   void move_input_to(std::uint64_t packed);
   [[nodiscard]] std::uint64_t packed() const { return input_end_ - stream_.avail_in; }
-  [[noreturn]] void refuse(const char* why) const;
 
   std::string label_;
   File file_;

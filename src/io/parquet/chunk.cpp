@@ -5,6 +5,7 @@
 #include <arrow/array/util.h>
 #include <parquet/column_page.h>
 #include <parquet/encoding.h>
+#include <parquet/parquet_version.h>
 #include <parquet/statistics.h>
 
 #include "io/parquet/source_file.hpp"
@@ -27,8 +28,15 @@ Chunk::Chunk(std::shared_ptr<arrow::io::RandomAccessFile> file,
   // A footer need not list the pages' encodings, but readers rely on any list that it has.
   parquet::ReaderProperties properties = reader_properties();
   const auto stream = properties.GetStream(file_, start, size);
-  const auto pages = parquet::PageReader::Open(
-      stream, metadata_->num_values(), parquet::Compression::UNCOMPRESSED, properties, column);
+  constexpr auto kAsStored = parquet::Compression::UNCOMPRESSED;
+#if PARQUET_VERSION_MAJOR >= 25
+  const auto pages =
+      parquet::PageReader::Open(stream, metadata_->num_values(), kAsStored, properties, column);
+#else
+  static_cast<void>(column);
+  const auto pages =
+      parquet::PageReader::Open(stream, metadata_->num_values(), kAsStored, properties);
+#endif
   std::int64_t values = 0;
   while (const auto page = pages->NextPage()) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
@@ -43,11 +51,12 @@ Chunk::Chunk(std::shared_ptr<arrow::io::RandomAccessFile> file,
   if (values != metadata_->num_values()) throw parquet::ParquetException("a column has lost pages");
 }
 
-void Chunk::read(std::uint64_t offset, std::span<std::byte> bytes) const {
-  PARQUET_ASSIGN_OR_THROW(const std::int64_t size,
-                          file_->ReadAt(static_cast<std::int64_t>(bytes_.begin + offset),
-                                        std::ssize(bytes), bytes.data()));
-  if (size != std::ssize(bytes)) throw parquet::ParquetException("a column is cut short");
+std::shared_ptr<arrow::Buffer> Chunk::read(Range part) const {
+  const auto size = static_cast<std::int64_t>(part.size());
+  PARQUET_ASSIGN_OR_THROW(
+      auto bytes, file_->ReadAt(static_cast<std::int64_t>(bytes_.begin + part.begin), size));
+  if (bytes->size() != size) throw parquet::ParquetException("a column is cut short");
+  return bytes;
 }
 
 void Chunk::describe(parquet::ColumnChunkMetaDataBuilder& entry, std::uint64_t offset) const {
@@ -62,11 +71,11 @@ void Chunk::describe(parquet::ColumnChunkMetaDataBuilder& entry, std::uint64_t o
 }
 
 ChunkEncoder::ChunkEncoder(const parquet::ColumnDescriptor& column,
-                           parquet::WriterProperties::Builder& settings)
+                           parquet::WriterProperties::Builder& settings, std::int64_t likely_bytes)
     : column_(column),
       properties_(settings.disable_write_page_index()->build()),
       metadata_(parquet::ColumnChunkMetaDataBuilder::Make(properties_, &column)) {
-  PARQUET_ASSIGN_OR_THROW(bytes_, arrow::io::BufferOutputStream::Create(0));
+  PARQUET_ASSIGN_OR_THROW(bytes_, arrow::io::BufferOutputStream::Create(likely_bytes));
   // As in a file, no page is at zero, which would mean that there is none.
   PARQUET_THROW_NOT_OK(bytes_->Write("PAR1"));
   writer_ = parquet::ColumnWriter::Make(

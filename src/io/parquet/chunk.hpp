@@ -26,7 +26,8 @@ class Chunk {
 
   [[nodiscard]] const parquet::ColumnChunkMetaData& metadata() const { return *metadata_; }
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
-  void read(std::uint64_t offset, std::span<std::byte> bytes) const;
+  /// Some of its bytes. Those in memory are not copied.
+  [[nodiscard]] std::shared_ptr<arrow::Buffer> read(Range part) const;
 
   /// Fills in the entry of a footer for a copy that starts at `offset`.
   void describe(parquet::ColumnChunkMetaDataBuilder& entry, std::uint64_t offset) const;
@@ -47,7 +48,7 @@ class Chunk {
 class ChunkEncoder {
  public:
   ChunkEncoder(const parquet::ColumnDescriptor& column,
-               parquet::WriterProperties::Builder& settings);
+               parquet::WriterProperties::Builder& settings, std::int64_t likely_bytes = 0);
 
   /// Before any cell, starts a dictionary of text as the one that `pages` begin with. Its order is
   /// that of a category's levels, some of which may have no row.

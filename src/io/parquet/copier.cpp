@@ -107,9 +107,10 @@ struct FillEncoder {
 Chunk refill(parquet::RowGroupReader& group, FillEncoder column, std::span<const Fill> fills) {
   const int leaf = column.field().leaf;
   const auto reader = group.Column(leaf);
-  auto settings =
-      settings_like(*group.metadata()->ColumnChunk(leaf), column.source.metadata->version());
-  ChunkEncoder encoder(*reader->descr(), settings);
+  const auto old = group.metadata()->ColumnChunk(leaf);
+  auto settings = settings_like(*old, column.source.metadata->version());
+  // Another codec's library may pack a little less tightly.
+  ChunkEncoder encoder(*reader->descr(), settings, old->total_compressed_size() / 8 * 9);
   if (reader->type() == parquet::Type::BYTE_ARRAY)
     column.dictionary = encoder.copy_dictionary(*group.GetColumnPageReader(leaf));
   with_type(reader->type(), [&]<class Type>(Type /*tag*/) {

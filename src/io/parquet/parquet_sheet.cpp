@@ -238,8 +238,7 @@ std::vector<std::string> ParquetSheet::read_text(Range rows, ColumnNumbers colum
 
 std::string ParquetSheet::place_of(RowNumber row) const {
   const std::size_t file = file_with(row);
-  const std::string place = Sheet::place_of(row - rows_of_file(file).begin);
-  return parts_.folder ? place + " of " + parts_.name_of(file).string() : place;
+  return parts_.place_in(file, Sheet::place_of(row - rows_of_file(file).begin));
 }
 
 }  // namespace kinfill::io::pq

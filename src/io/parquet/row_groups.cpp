@@ -1,5 +1,6 @@
 #include "io/parquet/row_groups.hpp"
 
+#include <parquet/file_reader.h>
 #include <parquet/file_writer.h>
 
 #include <future>
@@ -35,14 +36,22 @@ std::unique_ptr<parquet::FileMetaData> footer_for(const FileHeading& heading, co
   return footer->Finish();
 }
 
+/// As they end a file.
+Bytes bytes_of(const parquet::FileMetaData& footer) {
+  PARQUET_ASSIGN_OR_THROW(const auto stream, arrow::io::BufferOutputStream::Create(0));
+  parquet::WriteFileMetaData(footer, stream.get());
+  PARQUET_ASSIGN_OR_THROW(const auto buffer, stream->Finish());
+  const auto bytes = buffer->span_as<std::byte>();
+  return {bytes.begin(), bytes.end()};
+}
+
 void write_chunks(const RowGroup& group, Appender& file, std::uint64_t offset) {
-  std::vector<std::byte> buffer;
   for (const std::optional<Chunk>& chunk : group.chunks) {
-    for (Range rest{0, chunk.value().size()}; !rest.empty(); offset += buffer.size()) {
+    for (Range rest{0, chunk.value().size()}; !rest.empty();) {
       const Range some = rest.take(4 * kMiB);
-      buffer.resize(some.size());
-      chunk->read(some.begin, buffer);
-      file.write(offset, buffer);
+      const auto buffer = chunk->read(some);
+      file.write(offset, {buffer->data_as<std::byte>(), some.size()});
+      offset += some.size();
     }
   }
 }
@@ -66,15 +75,14 @@ void write_row_groups(Appender& file, const FileHeading& heading, std::size_t co
     const Bytes footer = together(comm, [&] {
       if (writing.valid()) writing.get();
       if (own >= count) return Bytes();
-      const std::string text = footer_for(heading, &group, offset)->SerializeToString();
+      Bytes bytes = bytes_of(*footer_for(heading, &group, offset));
       if (first + comm.size() < count) {
         writing =
             std::async(std::launch::async, write_chunks, std::move(group), std::ref(file), offset);
       } else {
         write_chunks(group, file, offset);
       }
-      const auto bytes = std::as_bytes(std::span(text));
-      return Bytes(bytes.begin(), bytes.end());
+      return bytes;
     });
     comm.gather_each(footer, [&](const Bytes& bytes) { footers.push_back(bytes); });
   }
@@ -83,13 +91,9 @@ void write_row_groups(Appender& file, const FileHeading& heading, std::size_t co
   on_root(comm, [&] {
     const auto footer = footer_for(heading, nullptr, 0);
     for (const Bytes& bytes : std::span(footers).first(count))
-      footer->AppendRowGroups(
-          *parquet::FileMetaData::Make(bytes.data(), std::int64_t{std::ssize(bytes)}));
-    PARQUET_ASSIGN_OR_THROW(const auto stream, arrow::io::BufferOutputStream::Create(0));
-    parquet::WriteFileMetaData(*footer, stream.get());
-    PARQUET_ASSIGN_OR_THROW(const auto bytes, stream->Finish());
-    file.write(end,
-               std::as_bytes(std::span(bytes->data(), static_cast<std::size_t>(bytes->size()))));
+      footer->AppendRowGroups(*parquet::ReadMetaData(
+          std::make_shared<arrow::io::BufferReader>(arrow::Buffer::Wrap(bytes))));
+    file.write(end, bytes_of(*footer));
   });
 }
 
