@@ -1,5 +1,6 @@
 """Times Parquet beside polars, and a folder of small files beside one file of the same rows."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -17,6 +18,7 @@ FILES = 1000
 
 def seconds_to_fill(source: Path) -> float:
     """By the mean, so that nearly all the time is for reading and writing."""
+    os.sync()  # So that it does not wait for what others have written.
     began = time.perf_counter()
     words = ["impute", str(source), str(source.with_stem("filled-" + source.stem))]
     subprocess.run([ROOT / "build" / "kinfill", *words, "--method", "mean", "--quiet"], check=True)
@@ -31,14 +33,18 @@ def measure(seed: int, scale: float) -> Iterator[list[str]]:
     """Rows of cells for TITLES."""
     maker = Maker(seed, scale)
     with tempfile.TemporaryDirectory() as name:
-        large = Path(name, "large.parquet")
-        pl.DataFrame(maker.gaps(maker.noise(4_200_000, 32), 1e-5)).fill_nan(None).write_parquet(
-            large
-        )
-        began = time.perf_counter()
-        pl.read_parquet(large).write_parquet(Path(name, "polars.parquet"))
-        peer = time.perf_counter() - began
-        yield row("Parquet, beside polars", large, seconds_to_fill(large), peer)
+        for writer in ("polars", "pyarrow"):
+            large = Path(name, f"{writer}.parquet")
+            frame = pl.DataFrame(maker.gaps(maker.noise(4_200_000, 32), 1e-5)).fill_nan(None)
+            if writer == "polars":
+                frame.write_parquet(large)
+            else:
+                frame.to_pandas().to_parquet(large, engine="pyarrow")
+            os.sync()
+            began = time.perf_counter()
+            pl.read_parquet(large).write_parquet(Path(name, "peer.parquet"))
+            peer = time.perf_counter() - began
+            yield row(f"Parquet from {writer}, beside polars", large, seconds_to_fill(large), peer)
 
         frame = pl.DataFrame(maker.gaps(maker.noise(1_000_000, 10), 1e-4)).fill_nan(None)
         for kind in ("csv", "parquet"):

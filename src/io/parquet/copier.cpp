@@ -58,14 +58,28 @@ Cell cell_from(const std::string& bytes) {
   }
 }
 
+bool is_by_dictionary(parquet::Encoding::type encoding) {
+  return encoding == parquet::Encoding::RLE_DICTIONARY ||
+         encoding == parquet::Encoding::PLAIN_DICTIONARY;
+}
+
+/// Writers give up on a dictionary that grows too large. To build it again would only take time.
+bool has_outgrown_dictionary(const parquet::ColumnChunkMetaData& chunk) {
+  std::int64_t lead = 0;  // Of the pages without it.
+  for (const parquet::PageEncodingStats& pages : chunk.encoding_stats()) {
+    if (pages.page_type != parquet::PageType::DICTIONARY_PAGE)
+      lead += is_by_dictionary(pages.encoding) ? -pages.count : pages.count;
+  }
+  return lead > 0 && chunk.type() != parquet::Type::BYTE_ARRAY;
+}
+
 parquet::WriterProperties::Builder settings_like(const parquet::ColumnChunkMetaData& chunk,
                                                  parquet::ParquetVersion::type version) {
   using parquet::Encoding;
   parquet::WriterProperties::Builder settings;
   settings.version(version)->compression(chunk.compression())->disable_dictionary();
   for (const Encoding::type encoding : chunk.encodings()) {
-    if (encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::PLAIN_DICTIONARY)
-      settings.enable_dictionary();
+    if (is_by_dictionary(encoding) && !has_outgrown_dictionary(chunk)) settings.enable_dictionary();
     if (encoding == Encoding::BYTE_STREAM_SPLIT || encoding == Encoding::DELTA_BINARY_PACKED ||
         encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY || encoding == Encoding::DELTA_BYTE_ARRAY)
       settings.encoding(encoding);

@@ -45,14 +45,16 @@ Bytes bytes_of(const parquet::FileMetaData& footer) {
   return {bytes.begin(), bytes.end()};
 }
 
-void write_chunks(const RowGroup& group, Appender& file, std::uint64_t offset) {
-  for (const std::optional<Chunk>& chunk : group.chunks) {
+/// Each chunk's memory is free for another once it is written.
+void write_chunks(RowGroup group, Appender& file, std::uint64_t offset) {
+  for (std::optional<Chunk>& chunk : group.chunks) {
     for (Range rest{0, chunk.value().size()}; !rest.empty();) {
       const Range some = rest.take(4 * kMiB);
       const auto buffer = chunk->read(some);
       file.write(offset, {buffer->data_as<std::byte>(), some.size()});
       offset += some.size();
     }
+    chunk.reset();
   }
 }
 
@@ -80,7 +82,7 @@ void write_row_groups(Appender& file, const FileHeading& heading, std::size_t co
         writing =
             std::async(std::launch::async, write_chunks, std::move(group), std::ref(file), offset);
       } else {
-        write_chunks(group, file, offset);
+        write_chunks(std::move(group), file, offset);
       }
       return bytes;
     });
