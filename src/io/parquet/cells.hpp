@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <span>
+#include <utility>
 
 /// Parquet files, through Apache Arrow's library. A file is cut into *row groups*, which each have
 /// a *chunk* of *pages* for every column.
@@ -37,23 +37,48 @@ void with_type(parquet::Type::type type, const Work& work) {
   }
 }
 
-/// Calls `visit(i, cell)` for each of the next `count` cells of a flat column, with a null pointer
-/// for a null. Bytes that a cell points to last until the next call of `end_batch`.
-template <class Type, class Visit, class EndBatch>
-void read_cells(parquet::ColumnReader& column, std::size_t count, const Visit& visit,
-                const EndBatch& end_batch) {
+/// Some consecutive cells of a flat column, as Arrow reads and writes them.
+template <class Type>
+struct CellBatch {
+  using Cell = typename Type::c_type;
+
+  /// A null pointer is a null.
+  void add(const Cell* cell) {
+    is_present[size++] = cell != nullptr ? 1 : 0;
+    if (cell != nullptr) values[present++] = *cell;
+  }
+  /// Calls `visit(i, cell)` for each, with a null pointer for a null.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    if (present == size) {
+      for (std::size_t i = 0; i < size; ++i) visit(i, &values[i]);
+      return;
+    }
+    const Cell* value = values.data();
+    for (std::size_t i = 0; i < size; ++i) visit(i, is_present[i] == 1 ? value++ : nullptr);
+  }
+
+  std::size_t size = 0;
+  std::size_t present = 0;
+  std::array<std::int16_t, kBatchCells> is_present;  ///< Unset for a column that can have no null.
+  std::array<Cell, kBatchCells> values;              ///< Of those that are.
+};
+
+/// Calls `visit(first, batch)` until it has had the next `count` cells of a flat column. Bytes that
+/// a cell points to last only until it returns.
+template <class Type, class Visit>
+void read_batches(parquet::ColumnReader& column, std::size_t count, const Visit& visit) {
   auto& reader = static_cast<parquet::TypedColumnReader<Type>&>(column);
-  std::array<std::int16_t, kBatchCells> is_present;
-  std::array<typename Type::c_type, kBatchCells> values;
-  for (std::size_t done = 0; done < count; end_batch()) {
+  CellBatch<Type> batch;
+  for (std::size_t done = 0; done < count; done += batch.size) {
     std::int64_t present = 0;
     const std::int64_t size =
         reader.ReadBatch(static_cast<std::int64_t>(std::min(kBatchCells, count - done)),
-                         is_present.data(), nullptr, values.data(), &present);
+                         batch.is_present.data(), nullptr, batch.values.data(), &present);
     if (size <= 0) throw parquet::ParquetException("a column has too few rows");
-    const auto* value = values.data();
-    for (std::int64_t i = 0; i < size; ++i)
-      visit(done++, present == size || is_present[i] == 1 ? value++ : nullptr);
+    batch.size = static_cast<std::size_t>(size);
+    batch.present = static_cast<std::size_t>(present);
+    visit(done, std::as_const(batch));
   }
 }
 

@@ -27,6 +27,7 @@ Chunk::Chunk(std::shared_ptr<arrow::io::RandomAccessFile> file,
 
   // A footer need not list the pages' encodings, but readers rely on any list that it has.
   parquet::ReaderProperties properties = reader_properties();
+  if (file_->supports_zero_copy()) properties.disable_buffered_stream();
   const auto stream = properties.GetStream(file_, start, size);
   constexpr auto kAsStored = parquet::Compression::UNCOMPRESSED;
 #if PARQUET_VERSION_MAJOR >= 25

@@ -55,7 +55,12 @@ class ChunkEncoder {
   /// Returns its entries, unless there is none.
   std::optional<std::set<std::string>> copy_dictionary(parquet::PageReader& pages);
 
-  [[nodiscard]] parquet::ColumnWriter& writer() { return *writer_; }
+  template <class Type>
+  void write(const CellBatch<Type>& batch) {
+    static_cast<parquet::TypedColumnWriter<Type>&>(*writer_).WriteBatch(
+        static_cast<std::int64_t>(batch.size), batch.is_present.data(), nullptr,
+        batch.values.data());
+  }
   [[nodiscard]] Chunk finish();
 
  private:
@@ -64,36 +69,6 @@ class ChunkEncoder {
   std::shared_ptr<arrow::io::BufferOutputStream> bytes_;
   std::shared_ptr<parquet::ColumnChunkMetaDataBuilder> metadata_;
   std::shared_ptr<parquet::ColumnWriter> writer_;
-};
-
-/// Cells on their way to an encoder. Any bytes that they point to must last until `flush`.
-template <class Type>
-class CellBatch {
- public:
-  using Cell = typename Type::c_type;
-
-  explicit CellBatch(ChunkEncoder& encoder)
-      : writer_(static_cast<parquet::TypedColumnWriter<Type>&>(encoder.writer())) {}
-
-  /// A null pointer is a null.
-  void add(const Cell* cell) {
-    is_present_[size_++] = cell != nullptr ? 1 : 0;
-    if (cell != nullptr) values_[present_++] = *cell;
-    if (size_ == kBatchCells) flush();
-  }
-  void flush() {
-    if (size_ > 0)
-      writer_.WriteBatch(static_cast<std::int64_t>(size_), is_present_.data(), nullptr,
-                         values_.data());
-    size_ = present_ = 0;
-  }
-
- private:
-  parquet::TypedColumnWriter<Type>& writer_;
-  std::array<std::int16_t, kBatchCells> is_present_;
-  std::array<Cell, kBatchCells> values_;
-  std::size_t size_ = 0;
-  std::size_t present_ = 0;
 };
 
 }  // namespace kinfill::io::pq

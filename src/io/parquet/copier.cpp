@@ -30,6 +30,7 @@ std::vector<std::vector<Fill>> gather_fills(const Fills& fills, Range rows) {
     std::vector<double>& block = blocks[thread_number()];
     block.resize(some.size() * found.size());
     fills.read_into(rows.begin + some.begin, {block.data(), some.size(), found.size()});
+    if (kinfill::count_gaps(block) == block.size()) return;
     std::vector<std::size_t> places;
     for (std::size_t at = 0; at < block.size(); ++at) {
       if (!is_gap(block[at])) places.push_back(at);
@@ -129,17 +130,18 @@ Chunk refill(parquet::RowGroupReader& group, FillEncoder column, std::span<const
     column.dictionary = encoder.copy_dictionary(*group.GetColumnPageReader(leaf));
   with_type(reader->type(), [&]<class Type>(Type /*tag*/) {
     using Cell = typename Type::c_type;
-    CellBatch<Type> batch(encoder);
-    std::deque<std::string> held;
-    const auto add = [&](std::size_t row, const Cell* cell) {
-      if (fills.empty() || fills.front().row != row) return batch.add(cell);
-      const auto fill = cell_from<Cell>(held.emplace_back(column.bytes_for(fills.front().value)));
-      batch.add(&fill);
-      fills = fills.subspan(1);
-    };
-    read_cells<Type>(*reader, static_cast<std::size_t>(group.metadata()->num_rows()), add, [&] {
-      batch.flush();
-      held.clear();
+    const auto rows = static_cast<std::size_t>(group.metadata()->num_rows());
+    read_batches<Type>(*reader, rows, [&](std::size_t first, const CellBatch<Type>& batch) {
+      if (fills.empty() || fills.front().row >= first + batch.size) return encoder.write(batch);
+      CellBatch<Type> filled;
+      std::deque<std::string> held;
+      batch.for_each([&](std::size_t i, const Cell* cell) {
+        if (fills.empty() || fills.front().row != first + i) return filled.add(cell);
+        const auto fill = cell_from<Cell>(held.emplace_back(column.bytes_for(fills.front().value)));
+        filled.add(&fill);
+        fills = fills.subspan(1);
+      });
+      encoder.write(filled);
     });
   });
   return encoder.finish();

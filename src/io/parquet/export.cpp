@@ -121,24 +121,29 @@ class Exporter {
  private:
   template <class Type>
   static void put_numbers(TableView numbers, std::size_t place, ChunkEncoder& encoder) {
-    CellBatch<Type> batch(encoder);
-    for (std::size_t i = 0; i < numbers.rows; ++i) {
-      const double number = numbers[i][place];
-      const auto cell = static_cast<typename Type::c_type>(is_gap(number) ? 0 : number);
-      batch.add(is_gap(number) ? nullptr : &cell);
+    for (Range rest{0, numbers.rows}; !rest.empty();) {
+      const Range rows = rest.take(kBatchCells);
+      CellBatch<Type> batch;
+      for (std::size_t i = rows.begin; i < rows.end; ++i) {
+        const double number = numbers[i][place];
+        const auto cell = static_cast<typename Type::c_type>(is_gap(number) ? 0 : number);
+        batch.add(is_gap(number) ? nullptr : &cell);
+      }
+      encoder.write(batch);
     }
-    batch.flush();
   }
 
   void put_texts(std::span<const std::string> texts, std::size_t place,
                  ChunkEncoder& encoder) const {
-    CellBatch<parquet::ByteArrayType> batch(encoder);
-    for (std::size_t at = place; at < texts.size(); at += texts_.size()) {
-      check_is_utf8(sheet_, texts[at]);
-      const parquet::ByteArray cell{std::string_view(texts[at])};
-      batch.add(texts[at].empty() ? nullptr : &cell);
+    for (std::size_t at = place; at < texts.size();) {
+      CellBatch<parquet::ByteArrayType> batch;
+      for (; at < texts.size() && batch.size < kBatchCells; at += texts_.size()) {
+        check_is_utf8(sheet_, texts[at]);
+        const parquet::ByteArray cell{std::string_view(texts[at])};
+        batch.add(texts[at].empty() ? nullptr : &cell);
+      }
+      encoder.write(batch);
     }
-    batch.flush();
   }
 
   const Sheet& sheet_;

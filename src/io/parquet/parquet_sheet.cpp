@@ -167,9 +167,9 @@ void ParquetSheet::visit_cells(const Group& group, Range part, std::uint32_t col
   with_type(cursor.reader->type(), [&]<class Type>(Type /*tag*/) {
     static_cast<parquet::TypedColumnReader<Type>&>(*cursor.reader)
         .Skip(static_cast<std::int64_t>(part.begin - cursor.row));
-    read_cells<Type>(
-        *cursor.reader, part.size(),
-        [&](std::size_t i, const auto* cell) { visit(i, field.type, cell); }, [] {});
+    read_batches<Type>(*cursor.reader, part.size(), [&](std::size_t first, const auto& batch) {
+      batch.for_each([&](std::size_t i, const auto* cell) { visit(first + i, field.type, cell); });
+    });
   });
   cursor.row = part.end;
   if (part.end < group.rows.end) cursors_[column] = std::move(cursor);
