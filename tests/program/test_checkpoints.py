@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -216,3 +217,25 @@ def test_complete_rows_do_not_lengthen_the_next_piece(slow):
     save("in.h5", table)
     stop(start_and_save("in.h5"))
     assert impute()["resumed_rows"] < 8000
+
+
+@pytest.mark.parametrize("damage", [None, "a fill", "a shift", "no shifts"])
+def test_rows_without_fills_are_left_out_of_a_checkpoint(damage):
+    rows = 40_000
+    lines = [f"{row},{row % 7 if row % 1000 != 999 else ''},{'n' * 200}\n" for row in range(rows)]
+    Path("in.csv").write_text("x,y,note\n" + "".join(lines))
+    run("impute", "in.csv", "expected.csv")
+    # The rows fit in a file of this size, but the output does not.
+    limit = ["prlimit", f"--fsize={Path('in.csv').stat().st_size * 3 // 4}"]
+    run("impute", "in.csv", "out.csv", "--checkpoint-every", 0, wrapper=limit, status=1)
+
+    staged = Path("out.csv.kinfill/rows")
+    assert np.count_nonzero(np.fromfile(staged, np.uint64, 2 * rows)) <= 2 * rows // 1000
+    if damage == "no shifts":
+        os.truncate(staged, 16 * rows)
+    elif damage:
+        overwrite(staged, 8 if damage == "a fill" else 16 * rows)
+    run("impute", "in.csv", "out.csv", "--summary", "run.json", ranks=2)
+    resumed = json.loads(Path("run.json").read_text())["resumed_rows"]
+    assert resumed == (0 if damage else rows)
+    assert Path("out.csv").read_text() == Path("expected.csv").read_text()

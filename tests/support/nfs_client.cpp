@@ -4,7 +4,8 @@
 // - Writes reach the real file only at fsync or close, and then as whole pages of that copy.
 // - A write with O_DSYNC goes straight through, and only its own bytes do.
 //
-// With LOSE_A_PAGE_OF=NAME, the second page of that file never arrives, as on a broken server.
+// With LOSE_A_PAGE_OF=NAME, one cached page of that file, though not its first, never arrives, as
+// on a broken server.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
 
@@ -33,7 +35,7 @@ struct Cache {
     const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     for (const std::size_t page : dirty_pages) {
       const std::string_view part = std::string_view(bytes).substr(page * size, size);
-      if (loses_a_page && page == 1) continue;
+      if (page > 0 && std::exchange(loses_a_page, false)) continue;
       REAL(pwrite)(descriptor, part.data(), part.size(), static_cast<off_t>(page * size));
     }
     dirty_pages.clear();
