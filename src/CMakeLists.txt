@@ -116,6 +116,11 @@ file(RELATIVE_PATH plugin_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FU
 target_compile_definitions(kinfill_io PRIVATE KINFILL_PLUGIN_FOLDER="${plugin_folder}")
 target_include_directories(kinfill_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(kinfill_io PUBLIC H5_USE_110_API) # Later releases keep it on request.
+# glibc has iconv, but conda-forge and Spack may put GNU libiconv's header before its own.
+find_library(ICONV_LIBRARY iconv)
+if(ICONV_LIBRARY)
+  target_link_libraries(kinfill_io PRIVATE ${ICONV_LIBRARY})
+endif()
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)
 find_library(LZF_LIBRARY lzf)
 if(LZF_INCLUDE_DIR AND LZF_LIBRARY)

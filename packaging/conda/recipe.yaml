@@ -32,10 +32,11 @@ requirements:
     - libdeflate
     - libgomp
     - libhwy >=1.0
+    - libiconv
     - liblzf
     - libparquet >=22
     - libutf8proc
-    - nanobind >=2.8
+    - nanobind >=2.8  # Only a wheel for every Python needs 3.
     - nlohmann_json >=3.9
     - python
     - xxhash

@@ -1,6 +1,7 @@
 #include "cli/console.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <cmath>
 #include <cstdio>
 #include <system_error>
+#include <vector>
 
 #include "cli/findings.hpp"
 #include "host/signals.hpp"
@@ -50,25 +52,32 @@ void Console::print(std::FILE* stream, std::string_view text) {
   std::string line(text);
   std::ranges::replace_if(
       line, [](unsigned char c) { return c < ' ' && c != '\n'; }, '?');
-  write(stream, line + "\n");
+  if (!io::write_now(stream, line + "\n") && stream == stdout) note_failed_output();
 }
 
-bool Console::write(std::FILE* stream, std::string_view text) {
-  if (io::write_now(stream, text)) return true;
+void Console::note_failed_output() {
   // A reader that has gone away, such as `head`, has all that it wants.
-  if (stream == stdout && errno != EPIPE) output_error_ = errno;
-  return false;
+  if (errno != EPIPE) output_error_ = errno;
 }
 
 bool Console::pass_on(const io::Path& file, std::uint64_t first) {
   const io::File source(file, io::File::Mode::read);
-  std::string text;
+  std::vector<std::byte> buffer(kMiB / 16);
   for (Range rest{first, source.size()}; !rest.empty();) {
+    // Once there is room, a signal cuts a write short, so a reader that stalls cannot hold off a
+    // stop.
+    constexpr int kMillisecondsBetweenLooks = 50;
     host::obey_stop_request();
-    const Range some = rest.take(kMiB / 16);
-    text.resize(some.size());
-    source.read(some.begin, std::as_writable_bytes(std::span(text)));
-    if (!write(stdout, text)) return false;
+    pollfd output{STDOUT_FILENO, POLLOUT, 0};
+    if (poll(&output, 1, kMillisecondsBetweenLooks) <= 0) continue;
+    const auto bytes = std::span(buffer).first(std::min(buffer.size(), rest.size()));
+    source.read(rest.begin, bytes);
+    const ssize_t written = ::write(STDOUT_FILENO, bytes.data(), bytes.size());
+    if (written < 0) {
+      note_failed_output();
+      return false;
+    }
+    rest.begin += static_cast<std::uint64_t>(written);
   }
   return true;
 }

@@ -44,7 +44,7 @@ class Console : public job::Observer {
 
  private:
   void print(std::FILE* stream, std::string_view text);
-  bool write(std::FILE* stream, std::string_view text);
+  void note_failed_output();
 
   std::set<std::string> warned_;
   std::FILE* account_stream_ = stdout;

@@ -147,9 +147,14 @@ void impute(const mpi::Communicator& comm, const Arguments& arguments, Console& 
   job::Job job = together(comm, [&] { return make_job(arguments); });
   if (job.output == "-") console.spare_standard_output();
   if (arguments.has("model")) take_model(comm, arguments, job);
-  const std::optional<job::RunStats> finished = can_stream(job) && !arguments.has("dry-run")
-                                                    ? stream(comm, job, console)
-                                                    : run_whole(comm, arguments, job, console);
+  bool streams = is_filter(job) && !arguments.has("dry-run");
+  if (const std::string_view obstacle = streams ? obstacle_to_streaming(job) : "";
+      !obstacle.empty()) {
+    console.note(fmt::format("No rows come out until the input ends, as {}", obstacle));
+    streams = false;
+  }
+  const std::optional<job::RunStats> finished =
+      streams ? stream(comm, job, console) : run_whole(comm, arguments, job, console);
   if (!finished) return;
   const job::RunStats& stats = *finished;
   if (job.output == "-") job.output = "standard output";

@@ -22,6 +22,11 @@ bool is_pipe(const io::Path& file) {
   return file == "-" || fs::is_fifo(file, ignored);
 }
 
+bool is_output_closed() {
+  pollfd output{STDOUT_FILENO, 0, 0};
+  return poll(&output, 1, 0) > 0 && (output.revents & POLLERR) != 0;
+}
+
 // Without O_NONBLOCK, opening a pipe would wait for its writer, deaf to a request to stop.
 InputPipe::InputPipe(const io::Path& file)
     : label_(file == "-" ? "standard input" : file.string()),

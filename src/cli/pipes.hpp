@@ -34,6 +34,9 @@ class InputPipe {
   bool has_ended_ = false;
 };
 
+/// Whether standard output is a pipe whose reader has gone.
+[[nodiscard]] bool is_output_closed();
+
 /// Lets a pipe stand for a table. A table is read several times, and its output is whole before any
 /// of it appears, so both pass through a private folder in `TMPDIR`, which lasts as long as this.
 class Pipes {

@@ -103,7 +103,7 @@ void write_copies(const Collectives& comm, const TableFiles& files,
   }
   together(comm, [&] {
     for (const std::size_t file : medium) write_one(kAlone, file);
-    constexpr std::size_t kMostOpen = 128;
+    constexpr std::size_t kMostOpen = 48;  // Each takes two descriptors, of as few as 256.
     for (Range rest{0, small.size()}; !rest.empty();) {
       tick();
       const Range batch = rest.take(kMostOpen);

@@ -70,11 +70,6 @@ class TableWriter;
 /// Whatever is wrong with it throws InputError. One thread at a time may use it.
 class Sheet {
  public:
-  struct Decimals {
-    bool has_commas = false;
-    bool assumes_point = false;  ///< In cells such as 1.234, with none to show that it is right.
-  };
-
   Sheet(const Sheet&) = delete;
   Sheet& operator=(const Sheet&) = delete;
   virtual ~Sheet() = default;
@@ -113,7 +108,6 @@ class Sheet {
   /// Throws if even the numbers of a mixed column are in doubt. The message also tells of any such
   /// doubt in the run's `other` table.
   void check_readable(std::size_t column, const Sheet* other = nullptr) const;
-  [[nodiscard]] Decimals decimals() const { return decimals_; }
   /// Throws if custom alone chose its decimal mark, and the run's `other` table has another.
   void check_decimals_beside(const Sheet& other) const;
   /// Signs that it was not understood as the user meant.
@@ -182,7 +176,10 @@ class Sheet {
   std::vector<std::string> remarks_;
   std::vector<Hint> hints_;
   std::map<std::size_t, Objection> objections_;
-  Decimals decimals_;
+  struct {
+    bool has_commas = false;
+    bool assumes_point = false;  ///< In cells such as 1.234, with none to show that it is right.
+  } decimals_;
 
  private:
   void check_stamps(Range files) const;

@@ -19,6 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Where a row lies. A damaged shift still gives a place in the file.
+RowNumber place_of(RowNumber row, RowNumber shift) { return row - std::min(shift, row); }
+
 /// The size of the rows' file.
 std::uint64_t check_space(const Workspace& workspace, const schema::Source& input,
                           const io::TableWriter::Staging& staging, std::uint64_t cells,
@@ -138,8 +141,7 @@ std::size_t StagingFile::read_stored(RowNumber first, std::span<const Shift> shi
   };
   for (std::size_t i = 0; i < shifts.size(); ++i) {
     if (shifts[i] == kLeftOut) continue;
-    const RowNumber place =
-        first + i - std::min<RowNumber>(shifts[i], first + i);  // It may be damaged.
+    const RowNumber place = place_of(first + i, shifts[i]);
     if (place != run.end) {
       read_run();
       run.begin = place;
@@ -196,8 +198,9 @@ void StagingFile::read_fills_transposed(std::size_t layer, RowNumber first, Tabl
     if (shifts[sample] == kLeftOut) {
       std::ranges::fill(fills, kGap);
     } else {
-      reader_->read((first_sample + sample - shifts[sample]) * row_bytes() + first * sizeof(double),
-                    std::as_writable_bytes(std::span(fills)));
+      reader_->read(
+          place_of(first_sample + sample, shifts[sample]) * row_bytes() + first * sizeof(double),
+          std::as_writable_bytes(std::span(fills)));
     }
     for (std::size_t i = 0; i < fills.size(); ++i) {
       const auto feature = static_cast<std::uint32_t>(first + i);

@@ -258,8 +258,13 @@ void Tables::find_levels(const Collectives& comm, const io::Tick& tick, Reading 
                                    levels.all().size(), input().columns(), kMostGroupCells));
     }
   });
-  for (auto& [feature, levels] : features_.levels)
-    merges_spellings_ ? levels.merge_spellings(comm) : levels.merge_booleans(comm);
+  for (auto& [feature, levels] : features_.levels) {
+    if (merges_spellings_) {
+      levels.merge_spellings(comm);
+    } else {
+      levels.merge_booleans(comm);
+    }
+  }
 }
 
 std::vector<io::Path> Tables::files() const {

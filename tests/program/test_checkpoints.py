@@ -154,6 +154,16 @@ def test_a_checkpoint_of_version_0_1_resumes_where_the_answer_is_the_same(name, 
     assert same_bits(load(), expected[1])
 
 
+def test_staged_fills_of_version_0_1_resume_though_they_have_no_shifts():
+    with zipfile.ZipFile(Path(__file__).with_name("checkpoints_0_1.zip")) as archive:
+        archive.extractall()
+    impute(source="text.csv")
+    expected = load()
+    shutil.move("text.csv.saved", WORKSPACE)
+    assert impute(source="text.csv")["resumed_rows"] == 40
+    assert same_bits(load(), expected)
+
+
 def test_a_second_run_is_refused_but_a_restart_is_not(slow):
     source, expected = slow
     first = start_and_save(source)

@@ -5,6 +5,7 @@ import os
 import re
 import select
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -30,13 +31,15 @@ class Dialogue:
         self.process = subprocess.Popen(command(*STREAM, *options), bufsize=0, **pipes)
 
     def send(self, text, expected=""):
-        self.process.stdin.write(text.encode())
+        writer = threading.Thread(target=self.process.stdin.write, args=[text.encode()])
+        writer.start()
         answer = b""
         while len(answer) < len(expected.encode()):
             assert select.select([self.process.stdout], [], [], 120)[0], "no rows came"
             more = os.read(self.process.stdout.fileno(), 1 << 16)
             assert more, self.process.stderr.read()
             answer += more
+        writer.join()
         assert answer.decode() == expected
 
     def end(self, expected="", status=0):
@@ -80,6 +83,76 @@ def test_later_rows_cannot_change_the_decimal_mark_in_silence():
     dialogue.send("x;y\n1;\n", "x;y\n1;10.5\n")
     dialogue.send("2,5;\n")
     assert "add --decimal" in dialogue.end(status=2)
+
+
+WHOLE_NUMBERS = "x;y\n" + "1;2\n" * 60_000  # More than is kept as context.
+
+
+@pytest.mark.usefixtures("line_model")
+def test_a_decimal_mark_that_shows_late_is_kept():
+    dialogue = Dialogue()
+    dialogue.send(WHOLE_NUMBERS, WHOLE_NUMBERS)
+    for rows in ["2;3,5\n", WHOLE_NUMBERS.removeprefix("x;y\n")]:
+        dialogue.send(rows, rows)
+    dialogue.send("1,100;\n", "1,100;10,5\n")
+    dialogue.send("3;4.5\n")
+    assert re.search("line 120004: .*'4.5'", dialogue.end(status=2))
+
+
+@pytest.mark.usefixtures("line_model")
+def test_lines_that_may_sum_up_wait_for_the_end():
+    dialogue = Dialogue()
+    rows = "id,x,y\n" + "a,1,2\n" * 5
+    dialogue.send(rows + "Min,3,\n", rows)
+    dialogue.send("Total,3,\n")
+    assert "line 7: it seems to sum up" in dialogue.end(status=2)
+
+
+@pytest.mark.usefixtures("line_model")
+def test_the_label_of_an_earlier_row_is_no_footer():
+    dialogue = Dialogue()
+    rows = "id,x,y\n" + "a,1,2\n" * 40_000 + "Total,1,2\n" + "a,1,2\n" * 3
+    dialogue.send(rows, rows)
+    dialogue.send("Total,3,")
+    dialogue.end("Total,3,30.5")
+
+
+@pytest.mark.usefixtures("line_model")
+def test_nothing_is_written_before_the_first_row_shows():
+    dialogue = Dialogue()
+    for line in ["Readings\n", "x,y\n", "---,---\n"]:
+        dialogue.send(line)
+        assert not select.select([dialogue.process.stdout], [], [], 0.5)[0]
+    dialogue.send("1,\n2,3\n3,4\n", "Readings\nx,y\n---,---\n1,10.5\n2,3\n3,4\n")
+    dialogue.end()
+
+
+@pytest.mark.usefixtures("line_model")
+def test_a_rule_sees_every_row():
+    rows = "s,x,y\n" + "f,1,2\n" * 300_000 + "m,2,\n"
+    result = run(*STREAM, "--leave", "y if s=m", input=rows)
+    assert result.stdout == rows
+    assert "No rows come out until the input ends" in result.stderr
+
+
+@pytest.mark.usefixtures("line_model")
+def test_an_idle_run_ends_with_its_reader():
+    dialogue = Dialogue("--quiet")
+    dialogue.send("x,y\n1,\n", "x,y\n1,10.5\n")
+    dialogue.process.stdout.close()
+    assert dialogue.process.wait(timeout=60) == 0
+
+
+@pytest.mark.usefixtures("line_model")
+def test_a_run_can_be_stopped_while_its_reader_stalls():
+    Path("in.csv").write_text("x,y\n" + "1,\n" * 100_000)
+    with (
+        open("in.csv") as source,
+        subprocess.Popen(command(*STREAM), stdin=source, stdout=subprocess.PIPE) as process,
+    ):
+        assert os.read(process.stdout.fileno(), 4) == b"x,y\n"
+        process.terminate()
+        assert process.wait(timeout=60) == 75
 
 
 @pytest.mark.parametrize("method", ["knn", "learned", "random-sample"])

@@ -50,6 +50,8 @@ class CsvSheet final : public Sheet {
       const Collectives& comm, std::span<const csv::Census> census, const Tick& tick);
   void judge_columns(std::span<const csv::Census> census,
                      const std::map<std::uint32_t, csv::MixedCells>& mixed);
+  void keep_to_mark(std::uint32_t column, const csv::Census& cells,
+                    csv::EarlierText::Column& earlier);
   void describe_layout();
   [[nodiscard]] Range pieces_with(Range rows) const;
   [[nodiscard]] Range pieces_of_file(std::size_t file) const;

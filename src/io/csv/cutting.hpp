@@ -27,7 +27,7 @@ struct Cutting {
   std::function<Footer(std::string_view)> footer_in;  ///< Given the text of the last piece.
   std::function<void()> tick;
   std::uint64_t section_bytes = 16 * kMiB;
-  std::uint64_t lines_left_out = 0;  ///< As in DialectOptions.
+  std::uint64_t lines_left_out = 0;  ///< As in EarlierText.
 
   /// Collective on `comm`. The pieces from `offset` on, whose rows are left to be counted.
   [[nodiscard]] std::vector<Piece> cut_from(const Collectives& comm, std::uint64_t offset) const;

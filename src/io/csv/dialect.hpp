@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,6 +17,17 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 /// How much of a file's start shows its dialect.
 inline constexpr std::size_t kSniffedBytes = kMiB;
 
+/// What the parts of a text that were read before have settled.
+struct EarlierText {
+  struct Column {
+    std::optional<char> shown_mark;  ///< The decimal mark that its own cells called for.
+    std::optional<char> used_mark;   ///< The one that it was read or filled by, if that mattered.
+  };
+
+  std::vector<Column> columns;
+  std::uint64_t lines_left_out = 0;  ///< To add to the file's line numbers, in messages.
+};
+
 /// What the user has said about text files. The rest is worked out from each.
 struct DialectOptions {
   std::optional<char> separator;
@@ -25,8 +37,8 @@ struct DialectOptions {
   std::vector<std::string> gap_words;         ///< The user's markers, in whichever columns.
   /// The names in another table of the run. A line that has just these is the header.
   std::vector<std::string> known_names;
-  /// If the file is part of a longer text: what to add to its rows' line numbers in messages.
-  std::uint64_t lines_left_out = 0;
+  /// Set if the file is one part of a longer text. Reading the file brings it up to date.
+  std::shared_ptr<EarlierText> earlier;
 
   bool operator==(const DialectOptions&) const = default;
 };

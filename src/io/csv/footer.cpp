@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <utility>
 
 #include "io/csv/lines.hpp"
 #include "io/csv/splitter.hpp"
@@ -74,10 +75,8 @@ class Summaries {
 /// Stops at the first of some `last` lines, which only the user can tell from rows.
 [[noreturn]] void ask_about(std::string_view last, std::string_view finding, const Flags& flags,
                             std::string_view otherwise) {
-  const bool has_last_end = last.ends_with('\n') || last.ends_with('\r');
-  throw Malformed(last.data(),
-                  fmt::format("{}; add {} {} if the table ends above it, or else {}", finding,
-                              flags.footer, count_lines(last) + (has_last_end ? 0 : 1), otherwise));
+  throw Malformed(last.data(), fmt::format("{}; add {} {} if the table ends above it, or else {}",
+                                           finding, flags.footer, lines_in(last), otherwise));
 }
 
 }  // namespace
@@ -90,6 +89,23 @@ std::string_view last_lines(std::string_view text, std::uint64_t count) {
     above = above.substr(0, above.find_last_of("\r\n") + 1);
   }
   return text.substr(above.size());
+}
+
+std::uint64_t lines_in(std::string_view text) {
+  const bool has_last_end = text.empty() || text.ends_with('\n') || text.ends_with('\r');
+  return count_lines(text) + (has_last_end ? 0 : 1);
+}
+
+std::string_view last_statistics(std::string_view text, char separator) {
+  constexpr std::uint64_t kMostLines = 8;  // More are rows, whose labels are such by chance.
+  Splitter splitter(separator);
+  std::string_view run = text.substr(text.size());
+  for (bool is_in_run = false; !text.empty();) {
+    const std::string_view from_here = text;
+    const bool is_statistic = names_statistic(splitter.next(text).front().text);
+    if (is_statistic != std::exchange(is_in_run, is_statistic)) run = is_statistic ? from_here : "";
+  }
+  return lines_in(run) <= kMostLines ? run : "";
 }
 
 Footer find_footer(std::string_view text, char separator, std::size_t width, const Flags& flags) {

@@ -18,6 +18,12 @@ struct Footer {
 /// The last `count` lines of `text`, or all of it if it has no more.
 [[nodiscard]] std::string_view last_lines(std::string_view text, std::uint64_t count);
 
+/// How many lines `text` has, whether or not the last has its end.
+[[nodiscard]] std::uint64_t lines_in(std::string_view text);
+
+/// The last lines of `text` if they are a few with labels such as "Min", which a total may follow.
+[[nodiscard]] std::string_view last_statistics(std::string_view text, char separator);
+
 /// The footer of a file that ends with the records of `text`, and whose rows have `width` fields.
 /// Throws Malformed if some last lines may be notes, or rows that were cut short.
 [[nodiscard]] Footer find_footer(std::string_view text, char separator, std::size_t width,

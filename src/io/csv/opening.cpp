@@ -89,7 +89,7 @@ std::vector<csv::Piece> CsvSheet::cut_file(const Collectives& comm, csv::TextFil
                                  csv::Footer::kMostBytes / 1024));
   };
   csv::Cutting cutting{file, dialect_.separator, footer_in, tick};
-  cutting.lines_left_out = given_.lines_left_out;
+  if (given_.earlier) cutting.lines_left_out = given_.earlier->lines_left_out;
   return cutting.cut_from(comm, first_row_at);
 }
 

@@ -24,11 +24,18 @@ constexpr std::uint64_t kPlacesPerPiece = std::uint64_t{1} << 32;
 
 bool is_nearly_all_numbers(const Census& census) { return 10 * census.texts() <= census.total(); }
 
+/// The decimal mark that a column's own cells call for, in this text or any before it.
+std::optional<char> shown_mark(std::span<const Census> census, std::size_t column,
+                               const csv::EarlierText* earlier) {
+  const bool is_settled = earlier != nullptr && earlier->columns[column].shown_mark;
+  return is_settled ? earlier->columns[column].shown_mark : census[column].own_mark();
+}
+
 /// The decimal mark that all the columns which show one agree on.
-std::optional<char> common_mark(std::span<const Census> census) {
+std::optional<char> common_mark(std::span<const Census> census, const csv::EarlierText* earlier) {
   std::set<char> marks;
-  for (const Census& column : census) {
-    if (const auto mark = column.own_mark(); mark && is_nearly_all_numbers(column))
+  for (std::size_t j = 0; j < census.size(); ++j) {
+    if (const auto mark = shown_mark(census, j, earlier); mark && is_nearly_all_numbers(census[j]))
       marks.insert(*mark);
   }
   return marks.size() == 1 ? std::optional(*marks.begin()) : std::nullopt;
@@ -133,13 +140,33 @@ std::map<std::uint32_t, csv::MixedCells> CsvSheet::look_at_mixed(const Collectiv
   return mixed;
 }
 
+/// Objects to a column whose decimal mark is not the one that earlier rows were taken to have.
+void CsvSheet::keep_to_mark(std::uint32_t column, const Census& cells,
+                            csv::EarlierText::Column& earlier) {
+  const char mark = marks_[column];
+  if (earlier.used_mark.value_or(mark) != mark && !columns_[column].mixed) {
+    columns_[column].mixed = true;
+    objections_[column] = {
+        .finding = fmt::format("{}: column {} turns out to have the decimal mark '{}', but earlier "
+                               "rows were taken to have '{}'; add {} {}",
+                               label_, cite(name_of(column)), mark, mark == '.' ? ',' : '.',
+                               flags_.decimal, mark == '.' ? "point" : "comma"),
+        .is_unreadable = true};
+  }
+  if (cells.own_mark()) earlier.shown_mark = mark;
+  if (gaps_[column] > 0 || cells.has(csv::kUnsurePoint) || cells.has(csv::kUnsureComma))
+    earlier.used_mark = mark;
+}
+
 void CsvSheet::judge_columns(std::span<const Census> census,
                              const std::map<std::uint32_t, csv::MixedCells>& mixed) {
   /// What to say about a cell, once its line and text are known.
   std::map<std::uint64_t, std::function<void(const std::string& place, std::string_view text)>>
       findings;
+  csv::EarlierText* const earlier = given_.earlier.get();
+  if (earlier != nullptr) earlier->columns.resize(columns_.size());
   const std::optional<char> common =
-      given_.decimal_mark ? given_.decimal_mark : common_mark(census);
+      given_.decimal_mark ? given_.decimal_mark : common_mark(census, earlier);
   decimals_.has_commas = common == ',';
   // "12 A" may be a seat, so some column must show that its letters are flags: by numbers without
   // them, by decimals, or by gaps such as ":".
@@ -153,7 +180,8 @@ void CsvSheet::judge_columns(std::span<const Census> census,
   for (std::uint32_t j = 0; j < columns_.size(); ++j) {
     Column& column = columns_[j];
     const Census& cells = census[j];
-    std::optional<char> mark = given_.decimal_mark ? given_.decimal_mark : cells.own_mark();
+    std::optional<char> mark =
+        given_.decimal_mark ? given_.decimal_mark : shown_mark(census, j, earlier);
     if (!mark) mark = common;
     if (!mark) {
       mark = customary_mark(cells, dialect_.separator);
@@ -209,6 +237,8 @@ void CsvSheet::judge_columns(std::span<const Census> census,
               .is_unreadable = true});
     }
     gaps_.push_back(rows_ - cells.observed(column.kind == Kind::number));
+    if (earlier != nullptr && column.kind == Kind::number)
+      keep_to_mark(j, cells, earlier->columns[j]);
   }
 
   for (const auto& [at, report] : findings) {

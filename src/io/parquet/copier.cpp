@@ -66,12 +66,12 @@ bool is_by_dictionary(parquet::Encoding::type encoding) {
 
 /// Writers give up on a dictionary that grows too large. To build it again would only take time.
 bool has_outgrown_dictionary(const parquet::ColumnChunkMetaData& chunk) {
-  std::int64_t lead = 0;  // Of the pages without it.
+  std::int64_t balance = 0;  // The pages without it, less those with it.
   for (const parquet::PageEncodingStats& pages : chunk.encoding_stats()) {
     if (pages.page_type != parquet::PageType::DICTIONARY_PAGE)
-      lead += is_by_dictionary(pages.encoding) ? -pages.count : pages.count;
+      balance += is_by_dictionary(pages.encoding) ? -pages.count : pages.count;
   }
-  return lead > 0 && chunk.type() != parquet::Type::BYTE_ARRAY;
+  return balance > 0 && chunk.type() != parquet::Type::BYTE_ARRAY;
 }
 
 parquet::WriterProperties::Builder settings_like(const parquet::ColumnChunkMetaData& chunk,

@@ -93,11 +93,18 @@ void SourceFile::guard(const std::function<void()>& work) const {
   try {
     work();
   } catch (const parquet::ParquetException& error) {
-    const std::string_view why = error.what();
+    std::string_view why = error.what();
+    why = why.substr(0, why.find('\n'));
+    const auto* failure = dynamic_cast<const parquet::ParquetStatusException*>(&error);
+    // The detail is the system's error number.
+    if (failure != nullptr && (failure->status().detail() != nullptr))
+      throw std::runtime_error(fmt::format("cannot read {}: {}", label, why));
     // As for a codec that this Arrow was built without.
-    const bool is_unsupported = why.starts_with("NotImplemented") || why.starts_with("Not yet implemented");
-    throw InputError(fmt::format("{} {}: {}", label, is_unsupported ? "needs what this build of Arrow lacks" : "is damaged or unfinished",
-                                 why.substr(0, why.find('\n'))));
+    const bool is_unsupported =
+        why.starts_with("NotImplemented") || why.starts_with("Not yet implemented");
+    throw InputError(fmt::format(
+        "{} {}: {}", label,
+        is_unsupported ? "needs what this build of Arrow lacks" : "is damaged or unfinished", why));
   }
 }
 
