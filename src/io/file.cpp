@@ -118,7 +118,7 @@ std::uint64_t change_stamp(const Path& path) {
 bool same_file(const Path& a, const Path& b) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  if (fs::equivalent(a, b, ignored)) return true;
+  if (fs::exists(b, ignored)) return fs::equivalent(a, b, ignored);
   const Path resolved = fs::weakly_canonical(fs::absolute(a, ignored), ignored);
   return !resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(b, ignored), ignored);
 }

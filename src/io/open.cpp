@@ -46,6 +46,9 @@ std::optional<Container> container_of_file(const Path& file, const std::string& 
           fmt::format("{} is not a regular file; name a CSV, Parquet or HDF5 file", label));
     }
     const File readable(file, File::Mode::read);
+    std::string start(std::min(kParquetStart.size(), readable.size()), '\0');
+    readable.read(0, std::as_writable_bytes(std::span(start)));
+    if (start == kParquetStart) return Container::parquet;
   } catch (const std::system_error& error) {
     throw InputError(fmt::format("cannot open {}: {}", label, error.code().message()));
   }
@@ -54,7 +57,6 @@ std::optional<Container> container_of_file(const Path& file, const std::string& 
   csv::TextFile text(file, label);
   const std::string_view head = text.read({0, 4096});
   if (head.empty()) return {};
-  if (text.is_plain() && head.starts_with(kParquetStart)) return Container::parquet;
   for (const auto& [start, advice] : kForeign) {
     if (head.starts_with(start)) throw InputError(fmt::format("{} is {}", label, advice));
   }

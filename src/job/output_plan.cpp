@@ -11,7 +11,9 @@ namespace {
 
 /// A folder is replaced with all that is in it.
 void check_folder(const io::Path& output, const Job& job, const schema::Tables& tables) {
-  for (const io::Path& input : tables.files()) check_outside(input, output);
+  if (std::filesystem::exists(output)) {
+    for (const io::Path& input : tables.files()) check_outside(input, output);
+  }
   for (const auto& side : {job.indicator, job.donors, job.intervals, job.summary, job.report}) {
     if (side) check_outside(*side, output);
   }
