@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <parquet/exception.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "kinfill/error.hpp"
@@ -39,7 +40,7 @@ void apply_arrow_schema(const parquet::FileMetaData& metadata,
     const arrow::Field& field = *schema->fields()[j];
     if (field.type()->id() == arrow::Type::DICTIONARY) {
       const auto& type = static_cast<const arrow::DictionaryType&>(*field.type());
-      const int bits = std::min(32, type.bit_width()) -
+      const int bits = std::clamp(type.bit_width(), 8, 32) -
                        (arrow::is_signed_integer(type.index_type()->id()) ? 1 : 0);
       fields[j].category = {type.ordered(), (std::uint64_t{1} << bits) - 1};
     }
