@@ -73,12 +73,14 @@ def test_a_text_file_and_its_ledger_resume(slow):
 
 def test_a_signal_saves_work_before_a_checkpoint_is_due(slow):
     source, expected = slow
-    process = start("impute", source, "out.h5", *SLOWLY)
+    # A table that is its own donors may be searched whole before any row is staged.
+    apart = ("--train", shutil.copy(source, "train.h5"))
+    process = start("impute", source, "out.h5", *SLOWLY, *apart)
     rows = WORKSPACE / "rows"
     wait_for(lambda: rows.exists() and rows.read_bytes().strip(b"\0"))
     assert not journals()
     stop(process)
-    assert impute(source=source)["resumed_rows"] > 0
+    assert impute(*apart, source=source)["resumed_rows"] > 0
     assert same_bits(load(), expected)
 
 
