@@ -1,4 +1,4 @@
-# What rattler-build fills in to the recipe. Its --variant option replaces any of these.
+# What rattler-build fills in to the recipe.
 c_stdlib: [sysroot]
 c_stdlib_version: ["2.28"]
 mpi: [mpich]
